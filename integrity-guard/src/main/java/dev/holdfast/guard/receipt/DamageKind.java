@@ -1,0 +1,17 @@
+package dev.holdfast.guard.receipt;
+
+/** How a record departs from what was written. */
+public enum DamageKind {
+  /** Its bytes no longer match its seal. */
+  FLIP,
+  /** It is missing, and later records exist. */
+  GAP,
+  /** It is missing from the end of its stream. */
+  LOST_TAIL,
+  /** It verifies alone, but belongs to another history than its neighbours. */
+  BROKEN_CHAIN,
+  /** The stream is whole, but shorter than a witness saw it. */
+  ROLLBACK,
+  /** Its bytes are intact, but today's code cannot decode them. */
+  UNREADABLE
+}

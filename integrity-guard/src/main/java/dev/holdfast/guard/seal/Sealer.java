@@ -1,0 +1,70 @@
+package dev.holdfast.guard.seal;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.security.GeneralSecurityException;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+
+/** Seals records and verifies them. Safe to share between threads. */
+public final class Sealer {
+  private static final String HMAC = "HmacSHA256";
+
+  private final Hashing hashing;
+
+  private Sealer(Hashing hashing) {
+    this.hashing = hashing;
+  }
+
+  /** Hashes with SHA-256: detects accidents, but anyone can make such a seal. */
+  public static Sealer plain() {
+    return new Sealer((bytes, length) -> Hash.of(bytes, 0, length));
+  }
+
+  /** Hashes with HMAC-SHA-256: only a holder of {@code key} can make such a seal. */
+  public static Sealer keyed(byte[] key) {
+    SecretKeySpec secret = new SecretKeySpec(key, HMAC);
+    ThreadLocal<Mac> macs = ThreadLocal.withInitial(() -> newMac(secret));
+    return new Sealer(
+        (bytes, length) -> {
+          Mac mac = macs.get();
+          mac.update(bytes, 0, length);
+          return Hash.read(mac.doFinal(), 0);
+        });
+  }
+
+  public Sealed seal(Link previous, FieldWriter fields) {
+    ByteBuffer image = ByteBuffer.allocate(Sealed.SEAL_BYTES + fields.size());
+    previous.hash().writeTo(image.put(Sealed.VERSION).putLong(previous.sequence()));
+    fields.writeTo(image);
+    hashing.hash(image.array(), image.position()).writeTo(image);
+    long crc = Crc64.of(image.array(), 0, image.position());
+    return new Sealed(image.order(ByteOrder.LITTLE_ENDIAN).putLong(crc).array());
+  }
+
+  /** Whether both the CRC and the hash of {@code record} match its bytes. */
+  public boolean verifies(Sealed record) {
+    return record.storedCrc() == record.computedCrc() && hashMatches(record.image);
+  }
+
+  /** Whether the bytes of a whole record reproduce the hash that stands in them. */
+  public boolean hashMatches(byte[] image) {
+    int hashOffset = image.length - Sealed.SUFFIX_BYTES;
+    return image[0] == Sealed.VERSION
+        && hashing.hash(image, hashOffset).equals(Hash.read(image, hashOffset));
+  }
+
+  private static Mac newMac(SecretKeySpec secret) {
+    try {
+      Mac mac = Mac.getInstance(HMAC);
+      mac.init(secret);
+      return mac;
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("Every JDK provides " + HMAC, e);
+    }
+  }
+
+  private interface Hashing {
+    Hash hash(byte[] bytes, int length);
+  }
+}
