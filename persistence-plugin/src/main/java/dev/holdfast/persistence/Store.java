@@ -1,0 +1,151 @@
+package dev.holdfast.persistence;
+
+import dev.holdfast.guard.gate.RegionMap;
+import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.persistence.internal.LedgerStore;
+import dev.holdfast.persistence.internal.adopt.Adoption;
+import dev.holdfast.persistence.internal.audit.Observer;
+import dev.holdfast.persistence.internal.sql.Migrations;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Verified access to a store, with no actor system. Calls block; do not interrupt a thread inside
+ * one, because that closes an H2 file until its next use.
+ */
+public interface Store extends AutoCloseable {
+  static Store open(StoreSettings settings, Access access) {
+    return new LedgerStore(settings, access, Observer.logging("local"));
+  }
+
+  /**
+   * Seals, in place, a database that pekko-persistence-jdbc wrote. Stop its writers first. If it is
+   * interrupted, run it again.
+   *
+   * @param acceptedGaps streams whose gaps the operator has found harmless; others with gaps are
+   *     quarantined
+   * @param progress hears the number of records sealed so far
+   */
+  static AdoptionReport adopt(
+      StoreSettings settings, Set<String> acceptedGaps, LongConsumer progress) {
+    return Adoption.run(settings, acceptedGaps, progress);
+  }
+
+  /**
+   * The DDL for {@code location}'s kind of database, for an administrator to apply. Connects to
+   * nothing.
+   */
+  static String schemaScript(StoreLocation location) {
+    return Migrations.script(location);
+  }
+
+  /** The id that this store shares with its mirror and backups, and with no other. */
+  String id();
+
+  Optional<StreamInfo> stream(String streamId);
+
+  /** Streams in the order of their ids, starting after {@code after}. */
+  List<StreamInfo> streams(String after, int limit);
+
+  List<StreamInfo> streamsWithStatus(String label, String after, int limit);
+
+  /** Streams whose wake-up time has come, longest due first, starting after {@code after}. */
+  List<StreamInfo> streamsDue(Instant now, @Nullable StreamInfo after, int limit);
+
+  /** Quarantined streams, including those that have lost their head. */
+  List<StreamInfo> quarantined(String after, int limit);
+
+  /** Takes time in proportion to the answer. */
+  long countStreams();
+
+  /**
+   * Hands over events {@code from} to {@code to}, each after its seal and its place in the chain
+   * have verified.
+   *
+   * @throws DamagedStreamException on reaching damage, or at once if the stream is quarantined
+   */
+  void readEvents(String streamId, long from, long to, Consumer<StoredEvent> visitor);
+
+  /**
+   * Hands over every event of a damaged stream that verifies by itself. The flag says whether the
+   * event directly follows the one handed over before it, or the start of the stream.
+   */
+  void salvageEvents(String streamId, BiConsumer<StoredEvent, Boolean> visitor);
+
+  /** A stream's snapshots, oldest first, unverified. */
+  List<SnapshotInfo> snapshots(String streamId);
+
+  /**
+   * The newest state up to {@code maxSequence} whose snapshots are intact and decode.
+   *
+   * @param decoder makes a state or a {@link SnapshotDelta} of a snapshot's payload
+   */
+  Optional<LoadedSnapshot> loadSnapshot(
+      String streamId, long maxSequence, Function<byte[], Object> decoder);
+
+  /** The bounds and class of each of a stream's stored regions. */
+  RegionMap regions(String streamId);
+
+  /** Audits every record, and compares heads with the mirror if there is one. Never writes. */
+  VerifyReport verify(LongConsumer recordsChecked);
+
+  /** Audits one stream. Never writes. */
+  List<Receipt> verify(String streamId);
+
+  /**
+   * Audits the store and repairs what can be proved, from the CRC search, the mirror, then {@code
+   * backup}.
+   *
+   * @return a receipt for each piece of damage, repaired or not
+   */
+  List<Receipt> repair(@Nullable StoreLocation backup, LongConsumer recordsChecked);
+
+  /** Audits and repairs one stream. */
+  List<Receipt> repair(String streamId, @Nullable StoreLocation backup);
+
+  /**
+   * Makes a new head at the last of a stream's intact events. Whatever followed them is given up,
+   * which is why only an operator may decide this.
+   */
+  Receipt acceptHead(String streamId, String operator);
+
+  /** Receipts numbered below {@code before}, newest first, of one stream or of all. */
+  List<StoredReceipt> receipts(@Nullable String streamId, long before, int limit);
+
+  /** Stores and publishes a receipt for damage found outside the store, such as in memory. */
+  void addReceipt(Receipt receipt);
+
+  /** Sets a stream's status without an event, if it is still at {@code sequence}. */
+  boolean setStatus(String streamId, long sequence, StreamStatus status);
+
+  /**
+   * Replaces a stream's events, snapshots and evidence with a sealed tombstone, here and in the
+   * mirror. An unreachable mirror follows when it is back. Backups keep their copy, but cannot
+   * restore it.
+   */
+  void erase(String streamId);
+
+  /** As {@link #erase}, but only if the stream is still at {@code sequence}. */
+  boolean eraseIfAt(String streamId, long sequence);
+
+  /**
+   * Copies the store, as of one moment, to a new H2 store in {@code folder}, and verifies the copy.
+   */
+  BackupReport backup(Path folder, LongConsumer streamsCopied);
+
+  /**
+   * Reads the scrubber's progress from the database, so it also tells whether that is reachable.
+   */
+  StoreHealth health();
+
+  @Override
+  void close();
+}

@@ -1,0 +1,402 @@
+package dev.holdfast.persistence.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.guard.gate.Region;
+import dev.holdfast.guard.gate.RegionMap;
+import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.persistence.Access;
+import dev.holdfast.persistence.BackupReport;
+import dev.holdfast.persistence.IntegrityEvent;
+import dev.holdfast.persistence.LoadedSnapshot;
+import dev.holdfast.persistence.SnapshotInfo;
+import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.StoreHealth;
+import dev.holdfast.persistence.StoreLocation;
+import dev.holdfast.persistence.StoreSettings;
+import dev.holdfast.persistence.StoredEvent;
+import dev.holdfast.persistence.StoredReceipt;
+import dev.holdfast.persistence.StreamInfo;
+import dev.holdfast.persistence.StreamStatus;
+import dev.holdfast.persistence.VerifyReport;
+import dev.holdfast.persistence.internal.audit.Finding;
+import dev.holdfast.persistence.internal.audit.Inspector;
+import dev.holdfast.persistence.internal.audit.Observer;
+import dev.holdfast.persistence.internal.journal.EventReader;
+import dev.holdfast.persistence.internal.ledger.EventTable;
+import dev.holdfast.persistence.internal.ledger.Head;
+import dev.holdfast.persistence.internal.ledger.HeadTable;
+import dev.holdfast.persistence.internal.ledger.Ledger;
+import dev.holdfast.persistence.internal.ledger.QuarantineTable;
+import dev.holdfast.persistence.internal.ledger.ReceiptTable;
+import dev.holdfast.persistence.internal.ledger.SnapshotTable;
+import dev.holdfast.persistence.internal.ledger.StoreTable;
+import dev.holdfast.persistence.internal.mirror.Backup;
+import dev.holdfast.persistence.internal.mirror.Mirror;
+import dev.holdfast.persistence.internal.repair.HeadAcceptance;
+import dev.holdfast.persistence.internal.repair.Repairer;
+import dev.holdfast.persistence.internal.repair.Source;
+import dev.holdfast.persistence.internal.repair.StoreAudit;
+import dev.holdfast.persistence.internal.snapshot.Snapshots;
+import dev.holdfast.persistence.internal.sql.Sql;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Store}, made of the plugin's parts. */
+public final class LedgerStore implements Store {
+  private final StoreSettings settings;
+  private final Ledger ledger;
+  private final Observer observer;
+  private final Inspector inspector;
+  private final EventReader events;
+  private final Snapshots snapshots;
+  private final Mirror mirror;
+  private volatile Repairer.Rebuilding rebuilding = (streamId, sequence) -> Optional.empty();
+
+  public LedgerStore(StoreSettings settings, Access access, Observer observer) {
+    this.settings = settings;
+    this.ledger = Ledger.open(settings, access);
+    this.observer = observer;
+    this.inspector = new Inspector(ledger, settings.searchBudget(), observer);
+    this.events = new EventReader(ledger, inspector);
+    this.snapshots = new Snapshots(ledger, inspector);
+    this.mirror = new Mirror(settings, inspector);
+  }
+
+  public Ledger ledger() {
+    return ledger;
+  }
+
+  public Inspector inspector() {
+    return inspector;
+  }
+
+  public EventReader eventReader() {
+    return events;
+  }
+
+  public Snapshots snapshotAccess() {
+    return snapshots;
+  }
+
+  public Mirror mirror() {
+    return mirror;
+  }
+
+  void rebuildWith(Repairer.Rebuilding newRebuilding) {
+    rebuilding = newRebuilding;
+  }
+
+  /** A repairer that draws on the mirror, then on {@code backup}. */
+  public Repairer repairer(@Nullable Ledger backup) {
+    List<Source> sources = new ArrayList<>(mirror.asSource());
+    if (backup != null) {
+      sources.add(Source.of("backup " + backup.location(), backup));
+    }
+    return new Repairer(inspector, sources, rebuilding);
+  }
+
+  @Override
+  public String id() {
+    return ledger.identity().id();
+  }
+
+  @Override
+  public Optional<StreamInfo> stream(String streamId) {
+    return ledger
+        .database()
+        .read(
+            sql ->
+                Optional.ofNullable(HeadTable.find(sql, List.of(streamId)).get(streamId))
+                    .map(this::describe)
+                    .or(
+                        () -> {
+                          String damage =
+                              QuarantineTable.halted(sql, List.of(streamId)).get(streamId);
+                          boolean headless =
+                              damage != null
+                                  || !EventTable.present(sql, List.of(streamId)).isEmpty();
+                          // The head is read again, since the stream may have been created since
+                          // the first read.
+                          return headless
+                              ? Optional.of(
+                                  HeadTable.find(sql, streamId)
+                                      .map(head -> describe(new HeadTable.Entry(head, damage)))
+                                      .orElseGet(
+                                          () ->
+                                              unknown(
+                                                  streamId, damage == null ? "head: gap" : damage)))
+                              : Optional.empty();
+                        }));
+  }
+
+  @Override
+  public List<StreamInfo> streams(String after, int limit) {
+    return describe(sql -> HeadTable.page(sql, after, limit));
+  }
+
+  @Override
+  public List<StreamInfo> streamsWithStatus(String label, String after, int limit) {
+    return describe(sql -> HeadTable.withStatus(sql, label, after, limit));
+  }
+
+  @Override
+  public List<StreamInfo> streamsDue(Instant now, @Nullable StreamInfo after, int limit) {
+    Instant from = after == null ? null : after.status().wakeAt();
+    return describe(
+        sql ->
+            HeadTable.due(
+                sql,
+                now.toEpochMilli(),
+                from == null ? Long.MIN_VALUE : from.toEpochMilli(),
+                after == null ? "" : after.id(),
+                limit));
+  }
+
+  @Override
+  public List<StreamInfo> quarantined(String after, int limit) {
+    return ledger
+        .database()
+        .read(
+            sql -> {
+              List<QuarantineTable.Entry> entries = QuarantineTable.page(sql, after, limit, true);
+              Map<String, HeadTable.Entry> heads =
+                  HeadTable.find(
+                      sql, entries.stream().map(QuarantineTable.Entry::streamId).toList());
+              return entries.stream()
+                  .map(
+                      entry ->
+                          Optional.ofNullable(heads.get(entry.streamId()))
+                              .map(
+                                  head ->
+                                      describe(new HeadTable.Entry(head.head(), entry.damage())))
+                              .orElseGet(() -> unknown(entry.streamId(), entry.damage())))
+                  .toList();
+            });
+  }
+
+  private List<StreamInfo> describe(Function<Sql, List<HeadTable.Entry>> query) {
+    return ledger.database().read(query).stream().map(this::describe).toList();
+  }
+
+  private StreamInfo describe(HeadTable.Entry entry) {
+    Head head = entry.head();
+    if (!ledger.verifies(head)) {
+      // The wake-up time is kept only because paging needs it.
+      return new StreamInfo(
+          head.streamId(),
+          0,
+          0,
+          Instant.EPOCH,
+          new StreamStatus(
+              null, head.wakeAt() == null ? null : Instant.ofEpochMilli(head.wakeAt())),
+          false,
+          entry.quarantine() == null ? "head: flip" : entry.quarantine());
+    }
+    return new StreamInfo(
+        head.streamId(),
+        head.sequence(),
+        head.deletedTo(),
+        Instant.ofEpochMilli(head.timestamp()),
+        head.streamStatus(),
+        head.erased(),
+        entry.quarantine());
+  }
+
+  private static StreamInfo unknown(String streamId, String damage) {
+    return new StreamInfo(streamId, 0, 0, Instant.EPOCH, StreamStatus.NONE, false, damage);
+  }
+
+  @Override
+  public long countStreams() {
+    return ledger.database().read(HeadTable::count);
+  }
+
+  @Override
+  public void readEvents(String streamId, long from, long to, Consumer<StoredEvent> visitor) {
+    events.read(inspector.usableHead(streamId), from, to, Long.MAX_VALUE, visitor::accept);
+  }
+
+  @Override
+  public void salvageEvents(String streamId, BiConsumer<StoredEvent, Boolean> visitor) {
+    events.salvage(streamId, visitor::accept);
+  }
+
+  @Override
+  public List<SnapshotInfo> snapshots(String streamId) {
+    return ledger.database().read(sql -> SnapshotTable.index(sql, streamId)).stream()
+        .map(SnapshotTable.Entry::info)
+        .toList();
+  }
+
+  @Override
+  public Optional<LoadedSnapshot> loadSnapshot(
+      String streamId, long maxSequence, Function<byte[], Object> decoder) {
+    return snapshots.load(
+        streamId,
+        info -> info.sequence() <= maxSequence,
+        row -> decoder.apply(requireNonNull(row.state().bytes())));
+  }
+
+  @Override
+  public RegionMap regions(String streamId) {
+    List<Region> regions = new ArrayList<>();
+    long deletedTo = 0;
+    for (Head head : ledger.intactHead(streamId).stream().toList()) {
+      deletedTo = head.deletedTo();
+      regions.add(Finding.Part.HEAD.region(0, 0, true));
+      if (head.sequence() > deletedTo) {
+        regions.add(Finding.Part.EVENT.region(deletedTo + 1, head.sequence(), true));
+      }
+    }
+    for (SnapshotInfo snapshot : snapshots(streamId)) {
+      regions.add(
+          Finding.Part.SNAPSHOT.region(snapshot.sequence(), snapshot.sequence(), deletedTo > 0));
+    }
+    return new RegionMap(regions);
+  }
+
+  @Override
+  public VerifyReport verify(LongConsumer recordsChecked) {
+    return new StoreAudit(inspector).verify(mirror.asSource(), recordsChecked);
+  }
+
+  @Override
+  public List<Receipt> verify(String streamId) {
+    return inspector.explain(streamId, null);
+  }
+
+  @Override
+  public List<Receipt> repair(@Nullable StoreLocation backup, LongConsumer recordsChecked) {
+    return withRepairer(
+        backup, repairer -> new StoreAudit(inspector).repair(repairer, recordsChecked));
+  }
+
+  @Override
+  public List<Receipt> repair(String streamId, @Nullable StoreLocation backup) {
+    return withRepairer(
+        backup,
+        repairer -> {
+          inspector.report(streamId, null);
+          repairer
+              .sources()
+              .forEach(source -> source.head(streamId).ifPresent(inspector::confront));
+          return repairer.repair(streamId);
+        });
+  }
+
+  private List<Receipt> withRepairer(
+      @Nullable StoreLocation backup, Function<Repairer, List<Receipt>> work) {
+    try (Ledger copy = backup == null ? null : ledger.openCopy(settings, backup, Access.READ)) {
+      return work.apply(repairer(copy));
+    }
+  }
+
+  @Override
+  public Receipt acceptHead(String streamId, String operator) {
+    Receipt receipt = HeadAcceptance.accept(inspector, streamId, operator);
+    mirror.restart(streamId);
+    return receipt;
+  }
+
+  @Override
+  public List<StoredReceipt> receipts(@Nullable String streamId, long before, int limit) {
+    return ledger
+        .database()
+        .read(sql -> ReceiptTable.page(sql, streamId, before, limit, ledger.sealer()));
+  }
+
+  @Override
+  public void addReceipt(Receipt receipt) {
+    ledger.database().change(sql -> ReceiptTable.insert(sql, receipt, ledger.sealer()));
+    observer.publish(new IntegrityEvent.ReceiptIssued(receipt));
+  }
+
+  @Override
+  public boolean setStatus(String streamId, long sequence, StreamStatus status) {
+    boolean set =
+        ledger
+            .database()
+            .write(
+                sql ->
+                    HeadTable.lock(sql, streamId)
+                        .filter(head -> isAt(head, sequence))
+                        .map(
+                            head ->
+                                HeadTable.swap(
+                                    sql,
+                                    head,
+                                    head.endingAt(
+                                        head.last(), head.timestamp(), status, ledger.sealer())))
+                        .orElse(false));
+    mirror.changed(streamId);
+    return set;
+  }
+
+  private boolean isAt(Head head, long sequence) {
+    return ledger.verifies(head) && !head.erased() && head.sequence() == sequence;
+  }
+
+  @Override
+  public void erase(String streamId) {
+    erase(streamId, sql -> true);
+  }
+
+  @Override
+  public boolean eraseIfAt(String streamId, long sequence) {
+    return erase(
+        streamId,
+        sql -> HeadTable.lock(sql, streamId).filter(head -> isAt(head, sequence)).isPresent());
+  }
+
+  private boolean erase(String streamId, Predicate<Sql> condition) {
+    boolean erased =
+        ledger
+            .database()
+            .write(
+                sql -> {
+                  boolean wanted = condition.test(sql);
+                  if (wanted) {
+                    ledger.erase(
+                        sql, Head.tombstone(streamId, System.currentTimeMillis(), ledger.sealer()));
+                  }
+                  return wanted;
+                });
+    mirror.copyNow(streamId);
+    return erased;
+  }
+
+  @Override
+  public BackupReport backup(Path folder, LongConsumer streamsCopied) {
+    return new Backup(settings, ledger).to(folder, streamsCopied);
+  }
+
+  @Override
+  public StoreHealth health() {
+    StoreTable.Scrub scrub = ledger.database().read(StoreTable::scrub);
+    return new StoreHealth(
+        scrub.phase().isEmpty()
+            ? null
+            : (scrub.phase().toLowerCase(Locale.ROOT) + " " + scrub.streamId()).strip(),
+        scrub.verifiedAt() == 0 ? null : Instant.ofEpochMilli(scrub.verifiedAt()),
+        mirror.lag());
+  }
+
+  @Override
+  public void close() {
+    try (ledger) {
+      mirror.close();
+    }
+  }
+}

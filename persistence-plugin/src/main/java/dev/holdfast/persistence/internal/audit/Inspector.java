@@ -1,0 +1,269 @@
+package dev.holdfast.persistence.internal.audit;
+
+import dev.holdfast.guard.attribution.SearchBudget;
+import dev.holdfast.guard.receipt.DamageKind;
+import dev.holdfast.guard.receipt.Evidence;
+import dev.holdfast.guard.receipt.Outcome;
+import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.guard.seal.Link;
+import dev.holdfast.persistence.DamagedStreamException;
+import dev.holdfast.persistence.ErasedStreamException;
+import dev.holdfast.persistence.IntegrityEvent;
+import dev.holdfast.persistence.internal.ledger.EventTable;
+import dev.holdfast.persistence.internal.ledger.Head;
+import dev.holdfast.persistence.internal.ledger.HeadTable;
+import dev.holdfast.persistence.internal.ledger.Ledger;
+import dev.holdfast.persistence.internal.ledger.QuarantineTable;
+import dev.holdfast.persistence.internal.ledger.ReceiptTable;
+import dev.holdfast.persistence.internal.ledger.SnapshotRow;
+import dev.holdfast.persistence.internal.ledger.StoreTable;
+import dev.holdfast.persistence.internal.sql.RefusedStatementException;
+import dev.holdfast.persistence.internal.sql.Sql;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where readers bring their suspicions. A reader's view can be torn by a concurrent delete, so
+ * nothing is quarantined until an audit of a consistent view confirms it.
+ */
+public final class Inspector {
+  /** A reader is waiting, so the costly searches are left to the supervisor. */
+  public static final SearchBudget QUICK = new SearchBudget(0, 0);
+
+  private final Ledger ledger;
+  private final SearchBudget budget;
+  private final Observer observer;
+
+  public Inspector(Ledger ledger, SearchBudget budget, Observer observer) {
+    this.ledger = ledger;
+    this.budget = budget;
+    this.observer = observer;
+  }
+
+  public Ledger ledger() {
+    return ledger;
+  }
+
+  public Observer observer() {
+    return observer;
+  }
+
+  public SearchBudget budget() {
+    return budget;
+  }
+
+  /** The stream's verified head; an unborn one if it has never been written. */
+  public Head usableHead(String streamId) {
+    return usableHeads(List.of(streamId)).apply(streamId);
+  }
+
+  /** Reads several heads at once. The function throws for a stream that is damaged or erased. */
+  public Function<String, Head> usableHeads(List<String> streamIds) {
+    Map<String, String> halted = new HashMap<>();
+    Set<String> headless = new HashSet<>();
+    Map<String, HeadTable.Entry> entries =
+        ledger
+            .database()
+            .read(
+                sql -> {
+                  Map<String, HeadTable.Entry> found = HeadTable.find(sql, streamIds);
+                  List<String> absent =
+                      streamIds.stream().filter(id -> !found.containsKey(id)).toList();
+                  if (!absent.isEmpty()) {
+                    halted.putAll(QuarantineTable.halted(sql, absent));
+                    headless.addAll(EventTable.present(sql, absent));
+                  }
+                  return found;
+                });
+    return streamId -> {
+      HeadTable.Entry entry = entries.get(streamId);
+      String damage = entry == null ? halted.get(streamId) : entry.quarantine();
+      if (damage != null) {
+        throw new DamagedStreamException(streamId, damage);
+      }
+      Head head = entry == null ? Head.unborn(streamId) : entry.head();
+      if (entry == null ? headless.contains(streamId) : !ledger.verifies(head)) {
+        refuseIfDamaged(streamId, null);
+        head = ledger.intactHead(streamId).orElse(Head.unborn(streamId));
+      }
+      if (head.erased()) {
+        throw new ErasedStreamException(streamId);
+      }
+      return head;
+    };
+  }
+
+  /** {@code head} if it verifies, else what it provably was. Throws if neither. */
+  public Optional<Head> provenHead(Head head) {
+    if (ledger.verifies(head)) {
+      return Optional.of(head);
+    }
+    for (Finding finding : report(head.streamId(), null)) {
+      if (finding.found() instanceof Head) {
+        return Optional.of(
+            Optional.ofNullable((Head) finding.original())
+                .orElseThrow(() -> new DamagedStreamException(finding.owner(), describe(finding))));
+      }
+    }
+    return ledger.intactHead(head.streamId());
+  }
+
+  /** Reports the stream, and throws if it must halt. */
+  public void refuseIfDamaged(String streamId, @Nullable Link witness) {
+    Optional<Finding> halting = firstHalting(streamId, report(streamId, witness));
+    if (halting.isPresent()) {
+      throw new DamagedStreamException(streamId, describe(halting.get()));
+    }
+  }
+
+  /** Holds a stream against the verified head of its mirror or backup, which was read first. */
+  public void confront(Head theirs) {
+    if (!theirs.erased()) {
+      report(theirs.streamId(), theirs.last());
+    } else if (ledger.database().isWritable()) {
+      ledger.database().change(sql -> ledger.erase(sql, theirs));
+    }
+  }
+
+  /** Audits a stream and, if the store is writable, puts what it finds on the work list. */
+  public List<Finding> report(String streamId, @Nullable Link witness) {
+    List<Finding> findings = audit(streamId, witness, QUICK);
+    if (!findings.isEmpty() && ledger.database().isWritable()) {
+      // The audited stream is listed even if it only holds another's stray, since its audit finds
+      // that.
+      Stream.concat(Stream.of(streamId), findings.stream().map(Finding::owner))
+          .distinct()
+          .forEach(id -> enlist(id, findings, id.equals(streamId) ? witness : null));
+    }
+    return findings;
+  }
+
+  public List<Finding> audit(String streamId, @Nullable Link witness, SearchBudget searchBudget) {
+    return ledger
+        .database()
+        .readFrozen(
+            sql ->
+                StreamAudit.run(
+                    sql,
+                    ledger.sealer(),
+                    searchBudget,
+                    streamId,
+                    furthest(
+                        witness,
+                        QuarantineTable.find(sql, streamId)
+                            .map(QuarantineTable.Entry::witness)
+                            .orElse(null))));
+  }
+
+  /** Receipts for a stream's damage, searched with the whole budget. Stores nothing. */
+  public List<Receipt> explain(String streamId, @Nullable Link witness) {
+    List<Finding> findings = audit(streamId, witness, budget);
+    long verifiedAt =
+        findings.isEmpty() ? 0 : ledger.database().read(sql -> verifiedAt(sql, streamId));
+    return findings.stream()
+        .map(
+            finding ->
+                finding.receipt(
+                    finding.original(),
+                    verifiedAt,
+                    observer.node(),
+                    Outcome.DETECTED,
+                    finding.original() == null
+                        ? "needs another source"
+                        : "the CRC search can restore it"))
+        .toList();
+  }
+
+  /** Notes, once, that today's code cannot decode an intact snapshot. It stays: other code may. */
+  public void reportUnreadable(SnapshotRow row, Exception cause) {
+    Receipt receipt =
+        new Receipt(
+            row.streamId(),
+            Finding.Part.SNAPSHOT.region(row.sequence(), row.sequence(), false),
+            DamageKind.UNREADABLE,
+            null,
+            null,
+            List.of(),
+            Instant.ofEpochMilli(row.timestamp()),
+            Instant.now(),
+            observer.node(),
+            Evidence.NONE,
+            Outcome.SET_ASIDE,
+            "recovery fell back after " + cause.getClass().getName());
+    if (!ledger.database().isWritable()
+        || ledger.database().write(sql -> ReceiptTable.insertOnce(sql, receipt, ledger.sealer()))) {
+      observer.publish(new IntegrityEvent.ReceiptIssued(receipt));
+    }
+  }
+
+  public String describe(Finding finding) {
+    return finding.receipt(finding.original(), 0, observer.node(), Outcome.DETECTED, "").summary();
+  }
+
+  public static Optional<Finding> firstHalting(String streamId, List<Finding> findings) {
+    return findings.stream()
+        .filter(finding -> finding.halts() && finding.owner().equals(streamId))
+        .min(Comparator.comparingLong(Finding::first));
+  }
+
+  private void enlist(String streamId, List<Finding> findings, @Nullable Link witness) {
+    Optional<Finding> halting = firstHalting(streamId, findings);
+    String damage = describe(halting.orElse(findings.get(0)));
+    try {
+      boolean newlyHalted =
+          ledger
+              .database()
+              .write(
+                  sql -> {
+                    QuarantineTable.Entry listed = QuarantineTable.lock(sql, streamId).orElse(null);
+                    boolean wasHalted = listed != null && listed.halted();
+                    Link known = furthest(witness, listed == null ? null : listed.witness());
+                    if (listed == null
+                        || (halting.isPresent() && !wasHalted)
+                        || !Objects.equals(known, listed.witness())) {
+                      long since = listed == null ? System.currentTimeMillis() : listed.since();
+                      QuarantineTable.put(
+                          sql,
+                          new QuarantineTable.Entry(
+                              streamId,
+                              wasHalted || halting.isPresent(),
+                              damage,
+                              since,
+                              verifiedAt(sql, streamId),
+                              known),
+                          0);
+                    }
+                    return halting.isPresent() && !wasHalted;
+                  });
+      if (newlyHalted) {
+        observer.publish(new IntegrityEvent.Quarantined(streamId, damage));
+      }
+    } catch (RefusedStatementException e) {
+      // Another reader listed it at the same moment, or a repair holds its entry.
+      if (e.reason() != RefusedStatementException.Reason.DUPLICATE_KEY
+          && e.reason() != RefusedStatementException.Reason.CONTENDED) {
+        throw e;
+      }
+    }
+  }
+
+  private static long verifiedAt(Sql sql, String streamId) {
+    return QuarantineTable.find(sql, streamId)
+        .map(QuarantineTable.Entry::verifiedAt)
+        .orElseGet(() -> StoreTable.scrub(sql).verifiedAt());
+  }
+
+  private static @Nullable Link furthest(@Nullable Link one, @Nullable Link other) {
+    return one == null || (other != null && other.sequence() >= one.sequence()) ? other : one;
+  }
+}

@@ -1,0 +1,117 @@
+package dev.holdfast.persistence.internal.journal;
+
+import dev.holdfast.persistence.StreamStatus;
+import dev.holdfast.persistence.internal.Engine;
+import dev.holdfast.persistence.internal.Engines;
+import dev.holdfast.persistence.internal.ledger.EventRow;
+import dev.holdfast.persistence.internal.ledger.Head;
+import dev.holdfast.persistence.internal.snapshot.Retention;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+import org.apache.pekko.persistence.AtomicWrite;
+import org.apache.pekko.persistence.PersistentRepr;
+import org.apache.pekko.persistence.journal.japi.AsyncWriteJournal;
+import scala.concurrent.Future;
+import scala.jdk.javaapi.CollectionConverters;
+
+/** The plugin {@code holdfast.journal}. */
+public final class SealedJournal extends AsyncWriteJournal {
+  private final Engines engines = Engines.of(context().system());
+
+  @Override
+  public Future<Iterable<Optional<Exception>>> doAsyncWriteMessages(Iterable<AtomicWrite> writes) {
+    return ScalaFutures.of(engines.async(engine -> write(engine, writes)));
+  }
+
+  /** Pekko sends the writes of one persistent actor at a time. */
+  private static CompletionStage<Iterable<Optional<Exception>>> write(
+      Engine engine, Iterable<AtomicWrite> writes) {
+    long now = System.currentTimeMillis();
+    List<Optional<Exception>> results = new ArrayList<>(1);
+    List<EventRow> rows = new ArrayList<>(1);
+    StreamStatus status = null;
+    AtomicWrite first = writes.iterator().next();
+    long last = 0;
+    for (AtomicWrite write : writes) {
+      int accepted = rows.size();
+      last = write.highestSequenceNr();
+      try {
+        StreamStatus carried = status;
+        for (PersistentRepr repr : CollectionConverters.asJava(write.payload())) {
+          rows.add(engine.codec().toRow(repr, now));
+          carried =
+              PayloadCodec.eventOf(repr) instanceof StreamStatus.Carrier carrier
+                  ? carrier.streamStatus()
+                  : carried;
+        }
+        status = carried;
+        results.add(Optional.empty());
+      } catch (Exception e) {
+        rows.subList(accepted, rows.size()).clear();
+        results.add(Optional.of(e));
+      }
+    }
+    String streamId = first.persistenceId();
+    return engine
+        .lane(streamId)
+        .append(new Write(streamId, first.lowestSequenceNr(), last, rows, status))
+        .thenApply(head -> results);
+  }
+
+  @Override
+  public Future<Long> doAsyncReadHighestSequenceNr(String streamId, long from) {
+    return ScalaFutures.of(
+        engines.async(
+            engine ->
+                engine
+                    .store()
+                    .mirror()
+                    .confirm(StorableText.check("A persistence id", streamId))
+                    .thenCompose(confirmed -> engine.lane(streamId).readHead(streamId, from))
+                    .thenApply(Head::sequence)));
+  }
+
+  @Override
+  public Future<Void> doAsyncReplayMessages(
+      String streamId, long from, long to, long max, Consumer<PersistentRepr> callback) {
+    return ScalaFutures.of(
+        engines.async(
+            engine ->
+                engine
+                    .lane(streamId)
+                    .knownHead(streamId)
+                    .thenCompose(
+                        head ->
+                            engine
+                                .recovery()
+                                .replay(
+                                    head,
+                                    from,
+                                    to,
+                                    max,
+                                    row -> callback.accept(engine.codec().toRepr(row))))));
+  }
+
+  @Override
+  public Future<Void> doAsyncDeleteMessagesTo(String streamId, long to) {
+    return ScalaFutures.of(
+        engines.async(
+            engine ->
+                engine
+                    .lane(streamId)
+                    .readHead(streamId, 0)
+                    .thenCompose(
+                        head ->
+                            engine.onStoreThread(
+                                () -> {
+                                  new Retention(engine.store().inspector())
+                                      .deleteEvents(streamId, to);
+                                  engine.store().mirror().changed(streamId);
+                                  return true;
+                                }))
+                    .thenAccept(deleted -> {})));
+  }
+}

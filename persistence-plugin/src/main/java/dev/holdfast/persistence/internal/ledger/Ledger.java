@@ -1,0 +1,200 @@
+package dev.holdfast.persistence.internal.ledger;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.guard.attribution.Attribution;
+import dev.holdfast.guard.attribution.SearchBudget;
+import dev.holdfast.guard.seal.Sealed;
+import dev.holdfast.guard.seal.Sealer;
+import dev.holdfast.persistence.Access;
+import dev.holdfast.persistence.StoreLocation;
+import dev.holdfast.persistence.StoreSettings;
+import dev.holdfast.persistence.StoreSetupException;
+import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.internal.ledger.StoreTable.Identity;
+import dev.holdfast.persistence.internal.sql.Database;
+import dev.holdfast.persistence.internal.sql.Migrations;
+import dev.holdfast.persistence.internal.sql.RefusedStatementException;
+import dev.holdfast.persistence.internal.sql.Sql;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An open database whose schema, identity and key have been checked: a store, a mirror or a backup.
+ */
+public record Ledger(Database database, Sealer sealer, Identity identity, StoreLocation location)
+    implements AutoCloseable {
+
+  /** Opens a store of its own. */
+  public static Ledger open(StoreSettings settings, Access access) {
+    return open(settings, settings.location(), access, null, false);
+  }
+
+  /** Opens a database that the stock plugin wrote, or whose adoption was interrupted. */
+  public static Ledger openToAdopt(StoreSettings settings) {
+    return open(settings, settings.location(), Access.WRITE, null, true);
+  }
+
+  /** Opens a mirror or backup of this store. */
+  public Ledger openCopy(StoreSettings settings, StoreLocation at, Access access) {
+    if (at.equals(location)) {
+      throw new StoreSetupException(
+          "A mirror or backup must be another database than the store at " + location);
+    }
+    return open(settings, at, access, identity.id(), false);
+  }
+
+  private static Ledger open(
+      StoreSettings settings,
+      StoreLocation location,
+      Access access,
+      @Nullable String copyOf,
+      boolean adopt) {
+    Database database = Database.open(location, settings.poolSize(), access);
+    try {
+      boolean keyed = !settings.signingKey().isEmpty();
+      Sealer sealer = keyed ? Sealer.keyed(settings.signingKey().getBytes(UTF_8)) : Sealer.plain();
+      int version = Migrations.version(database);
+      Optional<Sealed> stored =
+          version == 0 ? Optional.empty() : database.read(StoreTable::identity);
+      if (stored.isEmpty()) {
+        checkCanCreate(database, location, access, adopt, version);
+      }
+      migrate(database, location, version, settings.migrate() && access != Access.READ);
+      database.opened();
+      Identity fresh =
+          new Identity(copyOf == null ? UUID.randomUUID().toString() : copyOf, keyed, adopt);
+      Identity identity =
+          verified(
+              stored.orElseGet(() -> create(database, fresh, sealer)), sealer, keyed, location);
+      if (identity.adopting() && !adopt) {
+        throw new StoreSetupException(
+            "The adoption of " + location + " is not finished. Run holdfast adopt again.");
+      }
+      if (copyOf != null && !identity.id().equals(copyOf)) {
+        throw new StoreSetupException(
+            location + " belongs to store " + identity.id() + ", not to " + copyOf);
+      }
+      if (copyOf == null && access != Access.READ) {
+        skipCopiedOrderings(database);
+      }
+      return new Ledger(database, sealer, identity, location);
+    } catch (RuntimeException e) {
+      database.abandon();
+      throw e;
+    }
+  }
+
+  private static void checkCanCreate(
+      Database database, StoreLocation location, Access access, boolean adopt, int version) {
+    if (version > 0 && database.read(HeadTable::count) > 0) {
+      throw new StoreUnavailableException(
+          "The store at "
+              + location
+              + " has lost its identity. Copy the row of holdfast_store from a mirror or backup.");
+    }
+    if (!adopt && Migrations.holdsRecords(database)) {
+      throw new StoreSetupException(
+          location
+              + " holds unsealed records of pekko-persistence-jdbc. Seal them with holdfast adopt.");
+    }
+    if (!adopt && access != Access.CREATE) {
+      throw new StoreUnavailableException("There is no store at " + location);
+    }
+  }
+
+  private static void migrate(
+      Database database, StoreLocation location, int version, boolean allowed) {
+    if (version > Migrations.CURRENT) {
+      throw new StoreSetupException(
+          "The store at "
+              + location
+              + " has schema version "
+              + version
+              + ", and this release knows "
+              + Migrations.CURRENT
+              + ". Upgrade Holdfast.");
+    }
+    if (version < Migrations.CURRENT) {
+      if (!allowed) {
+        throw new StoreSetupException(
+            "The store at "
+                + location
+                + " has schema version "
+                + version
+                + " and needs "
+                + Migrations.CURRENT
+                + ". Apply the output of holdfast schema, or open it for writing with holdfast.store.migrate = on.");
+      }
+      Migrations.apply(database, version);
+    }
+  }
+
+  private static Sealed create(Database database, Identity identity, Sealer sealer) {
+    try {
+      database.change(sql -> StoreTable.create(sql, identity, sealer));
+    } catch (RefusedStatementException e) {
+      if (e.reason() != RefusedStatementException.Reason.DUPLICATE_KEY) {
+        throw e;
+      }
+    }
+    return database.read(StoreTable::identity).orElseThrow();
+  }
+
+  private static Identity verified(
+      Sealed record, Sealer sealer, boolean keyed, StoreLocation location) {
+    if (sealer.verifies(record)) {
+      return StoreTable.decode(record);
+    }
+    if (record.storedCrc() != record.computedCrc()) {
+      return Attribution.restore(record, sealer, SearchBudget.DEFAULT)
+          .map(StoreTable::decode)
+          .orElseThrow(
+              () ->
+                  new StoreUnavailableException(
+                      "The identity of the store at "
+                          + location
+                          + " is damaged. Copy the row of holdfast_store from a mirror or backup."));
+    }
+    String problem =
+        !keyed
+            ? "is signed: set holdfast.store.signing-key"
+            : StoreTable.decode(record).keyed()
+                ? "is signed with another key than holdfast.store.signing-key"
+                : "was created without a signing key, and cannot be given one";
+    throw new StoreSetupException("The store at " + location + " " + problem);
+  }
+
+  /** A mirror or backup that is put into service holds orderings that it never handed out. */
+  private static void skipCopiedOrderings(Database database) {
+    long max = database.read(EventTable::maxOrdering);
+    if (max > database.read(sql -> sql.dialect().lastOrdering(sql))) {
+      database.change(sql -> sql.dialect().setLastOrdering(sql, max));
+    }
+  }
+
+  public boolean verifies(SealedRow row) {
+    return sealer.verifies(row.sealed());
+  }
+
+  /** The stream's head, if it has one that verifies. */
+  public Optional<Head> intactHead(String streamId) {
+    return database.read(sql -> HeadTable.find(sql, streamId)).filter(this::verifies);
+  }
+
+  /** Replaces a stream, and all evidence of its content, with {@code tombstone}. */
+  public void erase(Sql sql, Head tombstone) {
+    String id = tombstone.streamId();
+    QuarantineTable.delete(sql, id);
+    HeadTable.put(sql, tombstone);
+    EventTable.delete(sql, EventTable.all(id));
+    SnapshotTable.deleteAll(sql, id);
+    ReceiptTable.eraseEvidence(sql, id, sealer);
+  }
+
+  @Override
+  public void close() {
+    database.close();
+  }
+}

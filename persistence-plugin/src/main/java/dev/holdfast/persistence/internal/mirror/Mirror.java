@@ -1,0 +1,349 @@
+package dev.holdfast.persistence.internal.mirror;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.holdfast.persistence.Access;
+import dev.holdfast.persistence.StoreException;
+import dev.holdfast.persistence.StoreHealth;
+import dev.holdfast.persistence.StoreSettings;
+import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.internal.audit.Inspector;
+import dev.holdfast.persistence.internal.audit.Observer;
+import dev.holdfast.persistence.internal.journal.Batcher;
+import dev.holdfast.persistence.internal.journal.ChainWalk;
+import dev.holdfast.persistence.internal.ledger.EventTable;
+import dev.holdfast.persistence.internal.ledger.Head;
+import dev.holdfast.persistence.internal.ledger.HeadTable;
+import dev.holdfast.persistence.internal.ledger.Ledger;
+import dev.holdfast.persistence.internal.ledger.QuarantineTable;
+import dev.holdfast.persistence.internal.ledger.SnapshotTable;
+import dev.holdfast.persistence.internal.ledger.StoreTable;
+import dev.holdfast.persistence.internal.repair.Source;
+import dev.holdfast.persistence.internal.repair.Witnesses;
+import dev.holdfast.persistence.internal.sql.RefusedStatementException;
+import dev.holdfast.persistence.internal.sql.Threads;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The optional second database. Each node copies the streams that it changes, a moment later.
+ * Nothing waits for a mirror that is slow or away; the lag says how much it would not cover.
+ */
+public final class Mirror implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Mirror.class);
+  private static final int STREAMS_PER_COMMIT = 64;
+  private static final long COPY_INTERVAL_MILLIS = 100;
+  private static final long CONFIRM_TIMEOUT_MILLIS = 1_000;
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
+
+  private record Confirmation(String streamId, CompletableFuture<Boolean> done) {}
+
+  private final StoreSettings settings;
+  private final Inspector primary;
+  private final Ledger store;
+
+  /** When each stream first changed since it was last copied. */
+  private final Map<String, Long> dirty = new ConcurrentHashMap<>();
+
+  private final Map<String, Long> copying = new ConcurrentHashMap<>();
+  private final ScheduledExecutorService copier =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("holdfast-mirror"));
+  private final ExecutorService readers =
+      Executors.newCachedThreadPool(Threads.named("holdfast-mirror-read"));
+  private volatile @Nullable Inspector copy;
+  private volatile @Nullable Batcher<Confirmation> confirmations;
+  private volatile boolean reachable = true;
+
+  public Mirror(StoreSettings settings, Inspector primary) {
+    this.settings = settings;
+    this.primary = primary;
+    this.store = primary.ledger();
+  }
+
+  public boolean isConfigured() {
+    return settings.mirror() != null;
+  }
+
+  public List<Source> asSource() {
+    return isConfigured() ? List.of(new Source("mirror", () -> inspector().ledger())) : List.of();
+  }
+
+  /** Starts copying in the background. */
+  public void start() {
+    if (isConfigured()) {
+      confirmations =
+          new Batcher<>(
+              "holdfast-witness",
+              10_000,
+              256,
+              this::confirmTogether,
+              (confirmation, e) -> confirmation.done.complete(false));
+      var unused =
+          copier.scheduleWithFixedDelay(
+              this::copyDirty, 0, COPY_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  /** The mirror's own inspector, which opens it if need be. */
+  public Inspector inspector() {
+    Inspector open = copy;
+    return open != null ? open : open();
+  }
+
+  private synchronized Inspector open() {
+    Inspector open = copy;
+    if (open == null) {
+      Ledger ledger =
+          store.openCopy(
+              settings,
+              requireNonNull(settings.mirror()),
+              store.database().isWritable() ? Access.CREATE : Access.READ);
+      // Damage in the mirror is logged and has receipts there, but halts nobody.
+      open =
+          new Inspector(
+              ledger,
+              primary.budget(),
+              Observer.logging(primary.observer().node() + ", in the mirror"));
+      copy = open;
+    }
+    return open;
+  }
+
+  public void changed(String streamId) {
+    if (isConfigured()) {
+      dirty.putIfAbsent(streamId, System.nanoTime());
+    }
+  }
+
+  /** Copies one stream before returning, if the mirror is there to take it. */
+  public void copyNow(String streamId) {
+    changed(streamId);
+    if (isConfigured() && reachable) {
+      tracking(() -> copyTogether(List.of(streamId)));
+    }
+  }
+
+  /** Drops the mirror's history of a stream, after an operator has accepted another. */
+  public void restart(String streamId) {
+    if (isConfigured()) {
+      inspector()
+          .ledger()
+          .database()
+          .change(
+              sql -> {
+                QuarantineTable.delete(sql, streamId);
+                HeadTable.delete(sql, streamId);
+                EventTable.delete(sql, EventTable.all(streamId));
+                SnapshotTable.deleteAll(sql, streamId);
+              });
+      copyNow(streamId);
+    }
+  }
+
+  /**
+   * Completes once a stream that is behind its mirror is quarantined, or the mirror has failed to
+   * say.
+   */
+  public CompletableFuture<Boolean> confirm(String streamId) {
+    Batcher<Confirmation> batcher = confirmations;
+    if (batcher == null) {
+      return completedFuture(true);
+    }
+    Confirmation confirmation = new Confirmation(streamId, new CompletableFuture<>());
+    if (reachable) {
+      batcher.submit(confirmation);
+    } else {
+      confirmation.done.complete(false);
+    }
+    return confirmation.done.thenApply(
+        confirmed -> {
+          if (!confirmed) {
+            // Copying it makes the same comparison, as soon as the mirror answers.
+            changed(streamId);
+          }
+          return confirmed;
+        });
+  }
+
+  private void confirmTogether(List<Confirmation> batch) {
+    List<String> ids = batch.stream().map(Confirmation::streamId).toList();
+    Map<String, HeadTable.Entry> theirs = headsWithinTimeout(ids);
+    Map<String, HeadTable.Entry> ours = store.database().read(sql -> HeadTable.find(sql, ids));
+    for (Confirmation confirmation : batch) {
+      Optional<Head> own =
+          Optional.ofNullable(ours.get(confirmation.streamId)).map(HeadTable.Entry::head);
+      Optional<Head> copied =
+          Optional.ofNullable(theirs.get(confirmation.streamId))
+              .map(HeadTable.Entry::head)
+              .filter(store::verifies);
+      if (!Arrays.equals(own.map(Head::seal).orElse(null), copied.map(Head::seal).orElse(null))) {
+        copied.filter(head -> Witnesses.contradicts(head, own, store)).ifPresent(primary::confront);
+        changed(confirmation.streamId);
+      }
+      confirmation.done.complete(true);
+    }
+  }
+
+  private Map<String, HeadTable.Entry> headsWithinTimeout(List<String> ids) {
+    // The first use may have to create the mirror's tables.
+    long timeout = copy == null ? 10 * CONFIRM_TIMEOUT_MILLIS : CONFIRM_TIMEOUT_MILLIS;
+    try {
+      if (reachable) {
+        return CompletableFuture.supplyAsync(
+                () -> inspector().ledger().database().read(sql -> HeadTable.find(sql, ids)),
+                readers)
+            .orTimeout(timeout, TimeUnit.MILLISECONDS)
+            .join();
+      }
+    } catch (CompletionException e) {
+      unreachable(
+          e.getCause() instanceof StoreException cause
+              ? String.valueOf(cause.getMessage())
+              : "it does not answer");
+    }
+    throw new StoreUnavailableException("The mirror is unreachable");
+  }
+
+  /** Compares all heads both ways, which catches what a node that died had not copied yet. */
+  public void reconcile() {
+    Ledger mirror = inspector().ledger();
+    Witnesses.differences(mirror, store, (theirs, ours) -> changed(theirs.streamId()));
+    Witnesses.differences(store, mirror, (ours, theirs) -> changed(ours.streamId()));
+  }
+
+  public StoreHealth.@Nullable MirrorLag lag() {
+    long now = System.nanoTime();
+    long oldest =
+        Stream.concat(dirty.values().stream(), copying.values().stream())
+            .mapToLong(since -> now - since)
+            .max()
+            .orElse(0);
+    return isConfigured()
+        ? new StoreHealth.MirrorLag(
+            reachable, dirty.size() + copying.size(), Duration.ofNanos(Math.max(0, oldest)))
+        : null;
+  }
+
+  private void copyDirty() {
+    tracking(
+        () -> {
+          if (!reachable) {
+            inspector().ledger().database().read(StoreTable::scrub);
+          }
+          List<String> ids = dirty.keySet().stream().sorted().toList();
+          for (int i = 0; i < ids.size(); i += STREAMS_PER_COMMIT) {
+            copyTogether(ids.subList(i, Math.min(ids.size(), i + STREAMS_PER_COMMIT)));
+          }
+        });
+  }
+
+  private void tracking(Runnable work) {
+    try {
+      work.run();
+      if (!reachable) {
+        LOG.info("The mirror is back");
+      }
+      reachable = true;
+    } catch (RuntimeException e) {
+      unreachable(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private void unreachable(String cause) {
+    if (reachable) {
+      LOG.warn("The mirror is falling behind: {}", cause);
+    }
+    reachable = false;
+  }
+
+  private void copyTogether(List<String> ids) {
+    ids.forEach(id -> copying.put(id, dirty.getOrDefault(id, System.nanoTime())));
+    ids.forEach(dirty::remove);
+    try {
+      if (!tryCopy(ids) && ids.size() > 1) {
+        ids.forEach(id -> tryCopy(List.of(id)));
+      }
+    } catch (RuntimeException e) {
+      ids.forEach(id -> dirty.merge(id, copying.getOrDefault(id, System.nanoTime()), Math::min));
+      throw e;
+    } finally {
+      ids.forEach(copying::remove);
+    }
+  }
+
+  /**
+   * False if one of the streams could not be copied. If it was alone, its trouble is then reported.
+   */
+  private boolean tryCopy(List<String> ids) {
+    Ledger mirror = inspector().ledger();
+    try {
+      mirror
+          .database()
+          .change(
+              to -> {
+                List<Head> theirs =
+                    ids.stream().map(id -> HeadTable.lock(to, id).orElse(Head.unborn(id))).toList();
+                if (theirs.stream()
+                    .anyMatch(head -> head.seal() != null && !mirror.verifies(head))) {
+                  throw new ChainWalk.Mismatch();
+                }
+                store
+                    .database()
+                    .readFrozen(
+                        from -> {
+                          theirs.forEach(head -> new StreamCopy(from, to, mirror).copy(head));
+                          return true;
+                        });
+              });
+      return true;
+    } catch (ChainWalk.Mismatch | StreamCopy.Contradiction | RefusedStatementException e) {
+      if (ids.size() == 1) {
+        reportBothSides(ids.get(0), e instanceof RefusedStatementException);
+      }
+      return false;
+    }
+  }
+
+  private void reportBothSides(String streamId, boolean mayBeChance) {
+    inspector()
+        .ledger()
+        .intactHead(streamId)
+        .ifPresentOrElse(primary::confront, () -> primary.report(streamId, null));
+    if (inspector().report(streamId, null).isEmpty() && mayBeChance) {
+      // Another node was copying the same stream.
+      changed(streamId);
+    }
+  }
+
+  @Override
+  public void close() {
+    Batcher<Confirmation> batcher = confirmations;
+    if (batcher != null) {
+      batcher.close();
+    }
+    readers.shutdown();
+    if (isConfigured() && store.database().isWritable() && reachable) {
+      copier.execute(this::copyDirty);
+    }
+    Threads.drain(copier, CLOSE_TIMEOUT);
+    Inspector open = copy;
+    if (open != null) {
+      open.ledger().close();
+    }
+  }
+}

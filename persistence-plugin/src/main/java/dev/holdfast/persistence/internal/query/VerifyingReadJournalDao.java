@@ -1,0 +1,247 @@
+package dev.holdfast.persistence.internal.query;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.holdfast.persistence.internal.Engine;
+import dev.holdfast.persistence.internal.Engines;
+import dev.holdfast.persistence.internal.journal.ScalaFutures;
+import dev.holdfast.persistence.internal.ledger.EventRow;
+import dev.holdfast.persistence.internal.ledger.EventTable;
+import dev.holdfast.persistence.internal.ledger.Head;
+import dev.holdfast.persistence.internal.ledger.HeadTable;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.apache.pekko.NotUsed;
+import org.apache.pekko.actor.Scheduler;
+import org.apache.pekko.japi.Pair;
+import org.apache.pekko.persistence.PersistentRepr;
+import org.apache.pekko.persistence.jdbc.config.ReadJournalConfig;
+import org.apache.pekko.persistence.jdbc.query.dao.ReadJournalDao;
+import org.apache.pekko.serialization.Serialization;
+import org.apache.pekko.stream.Materializer;
+import org.apache.pekko.stream.scaladsl.Source;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+import scala.Tuple2;
+import scala.Tuple3;
+import scala.concurrent.ExecutionContext;
+import scala.concurrent.Future;
+import scala.concurrent.duration.FiniteDuration;
+import scala.jdk.javaapi.CollectionConverters;
+import scala.jdk.javaapi.DurationConverters;
+import scala.util.Success;
+import scala.util.Try;
+import slick.jdbc.JdbcBackend;
+import slick.jdbc.JdbcProfile;
+
+/**
+ * Gives the stock read journal only verified events. A query that meets damage fails, and skips
+ * nothing.
+ */
+@SuppressWarnings(
+    "serial") // Pekko's function types are Serializable, but these lambdas stay local.
+public final class VerifyingReadJournalDao implements ReadJournalDao {
+  private static final int PAGE = 500;
+
+  private final Engines engines;
+
+  /** The read journal calls this by reflection. Its Slick database is never connected. */
+  @SuppressWarnings("UnusedVariable")
+  public VerifyingReadJournalDao(
+      JdbcBackend.JdbcDatabaseDef database,
+      JdbcProfile profile,
+      ReadJournalConfig config,
+      Serialization serialization,
+      ExecutionContext context,
+      Materializer materializer) {
+    engines = Engines.of(serialization.system());
+  }
+
+  /**
+   * Elements, where the next page starts (null if there is none), and how long to wait before
+   * reading it.
+   */
+  private record Page<C, T>(List<T> elements, @Nullable C next, Duration pause) {
+    Page(List<T> elements, @Nullable C next) {
+      this(elements, next, Duration.ZERO);
+    }
+  }
+
+  @Override
+  public Source<String, NotUsed> allPersistenceIdsSource(long max) {
+    return this.<String, String>paged(
+            "",
+            (engine, after) -> {
+              List<HeadTable.Entry> page =
+                  engine.store().ledger().database().read(sql -> HeadTable.page(sql, after, PAGE));
+              List<String> ids =
+                  page.stream()
+                      .flatMap(
+                          entry -> engine.store().inspector().provenHead(entry.head()).stream())
+                      .filter(head -> !head.erased())
+                      .map(head -> head.streamId())
+                      .toList();
+              return new Page<>(
+                  ids, page.size() < PAGE ? null : page.get(PAGE - 1).head().streamId());
+            })
+        .take(max)
+        .asScala();
+  }
+
+  @Override
+  public Source<
+          Try<Tuple3<PersistentRepr, scala.collection.immutable.Set<String>, Object>>, NotUsed>
+      eventsByTag(String tag, long offset, long maxOffset, long max) {
+    return this
+        .<Long, Try<Tuple3<PersistentRepr, scala.collection.immutable.Set<String>, Object>>>paged(
+            offset,
+            (engine, after) -> {
+              List<EventRow> rows =
+                  new TagQuery(engine.store().inspector()).page(tag, after, maxOffset, max);
+              List<Try<Tuple3<PersistentRepr, scala.collection.immutable.Set<String>, Object>>>
+                  events = new ArrayList<>();
+              rows.forEach(
+                  row ->
+                      events.add(
+                          new Success<>(
+                              new Tuple3<>(
+                                  engine.codec().toRepr(row),
+                                  CollectionConverters.asScala(row.tagSet()).toSet(),
+                                  row.ordering()))));
+              return new Page<>(
+                  events,
+                  rows.isEmpty() || rows.size() >= max
+                      ? null
+                      : rows.get(rows.size() - 1).ordering());
+            })
+        .take(max)
+        .asScala();
+  }
+
+  @Override
+  public Source<Try<Tuple2<PersistentRepr, Object>>, NotUsed> messages(
+      String streamId, long from, long to, long max) {
+    return byId(streamId, from, to, PAGE, null).take(max).asScala();
+  }
+
+  @Override
+  public Source<Try<Tuple2<PersistentRepr, Object>>, NotUsed> messagesWithBatch(
+      String streamId,
+      long from,
+      long to,
+      int batchSize,
+      Option<Tuple2<FiniteDuration, Scheduler>> refresh) {
+    return byId(
+            streamId,
+            from,
+            to,
+            batchSize,
+            refresh.isEmpty() ? null : DurationConverters.toJava(refresh.get()._1()))
+        .asScala();
+  }
+
+  private org.apache.pekko.stream.javadsl.Source<Try<Tuple2<PersistentRepr, Object>>, NotUsed> byId(
+      String streamId, long from, long to, int batchSize, @Nullable Duration refresh) {
+    return paged(
+        from,
+        (engine, next) -> {
+          Head head = engine.store().inspector().usableHead(streamId);
+          List<Try<Tuple2<PersistentRepr, Object>>> events = new ArrayList<>();
+          AtomicLong reached = new AtomicLong();
+          engine
+              .store()
+              .eventReader()
+              .read(
+                  head,
+                  next,
+                  to,
+                  batchSize,
+                  row -> {
+                    events.add(
+                        new Success<>(new Tuple2<>(engine.codec().toRepr(row), row.ordering())));
+                    reached.set(row.sequence());
+                  });
+          boolean caughtUp = events.size() < batchSize;
+          long following = Math.max(next, (caughtUp ? head.sequence() : reached.get()) + 1);
+          if (following > to || (caughtUp && refresh == null)) {
+            return new Page<>(events, null);
+          }
+          return new Page<>(
+              events, following, caughtUp && refresh != null ? refresh : Duration.ZERO);
+        });
+  }
+
+  @Override
+  public Source<Object, NotUsed> journalSequence(long offset, long limit) {
+    return this.<Long, Object>paged(
+            offset,
+            (engine, after) ->
+                new Page<>(
+                    List.<Object>copyOf(
+                        engine
+                            .store()
+                            .ledger()
+                            .database()
+                            .read(sql -> EventTable.orderings(sql, after, limit))),
+                    null))
+        .asScala();
+  }
+
+  @Override
+  public Future<Option<Object>> lastPersistenceIdSequenceNumber(String streamId) {
+    return ScalaFutures.of(
+        query(
+            engine -> {
+              long last = engine.store().inspector().usableHead(streamId).sequence();
+              return last == 0 ? Option.empty() : Option.<Object>apply(last);
+            }));
+  }
+
+  @Override
+  public Future<Object> maxJournalSequence() {
+    return ScalaFutures.of(
+        this.<Object>query(
+            engine -> engine.store().ledger().database().read(EventTable::maxOrdering)));
+  }
+
+  private <T> CompletionStage<T> query(Function<Engine, T> work) {
+    return engines.async(engine -> engine.onStoreThread(() -> work.apply(engine)));
+  }
+
+  private <C, T> org.apache.pekko.stream.javadsl.Source<T, NotUsed> paged(
+      C start, BiFunction<Engine, C, Page<C, T>> read) {
+    return org.apache.pekko.stream.javadsl.Source.<Page<C, T>, List<T>>unfoldAsync(
+            new Page<>(List.of(), start),
+            previous -> {
+              C cursor = previous.next;
+              if (cursor == null) {
+                return completedFuture(Optional.empty());
+              }
+              Executor afterPause =
+                  previous.pause.isZero()
+                      ? Runnable::run
+                      : CompletableFuture.delayedExecutor(
+                          previous.pause.toMillis(), TimeUnit.MILLISECONDS, Runnable::run);
+              return ScalaFutures.unwrapped(
+                  completedFuture(cursor)
+                      .thenComposeAsync(
+                          from -> query(engine -> read.apply(engine, from)), afterPause)
+                      .thenApply(
+                          page ->
+                              Optional.of(
+                                  Pair.create(
+                                      new Page<C, T>(List.of(), page.next, page.pause),
+                                      page.elements))));
+            })
+        .mapConcat(elements -> elements);
+  }
+}

@@ -1,0 +1,114 @@
+package dev.holdfast.persistence.internal.repair;
+
+import dev.holdfast.guard.receipt.Outcome;
+import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.guard.seal.Link;
+import dev.holdfast.persistence.IntegrityEvent;
+import dev.holdfast.persistence.StreamStatus;
+import dev.holdfast.persistence.internal.audit.Finding;
+import dev.holdfast.persistence.internal.audit.Inspector;
+import dev.holdfast.persistence.internal.audit.StreamAudit;
+import dev.holdfast.persistence.internal.ledger.EventRow;
+import dev.holdfast.persistence.internal.ledger.EventTable;
+import dev.holdfast.persistence.internal.ledger.Head;
+import dev.holdfast.persistence.internal.ledger.HeadTable;
+import dev.holdfast.persistence.internal.ledger.Ledger;
+import dev.holdfast.persistence.internal.ledger.QuarantineTable;
+import dev.holdfast.persistence.internal.ledger.ReceiptTable;
+import dev.holdfast.persistence.internal.ledger.SnapshotTable;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** The operator's word that a stream ends where its intact events end. */
+public final class HeadAcceptance {
+  private HeadAcceptance() {}
+
+  public static Receipt accept(Inspector inspector, String streamId, String operator) {
+    Ledger ledger = inspector.ledger();
+    Receipt receipt =
+        ledger
+            .database()
+            .write(
+                sql -> {
+                  QuarantineTable.Entry entry =
+                      QuarantineTable.lock(sql, streamId)
+                          .filter(QuarantineTable.Entry::halted)
+                          .orElseThrow(
+                              () ->
+                                  new IllegalStateException(
+                                      "Stream "
+                                          + streamId
+                                          + " is not quarantined. Run a repair first."));
+                  Optional<Head> intact = HeadTable.lock(sql, streamId).filter(ledger::verifies);
+                  List<Finding> findings =
+                      StreamAudit.run(
+                          sql, ledger.sealer(), Inspector.QUICK, streamId, entry.witness());
+                  Head start =
+                      intact.orElseGet(
+                          () ->
+                              Head.unborn(streamId)
+                                  .deletedUpTo(
+                                      EventTable.firstAfter(sql, streamId, Long.MIN_VALUE)
+                                          .map(EventRow::previous)
+                                          .orElse(Link.ORIGIN),
+                                      !SnapshotTable.index(sql, streamId).isEmpty(),
+                                      ledger.sealer()));
+                  if (intact.isEmpty() && start.deletedTo() > 0 && !start.needsSnapshot()) {
+                    throw new IllegalStateException(
+                        "Stream "
+                            + streamId
+                            + " also lacks its first events, so a new head would not make it whole");
+                  }
+                  Link last =
+                      EventTable.floor(sql, streamId, Long.MAX_VALUE)
+                          .map(EventRow::link)
+                          .orElse(start.deleted());
+                  long now = System.currentTimeMillis();
+                  // Due at once, since what the stream was waiting for is not known.
+                  HeadTable.put(
+                      sql,
+                      start
+                          .deletedUpTo(
+                              start.deleted(),
+                              start.needsSnapshot() && start.deletedTo() > 0,
+                              ledger.sealer())
+                          .endingAt(
+                              last,
+                              now,
+                              new StreamStatus(null, Instant.ofEpochMilli(now)),
+                              ledger.sealer()));
+                  SnapshotTable.index(sql, streamId).stream()
+                      .filter(snapshot -> snapshot.sequence() > last.sequence())
+                      .forEach(
+                          snapshot -> SnapshotTable.delete(sql, streamId, snapshot.sequence()));
+                  Optional<Finding> remaining =
+                      Inspector.firstHalting(
+                          streamId,
+                          StreamAudit.run(sql, ledger.sealer(), Inspector.QUICK, streamId, null));
+                  Optional<Finding> accepted = Inspector.firstHalting(streamId, findings);
+                  if (remaining.isPresent() || accepted.isEmpty()) {
+                    throw new IllegalStateException(
+                        "A new head would not make "
+                            + streamId
+                            + " whole"
+                            + remaining.map(f -> ": " + inspector.describe(f)).orElse(""));
+                  }
+                  Receipt issued =
+                      accepted
+                          .get()
+                          .receipt(
+                              null,
+                              entry.verifiedAt(),
+                              inspector.observer().node(),
+                              Outcome.REDERIVED,
+                              operator + " accepted that it ends at event " + last.sequence());
+                  ReceiptTable.insert(sql, issued, ledger.sealer());
+                  QuarantineTable.delete(sql, streamId);
+                  return issued;
+                });
+    inspector.observer().publish(new IntegrityEvent.ReceiptIssued(receipt));
+    inspector.observer().publish(new IntegrityEvent.Released(streamId));
+    return receipt;
+  }
+}

@@ -1,0 +1,160 @@
+package dev.holdfast.persistence.internal.repair;
+
+import dev.holdfast.guard.receipt.Outcome;
+import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.persistence.IntegrityEvent;
+import dev.holdfast.persistence.internal.audit.Finding;
+import dev.holdfast.persistence.internal.audit.Inspector;
+import dev.holdfast.persistence.internal.audit.StreamAudit;
+import dev.holdfast.persistence.internal.ledger.Head;
+import dev.holdfast.persistence.internal.ledger.HeadTable;
+import dev.holdfast.persistence.internal.ledger.Ledger;
+import dev.holdfast.persistence.internal.ledger.Payload;
+import dev.holdfast.persistence.internal.ledger.QuarantineTable;
+import dev.holdfast.persistence.internal.ledger.ReceiptTable;
+import dev.holdfast.persistence.internal.sql.Sql;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Works on one listed stream at a time. Any number may run at once: each swap is a compare-and-set.
+ */
+public final class Repairer {
+  private static final long MIN_RETRY_MILLIS = 500;
+  private static final long MAX_RETRY_MILLIS = Duration.ofMinutes(5).toMillis();
+  private static final int MAX_ROUNDS = 1000;
+
+  /** Derives the serialized state of a stream after one of its events. */
+  public interface Rebuilding {
+    Optional<Payload> rebuild(String streamId, long sequence);
+  }
+
+  /** What one transaction did. */
+  private record Round(List<Receipt> receipts, List<IntegrityEvent> events, boolean again) {
+    static final Round OVERTAKEN = new Round(List.of(), List.of(), true);
+  }
+
+  private final Inspector inspector;
+  private final Ledger ledger;
+  private final List<Source> sources;
+  private final Rebuilding rebuilding;
+
+  public Repairer(Inspector inspector, List<Source> sources, Rebuilding rebuilding) {
+    this.inspector = inspector;
+    this.ledger = inspector.ledger();
+    this.sources = List.copyOf(sources);
+    this.rebuilding = rebuilding;
+  }
+
+  public List<Source> sources() {
+    return sources;
+  }
+
+  /** The listed streams whose next attempt is due. */
+  public List<String> due(int limit) {
+    return ledger
+        .database()
+        .read(sql -> QuarantineTable.due(sql, System.currentTimeMillis(), limit));
+  }
+
+  /**
+   * Repairs what can be proved, and returns a receipt for each piece of damage, repaired or not.
+   */
+  public List<Receipt> repair(String streamId) {
+    List<Receipt> receipts = new ArrayList<>();
+    for (int round = 0; round < MAX_ROUNDS && isListed(streamId); round++) {
+      List<Finding> findings = inspector.audit(streamId, null, inspector.budget());
+      // Sources are read before the transaction, so that a frozen one holds no lock here.
+      List<Fix> fixes = new Planner(ledger, sources, rebuilding).plan(findings);
+      Round done = ledger.database().write(sql -> apply(sql, streamId, findings, fixes));
+      receipts.addAll(done.receipts);
+      done.events.forEach(inspector.observer()::publish);
+      if (!done.again) {
+        break;
+      }
+    }
+    return receipts;
+  }
+
+  /** Puts off a stream whose repair failed, so that it cannot starve the others. */
+  public void postpone(String streamId) {
+    ledger
+        .database()
+        .change(
+            sql ->
+                QuarantineTable.lock(sql, streamId)
+                    .ifPresent(entry -> QuarantineTable.put(sql, entry, nextAttempt(entry))));
+  }
+
+  private boolean isListed(String streamId) {
+    return ledger.database().read(sql -> QuarantineTable.find(sql, streamId)).isPresent();
+  }
+
+  /** Swaps the records, stores the receipts and updates the quarantine, all or nothing. */
+  private Round apply(Sql sql, String streamId, List<Finding> findings, List<Fix> fixes) {
+    QuarantineTable.Entry entry = QuarantineTable.lock(sql, streamId).orElse(null);
+    Stream.concat(Stream.of(streamId), fixes.stream().map(fix -> fix.finding().owner()))
+        .distinct()
+        .sorted()
+        .forEach(id -> HeadTable.lock(sql, id));
+    if (entry == null || !fixes.stream().allMatch(fix -> fix.stillApplies(sql))) {
+      return Round.OVERTAKEN;
+    }
+    fixes.forEach(fix -> fix.removeDamage(sql));
+    fixes.forEach(fix -> fix.store(sql));
+    String node = inspector.observer().node();
+    List<Receipt> receipts = new ArrayList<>();
+    List<IntegrityEvent> events = new ArrayList<>();
+    for (Fix fix : fixes) {
+      Receipt receipt = fix.receipt(entry.verifiedAt(), node);
+      ReceiptTable.insert(sql, receipt, ledger.sealer());
+      receipts.add(receipt);
+      events.add(new IntegrityEvent.ReceiptIssued(receipt));
+    }
+    for (Fix fix : fixes) {
+      fix.rows().stream()
+          .filter(row -> row instanceof Head head && head.erased())
+          .forEach(tombstone -> ledger.erase(sql, (Head) tombstone));
+    }
+    boolean stuck = fixes.isEmpty() && !findings.isEmpty();
+    List<Finding> left =
+        StreamAudit.run(sql, ledger.sealer(), Inspector.QUICK, streamId, entry.witness());
+    if (left.isEmpty()) {
+      QuarantineTable.delete(sql, streamId);
+      if (entry.halted()) {
+        events.add(new IntegrityEvent.Released(streamId));
+      }
+      return new Round(receipts, events, false);
+    }
+    for (Finding finding : stuck ? findings : List.<Finding>of()) {
+      Receipt receipt =
+          finding.receipt(
+              null, entry.verifiedAt(), node, Outcome.UNREPAIRED, "no source has the original");
+      receipts.add(receipt);
+      if (ReceiptTable.insertOnce(sql, receipt, ledger.sealer())) {
+        events.add(new IntegrityEvent.ReceiptIssued(receipt));
+      }
+    }
+    Optional<Finding> halting = Inspector.firstHalting(streamId, left);
+    QuarantineTable.put(
+        sql,
+        new QuarantineTable.Entry(
+            streamId,
+            halting.isPresent(),
+            inspector.describe(halting.orElse(left.get(0))),
+            entry.since(),
+            entry.verifiedAt(),
+            entry.witness()),
+        stuck ? nextAttempt(entry) : 0);
+    return new Round(receipts, events, !stuck);
+  }
+
+  /** Backs off by half the damage's age: a lagging or absent mirror may yet supply the original. */
+  private static long nextAttempt(QuarantineTable.Entry entry) {
+    long now = System.currentTimeMillis();
+    return now + Math.min(MAX_RETRY_MILLIS, Math.max(MIN_RETRY_MILLIS, (now - entry.since()) / 2));
+  }
+}

@@ -1,0 +1,126 @@
+package dev.holdfast.persistence.internal.repair;
+
+import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.guard.seal.Link;
+import dev.holdfast.persistence.StoreException;
+import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.VerifyReport;
+import dev.holdfast.persistence.internal.audit.Inspector;
+import dev.holdfast.persistence.internal.audit.Scan;
+import dev.holdfast.persistence.internal.ledger.Head;
+import dev.holdfast.persistence.internal.ledger.Ledger;
+import dev.holdfast.persistence.internal.ledger.QuarantineTable;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.LongConsumer;
+import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
+
+/** One whole pass over a store, at full speed. */
+public final class StoreAudit {
+  private static final int PAGE = 1000;
+
+  private final Inspector inspector;
+  private final Ledger ledger;
+  private final Map<Scan.Phase, Long> records = new EnumMap<>(Scan.Phase.class);
+  private long bytes;
+
+  public StoreAudit(Inspector inspector) {
+    this.inspector = inspector;
+    this.ledger = inspector.ledger();
+  }
+
+  public VerifyReport verify(List<Source> witnesses, LongConsumer progress) {
+    Map<String, Optional<Link>> suspects = new TreeMap<>();
+    Stream.concat(scan(progress).stream(), listed().stream())
+        .forEach(id -> suspects.put(id, Optional.empty()));
+    String mirrorProblem = null;
+    for (Source source : witnesses) {
+      try {
+        contradictions(source).stream()
+            .filter(theirs -> !theirs.erased())
+            .forEach(theirs -> suspects.put(theirs.streamId(), Optional.of(theirs.last())));
+      } catch (StoreException e) {
+        mirrorProblem = e.getMessage();
+      }
+    }
+    // A stray row is found from both its ends, and is reported once.
+    Map<List<Object>, Receipt> damage = new LinkedHashMap<>();
+    suspects.forEach(
+        (id, witness) ->
+            inspector
+                .explain(id, witness.orElse(null))
+                .forEach(
+                    receipt ->
+                        damage.putIfAbsent(
+                            List.of(receipt.owner(), receipt.region(), receipt.kind()), receipt)));
+    return new VerifyReport(
+        count(Scan.Phase.HEADS),
+        count(Scan.Phase.EVENTS),
+        count(Scan.Phase.SNAPSHOTS),
+        bytes,
+        List.copyOf(damage.values()),
+        mirrorProblem);
+  }
+
+  public List<Receipt> repair(Repairer repairer, LongConsumer progress) {
+    scan(progress).forEach(id -> inspector.report(id, null));
+    for (Source source : repairer.sources()) {
+      try {
+        contradictions(source).forEach(inspector::confront);
+      } catch (StoreUnavailableException e) {
+        LoggerFactory.getLogger(StoreAudit.class)
+            .warn("Repairing without the {}: {}", source.name(), e.getMessage());
+      }
+    }
+    return listed().stream().flatMap(id -> repairer.repair(id).stream()).toList();
+  }
+
+  private List<Head> contradictions(Source source) {
+    List<Head> heads = new ArrayList<>();
+    Witnesses.differences(
+        source.ledger().get(),
+        ledger,
+        (theirs, ours) -> {
+          if (Witnesses.contradicts(theirs, ours, ledger)) {
+            heads.add(theirs);
+          }
+        });
+    return heads;
+  }
+
+  private Set<String> scan(LongConsumer progress) {
+    Set<String> suspects = new TreeSet<>();
+    long checked = 0;
+    for (Scan.Position position = Scan.Position.START; position != null; ) {
+      Scan.Step step = Scan.step(ledger, position, PAGE);
+      suspects.addAll(step.suspects());
+      records.merge(position.phase(), step.records(), Long::sum);
+      bytes += step.bytes();
+      checked += step.records();
+      progress.accept(checked);
+      position = step.next();
+    }
+    return suspects;
+  }
+
+  private List<String> listed() {
+    return ledger
+        .database()
+        .read(sql -> QuarantineTable.page(sql, "", Integer.MAX_VALUE, false))
+        .stream()
+        .map(QuarantineTable.Entry::streamId)
+        .toList();
+  }
+
+  private long count(Scan.Phase phase) {
+    return records.getOrDefault(phase, 0L);
+  }
+}

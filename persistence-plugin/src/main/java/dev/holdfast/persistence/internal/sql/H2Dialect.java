@@ -1,0 +1,146 @@
+package dev.holdfast.persistence.internal.sql;
+
+import com.zaxxer.hikari.HikariConfig;
+import dev.holdfast.persistence.Access;
+import dev.holdfast.persistence.StoreException;
+import dev.holdfast.persistence.StoreLocation;
+import dev.holdfast.persistence.StoreSetupException;
+import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.internal.sql.RefusedStatementException.Reason;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Locale;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.h2.api.ErrorCode;
+
+/** Embedded H2. */
+final class H2Dialect extends Dialect {
+  private static final Pattern NAME = Pattern.compile("(@?)\\b([a-z]\\w*)");
+  private static final String OPTIONS =
+      ";DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0;QUERY_CACHE_SIZE=64;MAX_COMPACT_TIME=0";
+
+  private final ReentrantLock writeLock = new ReentrantLock(true);
+  private final H2File file;
+
+  H2Dialect(StoreLocation location) {
+    super(location);
+    String url = location.url().toUpperCase(Locale.ROOT);
+    if (location.dataSource() == null
+        && (url.contains("AUTO_SERVER") || url.matches("JDBC:H2:(TCP|SSL):.*"))) {
+      throw new StoreSetupException(
+          "An H2 store serves one process, so AUTO_SERVER and server URLs are refused. Use PostgreSQL to share a store.");
+    }
+    file = new H2File(location);
+  }
+
+  @Override
+  public String name() {
+    return "h2";
+  }
+
+  @Override
+  public boolean isServer() {
+    return false;
+  }
+
+  @Override
+  public long lastOrdering(Sql sql) {
+    return sql.first(
+            "SELECT IDENTITY_BASE - 1 FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_SCHEMA = COALESCE(?, CURRENT_SCHEMA) AND TABLE_NAME = ? AND COLUMN_NAME = ?",
+            row -> row.getLong(1),
+            schema().isEmpty() ? null : schema(),
+            "event_journal",
+            "ordering")
+        .orElseThrow();
+  }
+
+  @Override
+  public void setLastOrdering(Sql sql, long last) {
+    sql.update("ALTER TABLE @event_journal ALTER COLUMN ordering RESTART WITH " + (last + 1));
+  }
+
+  @Override
+  public void lockForMigration(Sql sql) {
+    // The file lock already keeps other processes out.
+  }
+
+  @Override
+  void configure(HikariConfig pool, Access access) {
+    String mode =
+        switch (access) {
+          case READ -> ";IFEXISTS=TRUE;ACCESS_MODE_DATA=r";
+          case WRITE -> ";IFEXISTS=TRUE";
+          case CREATE -> "";
+        };
+    pool.setJdbcUrl(location.url() + OPTIONS + mode);
+    pool.setDriverClassName("org.h2.Driver");
+    // The database closes with its last connection, so none is ever retired.
+    pool.setMaxLifetime(0);
+  }
+
+  @Override
+  void prepareBorrowed(Sql sql) {}
+
+  @Override
+  void freeze(Sql sql, Connection connection) throws SQLException {
+    connection.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
+  }
+
+  @Override
+  <T> T durably(Sql sql, Connection connection, Supplier<T> commit) throws SQLException {
+    writeLock.lock();
+    try {
+      return file.durably(sql, connection, commit);
+    } finally {
+      writeLock.unlock();
+    }
+  }
+
+  @Override
+  void opened(Sql sql, Access access) {
+    file.checkWitness(sql, access);
+  }
+
+  @Override
+  void closing(Sql sql, Connection connection, Access access) throws SQLException {
+    writeLock.lock();
+    try {
+      file.close(sql, connection, access);
+    } finally {
+      writeLock.unlock();
+    }
+  }
+
+  /** The stock plugin's H2 tables have quoted, lower-case names. */
+  @Override
+  String quoteNames(String text) {
+    return NAME.matcher(text).replaceAll("$1\"$2\"");
+  }
+
+  @Override
+  StoreException failure(SQLException e) {
+    return switch (e.getErrorCode()) {
+      case ErrorCode.DUPLICATE_KEY_1 -> refused(Reason.DUPLICATE_KEY, e);
+      case ErrorCode.LOCK_TIMEOUT_1, ErrorCode.DEADLOCK_1, ErrorCode.CONCURRENT_UPDATE_1 ->
+          refused(Reason.CONTENDED, e);
+      case ErrorCode.TABLE_OR_VIEW_NOT_FOUND_1,
+          ErrorCode.TABLE_OR_VIEW_NOT_FOUND_WITH_CANDIDATES_2,
+          ErrorCode.TABLE_OR_VIEW_NOT_FOUND_DATABASE_EMPTY_1,
+          ErrorCode.SCHEMA_NOT_FOUND_1 ->
+          refused(Reason.MISSING_TABLE, e);
+      case ErrorCode.DATABASE_ALREADY_OPEN_1 -> unavailable("another process has it open", e);
+      case ErrorCode.DATABASE_NOT_FOUND_WITH_IF_EXISTS_1 ->
+          new StoreUnavailableException("There is no store at " + location);
+      default ->
+          String.valueOf(e.getSQLState()).matches("(22|23|42).*")
+              ? refused(Reason.OTHER, e)
+              : unavailable(firstLine(rootCause(e)), e);
+    };
+  }
+
+  private static Throwable rootCause(Throwable e) {
+    return e.getCause() == null ? e : rootCause(e.getCause());
+  }
+}

@@ -1,0 +1,92 @@
+package dev.holdfast.persistence.internal.sql;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.persistence.StoreLocation;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Brings a schema to the version that this release uses. Each script can be run again, because H2
+ * commits DDL statement by statement, and ends by recording its version.
+ */
+public final class Migrations {
+  public static final int CURRENT = 1;
+
+  private Migrations() {}
+
+  /** The schema's version, 0 if it has no Holdfast tables. */
+  public static int version(Database database) {
+    return number(database, "SELECT MAX(version) FROM @holdfast_schema").orElse(0);
+  }
+
+  /** Whether the stock plugin's tables hold anything. */
+  public static boolean holdsRecords(Database database) {
+    return Stream.of("@event_journal", "@snapshot")
+        .anyMatch(table -> number(database, "SELECT 1 FROM " + table + " LIMIT 1").isPresent());
+  }
+
+  public static void apply(Database database, int from) {
+    database.change(
+        sql -> {
+          sql.dialect().lockForMigration(sql);
+          String schema = sql.dialect().schema();
+          if (!schema.isEmpty()
+              && sql.first(
+                      "SELECT 1 FROM INFORMATION_SCHEMA.SCHEMATA WHERE SCHEMA_NAME = ?",
+                      row -> true,
+                      schema)
+                  .isEmpty()) {
+            sql.update("CREATE SCHEMA IF NOT EXISTS @");
+          }
+          for (int version = from + 1; version <= CURRENT; version++) {
+            statements(sql.dialect().name(), version).forEach(sql::update);
+          }
+        });
+  }
+
+  /** All scripts for {@code location}'s database as one, for an administrator to apply. */
+  public static String script(StoreLocation location) {
+    Dialect dialect = Database.dialectOf(location.url(), location);
+    return IntStream.rangeClosed(1, CURRENT)
+        .boxed()
+        .flatMap(version -> statements(dialect.name(), version).stream())
+        .map(statement -> dialect.translate(statement) + ";\n")
+        .collect(Collectors.joining());
+  }
+
+  private static List<String> statements(String dialect, int version) {
+    try (InputStream script =
+        Migrations.class.getResourceAsStream(
+            "/holdfast/schema/" + dialect + "/V" + version + ".sql")) {
+      String text =
+          new String(requireNonNull(script).readAllBytes(), UTF_8).replaceAll("--.*\\R", "");
+      return Pattern.compile(";")
+          .splitAsStream(text)
+          .map(String::strip)
+          .filter(s -> !s.isEmpty())
+          .toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static Optional<Integer> number(Database database, String query) {
+    try {
+      return database.read(sql -> sql.first(query, row -> row.getInt(1)));
+    } catch (RefusedStatementException e) {
+      if (e.reason() == RefusedStatementException.Reason.MISSING_TABLE) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,28 @@
+package dev.holdfast.persistence.internal.sql;
+
+import dev.holdfast.persistence.StoreException;
+
+/** The database is up, but refused one statement. Nothing of its transaction was stored. */
+public final class RefusedStatementException extends StoreException {
+  private static final long serialVersionUID = 1;
+
+  /** Why. */
+  public enum Reason {
+    DUPLICATE_KEY,
+    /** A lock or a deadlock: trying again may succeed. */
+    CONTENDED,
+    MISSING_TABLE,
+    OTHER
+  }
+
+  private final Reason reason;
+
+  RefusedStatementException(Reason reason, String message) {
+    super(message);
+    this.reason = reason;
+  }
+
+  public Reason reason() {
+    return reason;
+  }
+}

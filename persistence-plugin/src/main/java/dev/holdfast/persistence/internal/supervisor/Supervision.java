@@ -1,0 +1,136 @@
+package dev.holdfast.persistence.internal.supervisor;
+
+import com.typesafe.config.Config;
+import dev.holdfast.guard.receipt.Outcome;
+import dev.holdfast.persistence.internal.LedgerStore;
+import dev.holdfast.persistence.internal.mirror.Mirror;
+import dev.holdfast.persistence.internal.repair.Repairer;
+import dev.holdfast.persistence.internal.repair.Source;
+import dev.holdfast.persistence.internal.supervisor.Supervisor.Chore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.Props;
+import org.apache.pekko.actor.typed.javadsl.Adapter;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.cluster.ClusterEvent;
+import org.apache.pekko.cluster.typed.Cluster;
+import org.apache.pekko.cluster.typed.ClusterSingleton;
+import org.apache.pekko.cluster.typed.SingletonActor;
+import org.apache.pekko.cluster.typed.Subscribe;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Gives the supervisor its chores and starts it: as a singleton in a cluster, otherwise as a plain
+ * actor.
+ */
+public final class Supervision {
+  private static final Logger LOG = LoggerFactory.getLogger(Supervision.class);
+  private static final String NAME = "holdfast-supervisor";
+  private static final int REPAIRS_PER_RUN = 16;
+
+  private Supervision() {}
+
+  /** {@code onSecondNode} runs if the cluster ever has another member. */
+  public static void start(
+      ExtendedActorSystem classic,
+      LedgerStore store,
+      Config config,
+      Executor threads,
+      Runnable onSecondNode) {
+    ActorSystem<Void> system = Adapter.toTyped(classic);
+    boolean clustered = classic.settings().HasCluster();
+    if (clustered) {
+      system.systemActorOf(watchMembers(onSecondNode), "holdfast-members", Props.empty());
+    }
+    if (!config.getBoolean("repair.enabled")) {
+      return;
+    }
+    Behavior<Supervisor.Message> supervisor =
+        Supervisor.create(() -> chores(store, config), threads);
+    if (clustered) {
+      ClusterSingleton.get(system).init(SingletonActor.of(supervisor, NAME));
+    } else {
+      system.systemActorOf(supervisor, NAME, Props.empty());
+    }
+  }
+
+  private static List<Chore> chores(LedgerStore store, Config config) {
+    Duration poll = config.getDuration("repair.poll-interval");
+    Mirror mirror = store.mirror();
+    List<Chore> chores =
+        new ArrayList<>(
+            List.of(
+                new Chore("repair", () -> repairDue(store.repairer(null), poll, mirror::changed))));
+    if (mirror.isConfigured()) {
+      List<Source> primary = List.of(Source.of("primary", store.ledger()));
+      chores.add(
+          new Chore(
+              "mirror's repair",
+              () ->
+                  repairDue(
+                      new Repairer(mirror.inspector(), primary, (id, sequence) -> Optional.empty()),
+                      poll,
+                      mirror::changed)));
+      chores.add(
+          new Chore(
+              "comparison with the mirror",
+              () -> {
+                mirror.reconcile();
+                return config.getDuration("mirror.compare-interval");
+              }));
+    }
+    if (config.getBoolean("scrubber.enabled")) {
+      Scrubber.Pace pace =
+          new Scrubber.Pace(
+              config.getInt("scrubber.records-per-second"),
+              config.getBytes("scrubber.bytes-per-second"),
+              config.getDuration("scrubber.pause"));
+      chores.add(new Chore("scrubber", new Scrubber(store::inspector, pace)::step));
+      if (mirror.isConfigured()) {
+        chores.add(new Chore("mirror's scrubber", new Scrubber(mirror::inspector, pace)::step));
+      }
+    }
+    return chores;
+  }
+
+  private static Duration repairDue(Repairer repairer, Duration poll, Consumer<String> onRepaired) {
+    List<String> due = repairer.due(REPAIRS_PER_RUN);
+    for (String streamId : due) {
+      try {
+        if (repairer.repair(streamId).stream()
+            .anyMatch(receipt -> receipt.outcome() != Outcome.UNREPAIRED)) {
+          onRepaired.accept(streamId);
+        }
+      } catch (RuntimeException e) {
+        LOG.warn("A repair failed, and will be tried again: {}", e.toString());
+        repairer.postpone(streamId);
+      }
+    }
+    return due.size() == REPAIRS_PER_RUN ? Duration.ZERO : poll;
+  }
+
+  private static Behavior<ClusterEvent.MemberUp> watchMembers(Runnable onSecondNode) {
+    return Behaviors.setup(
+        context -> {
+          Cluster cluster = Cluster.get(context.getSystem());
+          cluster
+              .subscriptions()
+              .tell(Subscribe.create(context.getSelf(), ClusterEvent.MemberUp.class));
+          return Behaviors.receiveMessage(
+              up -> {
+                if (!up.member().uniqueAddress().equals(cluster.selfMember().uniqueAddress())) {
+                  onSecondNode.run();
+                }
+                return Behaviors.same();
+              });
+        });
+  }
+}
