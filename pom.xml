@@ -20,6 +20,7 @@
   <modules>
     <module>integrity-guard</module>
     <module>persistence-plugin</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

@@ -26,6 +26,12 @@ public record TestDatabase(Backend backend, StoreLocation location) {
         StoreLocation.of(serverUrl.replaceFirst("(//[^/]*/)[^?]*", "$1" + name)));
   }
 
+  /** The database at {@code url}, for a process that was told where it is. */
+  public static TestDatabase at(String url) {
+    return new TestDatabase(
+        url.startsWith("jdbc:h2:") ? Backend.H2 : Backend.POSTGRESQL, StoreLocation.of(url));
+  }
+
   public String url() {
     return location.url();
   }

@@ -1,0 +1,56 @@
+package dev.holdfast.benchmarks;
+
+import dev.holdfast.benchmarks.journal.FootprintSuite;
+import dev.holdfast.benchmarks.journal.JournalSuite;
+import java.io.PrintStream;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.slf4j.LoggerFactory;
+
+/** {@code benchmarks/run}. */
+public final class Main {
+  private static final Map<String, Suite> SUITES = new TreeMap<>();
+
+  static {
+    SUITES.put("journal", new JournalSuite());
+    SUITES.put("footprint", new FootprintSuite());
+  }
+
+  private Main() {}
+
+  public static void main(String[] arguments) {
+    // Exits outright, so that a failed suite's actor systems do not keep the process alive.
+    System.exit(run(List.of(arguments), System.out));
+  }
+
+  static int run(List<String> arguments, PrintStream out) {
+    List<String> options = arguments.stream().filter(word -> word.startsWith("-")).toList();
+    List<String> words = arguments.stream().filter(word -> !word.startsWith("-")).toList();
+    Suite suite = words.isEmpty() ? null : SUITES.get(words.get(0));
+    if (suite == null || !Set.of("--json", "--quick").containsAll(options)) {
+      System.err.println(
+          "Usage: benchmarks/run "
+              + String.join("|", SUITES.keySet())
+              + " [--json] [--quick] [NAME...]");
+      return 2;
+    }
+    try (Run run =
+        new Run(
+            options.contains("--json"),
+            options.contains("--quick"),
+            words.subList(1, words.size()),
+            out)) {
+      suite.measure(run);
+      if (!run.unmeasured().isEmpty()) {
+        System.err.println("Nothing was measured for " + run.unmeasured());
+        return 2;
+      }
+      return 0;
+    } catch (Exception e) {
+      LoggerFactory.getLogger(Main.class).error("The suite failed", e);
+      return 1;
+    }
+  }
+}

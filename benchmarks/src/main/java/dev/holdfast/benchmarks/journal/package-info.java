@@ -1,0 +1,5 @@
+/** The persistence plugin beside pekko-persistence-jdbc, and the room that it takes. */
+@NullMarked
+package dev.holdfast.benchmarks.journal;
+
+import org.jspecify.annotations.NullMarked;
