@@ -23,7 +23,9 @@ public final class StockPlugin {
     try (InputStream ddl = StockPlugin.class.getResourceAsStream(script);
         Connection connection = database.connect();
         Statement statement = connection.createStatement()) {
-      statement.execute(new String(ddl.readAllBytes(), UTF_8));
+      for (String sql : new String(ddl.readAllBytes(), UTF_8).strip().split(";", -1)) {
+        statement.execute(sql);
+      }
     } catch (IOException | SQLException e) {
       throw new IllegalStateException(e);
     }
