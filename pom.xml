@@ -21,6 +21,7 @@
     <module>integrity-guard</module>
     <module>persistence-plugin</module>
     <module>benchmarks</module>
+    <module>fault-injection</module>
   </modules>
 
   <properties>
