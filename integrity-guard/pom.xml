@@ -16,6 +16,7 @@
       <groupId>org.tukaani</groupId>
       <artifactId>xz</artifactId>
       <version>1.12</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -12,7 +12,8 @@ public final class FieldWriter {
 
   /** {@code expectedBytes} only sizes the first buffer. */
   public FieldWriter(int expectedBytes) {
-    buffer = ByteBuffer.allocate(expectedBytes);
+    // Room for a seal is left around the fields, so that checking one needs no copy.
+    buffer = ByteBuffer.allocate(Sealed.SEAL_BYTES + expectedBytes).position(Sealed.PREFIX_BYTES);
   }
 
   public FieldWriter bytes(byte @Nullable [] value) {
@@ -43,19 +44,20 @@ public final class FieldWriter {
   }
 
   public byte[] toBytes() {
-    return Arrays.copyOf(buffer.array(), buffer.position());
+    return Arrays.copyOfRange(buffer.array(), Sealed.PREFIX_BYTES, buffer.position());
   }
 
-  int size() {
-    return buffer.position();
+  /** The fields in their place in a record, which starts at 0 and is {@link #recordSize} long. */
+  byte[] record() {
+    return buffer.array();
   }
 
-  void writeTo(ByteBuffer target) {
-    target.put(buffer.array(), 0, buffer.position());
+  int recordSize() {
+    return buffer.position() + Sealed.SUFFIX_BYTES;
   }
 
   private ByteBuffer room(int bytes) {
-    if (buffer.remaining() < Integer.BYTES + bytes) {
+    if (buffer.remaining() - Sealed.SUFFIX_BYTES < Integer.BYTES + bytes) {
       int needed = Math.addExact(buffer.position(), Integer.BYTES + bytes);
       buffer =
           ByteBuffer.allocate(Math.max(needed + 128, buffer.capacity() * 2)).put(buffer.flip());

@@ -42,10 +42,22 @@ public final class Sealed {
    * A record from its stored parts. A missing or misshapen seal becomes one that never verifies.
    */
   public static Sealed join(FieldWriter fields, byte @Nullable [] seal) {
+    return new Sealed(Arrays.copyOf(wrap(fields, seal), fields.recordSize()));
+  }
+
+  /** Puts {@code seal} around the fields, in their own buffer. */
+  static byte[] wrap(FieldWriter fields, byte @Nullable [] seal) {
     byte[] whole = wellFormed(seal);
-    ByteBuffer image = ByteBuffer.allocate(SEAL_BYTES + fields.size()).put(whole, 0, PREFIX_BYTES);
-    fields.writeTo(image);
-    return new Sealed(image.put(whole, PREFIX_BYTES, SUFFIX_BYTES).array());
+    byte[] record = fields.record();
+    System.arraycopy(whole, 0, record, 0, PREFIX_BYTES);
+    System.arraycopy(whole, PREFIX_BYTES, record, fields.recordSize() - SUFFIX_BYTES, SUFFIX_BYTES);
+    return record;
+  }
+
+  static byte[] unwrap(byte[] record, int size) {
+    byte[] seal = Arrays.copyOf(record, SEAL_BYTES);
+    System.arraycopy(record, size - SUFFIX_BYTES, seal, PREFIX_BYTES, SUFFIX_BYTES);
+    return seal;
   }
 
   /** The predecessor that a stored seal names. */
@@ -63,9 +75,7 @@ public final class Sealed {
   }
 
   public byte[] seal() {
-    byte[] seal = Arrays.copyOf(image, SEAL_BYTES);
-    System.arraycopy(image, hashOffset(), seal, PREFIX_BYTES, SUFFIX_BYTES);
-    return seal;
+    return unwrap(image, image.length);
   }
 
   public Link previous() {

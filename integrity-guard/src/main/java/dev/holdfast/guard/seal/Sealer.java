@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 import java.security.GeneralSecurityException;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
 
 /** Seals records and verifies them. Safe to share between threads. */
 public final class Sealer {
@@ -34,22 +35,44 @@ public final class Sealer {
   }
 
   public Sealed seal(Link previous, FieldWriter fields) {
-    ByteBuffer image = ByteBuffer.allocate(Sealed.SEAL_BYTES + fields.size());
+    return Sealed.join(fields, sealFor(previous, fields));
+  }
+
+  /** Only the {@link Sealed#seal}, for a store that keeps the fields in columns. */
+  public byte[] sealFor(Link previous, FieldWriter fields) {
+    ByteBuffer image = ByteBuffer.wrap(fields.record());
     previous.hash().writeTo(image.put(Sealed.VERSION).putLong(previous.sequence()));
-    fields.writeTo(image);
+    image.position(fields.recordSize() - Sealed.SUFFIX_BYTES);
     hashing.hash(image.array(), image.position()).writeTo(image);
     long crc = Crc64.of(image.array(), 0, image.position());
-    return new Sealed(image.order(ByteOrder.LITTLE_ENDIAN).putLong(crc).array());
+    return Sealed.unwrap(
+        image.order(ByteOrder.LITTLE_ENDIAN).putLong(crc).array(), fields.recordSize());
   }
 
   /** Whether both the CRC and the hash of {@code record} match its bytes. */
   public boolean verifies(Sealed record) {
-    return record.storedCrc() == record.computedCrc() && hashMatches(record.image);
+    return verifies(record.image, record.size());
+  }
+
+  /** The same for a record in its stored parts. */
+  public boolean verifies(FieldWriter fields, byte @Nullable [] seal) {
+    return verifies(Sealed.wrap(fields, seal), fields.recordSize());
+  }
+
+  private boolean verifies(byte[] image, int size) {
+    int crcOffset = size - Long.BYTES;
+    return ByteBuffer.wrap(image).order(ByteOrder.LITTLE_ENDIAN).getLong(crcOffset)
+            == Crc64.of(image, 0, crcOffset)
+        && hashMatches(image, size);
   }
 
   /** Whether the bytes of a whole record reproduce the hash that stands in them. */
   public boolean hashMatches(byte[] image) {
-    int hashOffset = image.length - Sealed.SUFFIX_BYTES;
+    return hashMatches(image, image.length);
+  }
+
+  private boolean hashMatches(byte[] image, int size) {
+    int hashOffset = size - Sealed.SUFFIX_BYTES;
     return image[0] == Sealed.VERSION
         && hashing.hash(image, hashOffset).equals(Hash.read(image, hashOffset));
   }

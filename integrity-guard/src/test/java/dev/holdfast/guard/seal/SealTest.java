@@ -3,8 +3,11 @@ package dev.holdfast.guard.seal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 class SealTest {
@@ -17,6 +20,21 @@ class SealTest {
   @Test
   void crcIsCrc64Xz() {
     assertThat(Crc64.of("123456789".getBytes(UTF_8))).isEqualTo(0x995DC9BBDF1939FAL);
+  }
+
+  @Test
+  void crcAgreesWithXzForJavaAtEveryLengthAndAlignment() {
+    byte[] bytes = new byte[300];
+    new Random(1).nextBytes(bytes);
+    for (int offset = 0; offset < 17; offset++) {
+      for (int length = 0; offset + length <= bytes.length; length++) {
+        org.tukaani.xz.check.CRC64 reference = new org.tukaani.xz.check.CRC64();
+        reference.update(bytes, offset, length);
+        assertThat(Crc64.of(bytes, offset, length))
+            .isEqualTo(
+                ByteBuffer.wrap(reference.finish()).order(ByteOrder.LITTLE_ENDIAN).getLong());
+      }
+    }
   }
 
   @Test

@@ -71,7 +71,10 @@ public final class Engine {
             config.getDuration("store.write-timeout"), config.getInt("store.max-waiting-writes"));
     lanes =
         IntStream.range(0, server ? config.getInt("store.write-lanes") : 1)
-            .mapToObj(i -> new Lane(store.inspector(), store.mirror()::changed, limits))
+            .mapToObj(
+                i ->
+                    new Lane(
+                        store.inspector(), store.mirror()::changed, limits, system.dispatcher()))
             .toList();
     storeThreads =
         Executors.newFixedThreadPool(

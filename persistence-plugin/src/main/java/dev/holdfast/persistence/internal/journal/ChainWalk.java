@@ -2,12 +2,17 @@ package dev.holdfast.persistence.internal.journal;
 
 import dev.holdfast.guard.seal.Link;
 import dev.holdfast.guard.seal.Sealer;
+import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,7 +65,7 @@ public final class ChainWalk {
   }
 
   public void accept(EventRow row) {
-    if (!sealer.verifies(row.sealed()) || !follows(row.previous())) {
+    if (!sealer.verifies(row.fields(), row.seal()) || !follows(row.previous())) {
       throw new Mismatch();
     }
     if (held != null) {
@@ -77,16 +82,52 @@ public final class ChainWalk {
     }
   }
 
+  /** Runs a query on some connection. */
+  interface Rows {
+    List<EventRow> fetch(Function<Sql, List<EventRow>> query);
+  }
+
   /** Reads pages until the walk is finished. */
   public void finish(Sql sql) {
+    finish(query -> query.apply(sql), Runnable::run);
+  }
+
+  /** The same, while {@code fetcher} fetches the next page. */
+  void finish(Rows rows, Executor fetcher) {
+    CompletableFuture<List<EventRow>> ahead = null;
     while (!finished) {
-      List<EventRow> page = EventTable.page(sql, remaining(), rowsNeeded());
+      long needed = rowsNeeded();
+      List<EventRow> page =
+          ahead != null
+              ? arrived(ahead)
+              : rows.fetch(sql -> EventTable.page(sql, remaining(), needed));
       if (page.isEmpty()) {
         throw new Mismatch();
       }
+      EventTable.Range rest =
+          new EventTable.Range(
+              head.streamId(), page.get(page.size() - 1).sequence() + 1, head.sequence());
+      ahead =
+          needed > page.size() && rest.first() <= rest.last()
+              ? CompletableFuture.supplyAsync(
+                  () -> rows.fetch(sql -> EventTable.page(sql, rest, needed - page.size())),
+                  fetcher)
+              : null;
       for (int i = 0; i < page.size() && !finished; i++) {
-        accept(EventTable.whole(sql, page.get(i)));
+        EventRow row = page.get(i);
+        accept(
+            EventTable.isWhole(row)
+                ? row
+                : rows.fetch(sql -> List.of(EventTable.whole(sql, row))).get(0));
       }
+    }
+  }
+
+  private static List<EventRow> arrived(CompletableFuture<List<EventRow>> page) {
+    try {
+      return page.join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof StoreException cause ? cause : e;
     }
   }
 

@@ -7,6 +7,7 @@ import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.Ledger;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -25,19 +26,19 @@ public final class EventReader {
 
   /** Hands over at most {@code max} events, from {@code from} to {@code to}. */
   public void read(Head head, long from, long to, long max, Consumer<EventRow> visitor) {
+    read(head, from, to, max, visitor, Runnable::run);
+  }
+
+  /** The same, while {@code fetcher} fetches the next page. */
+  void read(Head head, long from, long to, long max, Consumer<EventRow> visitor, Executor fetcher) {
     Progress progress = new Progress(from, max, visitor);
     Head current = head;
     for (int attempt = 1; ; attempt++) {
       ChainWalk walk =
           new ChainWalk(current, progress.next, to, progress.wanted, ledger.sealer(), progress);
       try {
-        ledger
-            .database()
-            .read(
-                sql -> {
-                  walk.finish(sql);
-                  return true;
-                });
+        // No connection is held while the visitor runs, since that may be slow.
+        walk.finish(ledger.database()::read, fetcher);
         return;
       } catch (ChainWalk.Mismatch e) {
         // If the audit finds nothing, a delete or a repair ran between the head's read and the

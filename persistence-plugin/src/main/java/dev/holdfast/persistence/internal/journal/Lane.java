@@ -23,6 +23,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -51,6 +52,13 @@ public final class Lane implements AutoCloseable {
     /** The last commit tried. Its outcome is unknown until the head has been read again. */
     @Nullable Append attempt;
 
+    /** It is stored, though its answer may still be on the way. */
+    boolean stored;
+
+    boolean isSettled() {
+      return stored || answer.isDone();
+    }
+
     Request(String streamId, @Nullable Write write, long snapshotSequence) {
       this.streamId = streamId;
       this.write = write;
@@ -62,10 +70,12 @@ public final class Lane implements AutoCloseable {
   private final Inspector inspector;
   private final Consumer<String> onChange;
   private final long timeoutNanos;
+  private final Answers answers;
   private final HeadCache heads = new HeadCache();
   private final Batcher<Request> batcher;
 
-  public Lane(Inspector inspector, Consumer<String> onChange, Limits limits) {
+  public Lane(Inspector inspector, Consumer<String> onChange, Limits limits, Executor dispatcher) {
+    this.answers = new Answers(dispatcher);
     this.ledger = inspector.ledger();
     this.inspector = inspector;
     this.onChange = onChange;
@@ -76,7 +86,11 @@ public final class Lane implements AutoCloseable {
             limits.maxWaiting,
             MAX_BATCH,
             this::serve,
-            (request, e) -> request.answer.completeExceptionally(e));
+            (request, e) -> {
+              if (!request.stored) {
+                request.answer.completeExceptionally(e);
+              }
+            });
   }
 
   CompletableFuture<Head> append(Write write) {
@@ -112,6 +126,8 @@ public final class Lane implements AutoCloseable {
         commit(prepare(round));
       } catch (StoreException e) {
         trouble = e;
+      } finally {
+        answers.send();
       }
       open = stillOpen(open, trouble);
       if (trouble != null && !open.isEmpty()) {
@@ -138,7 +154,7 @@ public final class Lane implements AutoCloseable {
     List<Request> open = new ArrayList<>();
     long now = System.nanoTime();
     for (Request request : requests) {
-      if (request.answer.isDone()) {
+      if (request.isSettled()) {
         continue;
       }
       if (trouble != null
@@ -210,7 +226,7 @@ public final class Lane implements AutoCloseable {
     for (Request request : round) {
       Write write = request.write;
       Known known = heads.get(request.streamId);
-      if (write == null || known == null || request.answer.isDone()) {
+      if (write == null || known == null || request.isSettled()) {
         continue;
       }
       Head head = known.head();
@@ -274,7 +290,8 @@ public final class Lane implements AutoCloseable {
   private void stored(Request request, Head head) {
     heads.put(new Known(head, requireNonNull(request.write).last()));
     onChange.accept(request.streamId);
-    request.answer.complete(head);
+    request.stored = true;
+    answers.add(request.answer, head);
   }
 
   @Override

@@ -5,6 +5,8 @@ import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.SnapshotTable;
+import dev.holdfast.persistence.internal.sql.Threads;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -13,6 +15,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
@@ -43,6 +47,11 @@ public final class Recovery implements AutoCloseable {
   private final EventReader events;
   private final Ledger ledger;
   private final Executor readers;
+
+  /** At most one thread for each long replay, which would otherwise wait for its pages. */
+  private final ExecutorService fetchers =
+      Executors.newCachedThreadPool(Threads.named("holdfast-fetch"));
+
   private final Batcher<Replay> replays;
   private final Batcher<Probe> probes;
 
@@ -138,7 +147,13 @@ public final class Recovery implements AutoCloseable {
             answer(
                 replay,
                 () ->
-                    events.read(replay.head, replay.from, replay.to, replay.max, replay.visitor)));
+                    events.read(
+                        replay.head,
+                        replay.from,
+                        replay.to,
+                        replay.max,
+                        replay.visitor,
+                        fetchers)));
   }
 
   private static void answer(Replay replay, Runnable work) {
@@ -155,5 +170,6 @@ public final class Recovery implements AutoCloseable {
   public void close() {
     replays.close();
     probes.close();
+    Threads.drain(fetchers, Duration.ofSeconds(10));
   }
 }

@@ -8,10 +8,14 @@ import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.snapshot.Retention;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.persistence.AtomicWrite;
+import org.apache.pekko.persistence.JournalProtocol;
 import org.apache.pekko.persistence.PersistentRepr;
 import org.apache.pekko.persistence.journal.japi.AsyncWriteJournal;
 import scala.concurrent.Future;
@@ -20,6 +24,18 @@ import scala.jdk.javaapi.CollectionConverters;
 /** The plugin {@code holdfast.journal}. */
 public final class SealedJournal extends AsyncWriteJournal {
   private final Engines engines = Engines.of(context().system());
+
+  /** Who asked for each replay that has yet to start. Pekko does not pass that on. */
+  private final Map<String, ActorRef> recovering = new ConcurrentHashMap<>();
+
+  @Override
+  public void aroundReceive(
+      scala.PartialFunction<Object, scala.runtime.BoxedUnit> receive, Object message) {
+    if (message instanceof JournalProtocol.ReplayMessages replay) {
+      recovering.put(replay.persistenceId(), replay.persistentActor());
+    }
+    super.aroundReceive(receive, message);
+  }
 
   @Override
   public Future<Iterable<Optional<Exception>>> doAsyncWriteMessages(Iterable<AtomicWrite> writes) {
@@ -64,19 +80,27 @@ public final class SealedJournal extends AsyncWriteJournal {
   @Override
   public Future<Long> doAsyncReadHighestSequenceNr(String streamId, long from) {
     return ScalaFutures.of(
-        engines.async(
-            engine ->
-                engine
-                    .store()
-                    .mirror()
-                    .confirm(StorableText.check("A persistence id", streamId))
-                    .thenCompose(confirmed -> engine.lane(streamId).readHead(streamId, from))
-                    .thenApply(Head::sequence)));
+        engines
+            .async(
+                engine ->
+                    engine
+                        .store()
+                        .mirror()
+                        .confirm(StorableText.check("A persistence id", streamId))
+                        .thenCompose(confirmed -> engine.lane(streamId).readHead(streamId, from))
+                        .thenApply(Head::sequence))
+            .whenComplete(
+                (highest, failure) -> {
+                  if (failure != null || highest == 0 || highest <= from) {
+                    recovering.remove(streamId);
+                  }
+                }));
   }
 
   @Override
   public Future<Void> doAsyncReplayMessages(
       String streamId, long from, long to, long max, Consumer<PersistentRepr> callback) {
+    ActorRef actor = recovering.remove(streamId);
     return ScalaFutures.of(
         engines.async(
             engine ->
@@ -92,7 +116,9 @@ public final class SealedJournal extends AsyncWriteJournal {
                                     from,
                                     to,
                                     max,
-                                    row -> callback.accept(engine.codec().toRepr(row))))));
+                                    new ReplayFlow(
+                                        actor,
+                                        row -> callback.accept(engine.codec().toRepr(row)))))));
   }
 
   @Override

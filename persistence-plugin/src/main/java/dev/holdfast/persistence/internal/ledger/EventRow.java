@@ -63,7 +63,7 @@ public record EventRow(
   @Override
   public FieldWriter fields() {
     FieldWriter fields =
-        new FieldWriter(320 + event.size() + metadata.size())
+        new FieldWriter(224 + event.size() + metadata.size())
             .text("event")
             .text(streamId)
             .number(sequence)
@@ -109,7 +109,7 @@ public record EventRow(
         event,
         metadata,
         tags,
-        sealer.seal(previous, fields()).seal());
+        sealer.sealFor(previous, fields()));
   }
 
   public EventRow withKey(String newStreamId, long newSequence) {

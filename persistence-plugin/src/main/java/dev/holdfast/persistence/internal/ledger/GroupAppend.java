@@ -15,6 +15,16 @@ import java.util.Set;
 public final class GroupAppend {
   private static final String NOT_HALTED =
       "NOT EXISTS (SELECT 1 FROM @holdfast_quarantine q WHERE q.persistence_id = n.persistence_id AND halted)";
+
+  /** One look at an empty table spares a look for each stream. */
+  private static final String NONE_HALTED =
+      "((SELECT 1 FROM @holdfast_quarantine ORDER BY persistence_id LIMIT 1) IS NULL OR "
+          + NOT_HALTED
+          + ")";
+
+  /** In a select list, arrays are not first copied to a temporary table as they are in FROM. */
+  private static final String UNNESTED = "UNNEST(?::%2$s[]) AS %1$s";
+
   private static final String HEAD_NAMES = Column.join(HeadTable.MOVING, "%s");
   private static final List<Column<Head>> HEAD_VALUES =
       HeadTable.MOVING.subList(1, HeadTable.MOVING.size());
@@ -104,15 +114,13 @@ public final class GroupAppend {
         "(persistence_id IN (SELECT * FROM moved"
             + (newStreams ? " UNION ALL SELECT * FROM created" : "")
             + "))";
-    return "WITH n AS (SELECT * FROM UNNEST("
-        + Column.join(HeadTable.MOVING, "?::%2$s[]")
-        + ", ?::BYTEA[]) AS u("
-        + HEAD_NAMES
-        + ", expected)),"
+    return "WITH n AS (SELECT "
+        + Column.join(HeadTable.MOVING, UNNESTED)
+        + ", UNNEST(?::BYTEA[]) AS expected),"
         + " moved AS (UPDATE @holdfast_head h SET "
         + Column.join(HEAD_VALUES, "%1$s = n.%1$s")
         + " FROM n WHERE h.persistence_id = n.persistence_id AND h.seal = n.expected AND "
-        + NOT_HALTED
+        + NONE_HALTED
         + " RETURNING n.persistence_id),"
         + (newStreams
             ? " created AS (INSERT INTO @holdfast_head ("
@@ -125,11 +133,9 @@ public final class GroupAppend {
             : "")
         + " stored AS (INSERT INTO @event_journal ("
         + eventNames
-        + ") SELECT * FROM UNNEST("
-        + Column.join(EventTable.COLUMNS, "?::%2$s[]")
-        + ") AS e("
-        + eventNames
-        + ")"
+        + ") SELECT * FROM (SELECT "
+        + Column.join(EventTable.COLUMNS, UNNESTED)
+        + ") e"
         + " WHERE "
         + won
         + " IS TRUE"

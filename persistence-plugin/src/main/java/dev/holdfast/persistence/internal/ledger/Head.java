@@ -55,7 +55,7 @@ public record Head(
 
   @Override
   public FieldWriter fields() {
-    return new FieldWriter(224)
+    return new FieldWriter(160)
         .text("head")
         .text(streamId)
         .number(sequence)
@@ -189,6 +189,6 @@ public record Head(
         sealedFrom,
         needsSnapshot,
         erased,
-        sealer.seal(last, fields()).seal());
+        sealer.sealFor(last, fields()));
   }
 }

@@ -175,7 +175,7 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
   }
 
   public boolean verifies(SealedRow row) {
-    return sealer.verifies(row.sealed());
+    return sealer.verifies(row.fields(), row.seal());
   }
 
   /** The stream's head, if it has one that verifies. */

@@ -74,13 +74,7 @@ public record SnapshotRow(
 
   public SnapshotRow sealedAt(Link event, Sealer sealer) {
     return new SnapshotRow(
-        streamId,
-        sequence,
-        timestamp,
-        parent,
-        state,
-        metadata,
-        sealer.seal(event, fields()).seal());
+        streamId, sequence, timestamp, parent, state, metadata, sealer.sealFor(event, fields()));
   }
 
   public SnapshotInfo info() {

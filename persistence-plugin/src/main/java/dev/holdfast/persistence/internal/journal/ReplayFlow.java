@@ -1,0 +1,77 @@
+package dev.holdfast.persistence.internal.journal;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.holdfast.persistence.StoreException;
+import dev.holdfast.persistence.internal.ledger.EventRow;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.apache.pekko.actor.ActorRef;
+import org.apache.pekko.actor.Identify;
+import org.apache.pekko.pattern.Patterns;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Passes one replay on to its actor, no faster than the actor takes it. Pekko has no back-pressure
+ * here: a long stream would pile up in the mailbox until the heap is full.
+ */
+final class ReplayFlow implements Consumer<EventRow> {
+  private static final long WINDOW_BYTES = 4 << 20;
+  private static final int EVENT_OVERHEAD_BYTES = 400;
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+  private final @Nullable ActorRef actor;
+  private final Consumer<EventRow> deliver;
+  private final Set<String> formerWriters = new HashSet<>();
+  private @Nullable String writer;
+  private long unconfirmedBytes;
+  private CompletableFuture<?> previousWindow = completedFuture(true);
+
+  /** With no {@code actor} it never waits. */
+  ReplayFlow(@Nullable ActorRef actor, Consumer<EventRow> deliver) {
+    this.actor = actor;
+    this.deliver = deliver;
+  }
+
+  @Override
+  public void accept(EventRow row) {
+    refuseInterleavedWriter(row);
+    deliver.accept(row);
+    unconfirmedBytes += row.size() + EVENT_OVERHEAD_BYTES;
+    if (actor != null && unconfirmedBytes >= WINDOW_BYTES) {
+      unconfirmedBytes = 0;
+      previousWindow.join();
+      // Every actor answers this, in turn with its other messages, and so does a stopped one. One
+      // that is stuck is given another window, rather than a failure.
+      previousWindow =
+          Patterns.ask(actor, new Identify(row.sequence()), PATIENCE)
+              .exceptionally(late -> false)
+              .toCompletableFuture();
+    }
+  }
+
+  /**
+   * What Pekko's replay filter does in its mode "fail", without the actor that it puts in between.
+   * The chain already rules out its other case, a sequence number that does not rise.
+   */
+  private void refuseInterleavedWriter(EventRow row) {
+    if (row.writer().equals(writer)) {
+      return;
+    }
+    if (formerWriters.contains(row.writer())) {
+      throw new StoreException(
+          "Event "
+              + row.sequence()
+              + " of stream "
+              + row.streamId()
+              + " is from a writer that another had replaced, so two actors ran with this id at once");
+    }
+    if (writer != null && !writer.isEmpty()) {
+      formerWriters.add(writer);
+    }
+    writer = row.writer();
+  }
+}
