@@ -112,6 +112,8 @@ public final class Engine {
     if (refused != null) {
       throw new StoreSetupException(refused);
     }
+    // Checked here, because an id that the database refuses would fail the whole batch's read.
+    StorableText.check("A persistence id", streamId);
     return lanes.get(Math.floorMod(streamId.hashCode(), lanes.size()));
   }
 

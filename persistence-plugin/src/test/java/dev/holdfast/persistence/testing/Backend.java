@@ -21,10 +21,8 @@ public enum Backend {
     if (GIVEN_URL != null || PostgresServer.binaries().isPresent()) {
       return List.of(H2, POSTGRESQL);
     }
-    if ("required".equals(System.getProperty("holdfast.postgres"))) {
-      throw new IllegalStateException(
-          "PostgreSQL is required, but pg_config finds no server and HOLDFAST_TEST_POSTGRES_URL is not set");
-    }
+    PostgresServer.leaveOut(
+        "all tests on PostgreSQL (pg_config finds no server, and HOLDFAST_TEST_POSTGRES_URL is not set)");
     return List.of(H2);
   }
 

@@ -3,6 +3,7 @@ package dev.holdfast.persistence.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -12,7 +13,9 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -21,6 +24,8 @@ public final class PostgresServer implements AutoCloseable {
   public static final String USER = "holdfast";
 
   private static final boolean ROOT = System.getProperty("user.name").equals("root");
+
+  private static final Set<String> LEFT_OUT = ConcurrentHashMap.newKeySet();
 
   private final Path binaries;
   private final Path folder;
@@ -77,6 +82,30 @@ public final class PostgresServer implements AutoCloseable {
             });
   }
 
+  /** A server that the test may crash. If PostgreSQL is not installed, the test is left out. */
+  public static PostgresServer launchOrSkip(String... settings) {
+    return launch(settings)
+        .orElseGet(
+            () -> {
+              leaveOut(
+                  "the tests that crash a PostgreSQL server of their own (pg_config finds no server)");
+              return org.junit.jupiter.api.Assumptions.abort("PostgreSQL is not installed");
+            });
+  }
+
+  /** Says once what does not run, or fails with -Dholdfast.postgres=required. */
+  static void leaveOut(String what) {
+    if ("required".equals(System.getProperty("holdfast.postgres"))) {
+      throw new IllegalStateException(
+          "PostgreSQL is required, but this run would leave out " + what);
+    }
+    if (LEFT_OUT.add(what)) {
+      // The build sends System.err to a file, but shows the process's own standard error.
+      new PrintStream(new java.io.FileOutputStream(java.io.FileDescriptor.err), true, UTF_8)
+          .println("[WARNING] Left out: " + what);
+    }
+  }
+
   public static Optional<Path> binaries() {
     try {
       Process process = new ProcessBuilder("pg_config", "--bindir").start();
@@ -128,9 +157,31 @@ public final class PostgresServer implements AutoCloseable {
         "start");
   }
 
+  /**
+   * Makes the kernel refuse the server's writes past {@code bytes} in any file, until it restarts.
+   */
+  public void limitFileSize(long bytes) throws IOException {
+    String pids =
+        Stream.concat(Stream.of(process()), process().children())
+            .map(one -> Long.toString(one.pid()))
+            .collect(Collectors.joining(" "));
+    asOwner(
+        List.of(
+            "sh",
+            "-c",
+            "for pid in " + pids + "; do prlimit --fsize=" + bytes + ": --pid $pid || true; done"));
+  }
+
   /** Stops without a checkpoint, as a crash would. */
   public void crash() {
-    tool("pg_ctl", "-D", data(), "-m", "immediate", "-w", "stop");
+    try {
+      tool("pg_ctl", "-D", data(), "-m", "immediate", "-w", "stop");
+    } catch (IllegalStateException e) {
+      // It may have given up by itself.
+      if (Files.exists(Path.of(data(), "postmaster.pid"))) {
+        throw e;
+      }
+    }
   }
 
   @Override
@@ -148,10 +199,14 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   private void tool(String name, String... arguments) {
+    asOwner(
+        Stream.concat(Stream.of(binaries.resolve(name).toString()), Stream.of(arguments)).toList());
+  }
+
+  private void asOwner(List<String> words) {
     List<String> command =
         new ArrayList<>(ROOT ? List.of("runuser", "-u", "nobody", "--") : List.of());
-    command.add(binaries.resolve(name).toString());
-    command.addAll(List.of(arguments));
+    command.addAll(words);
     run(command, folder);
   }
 

@@ -74,7 +74,7 @@ public final class PayloadCodec {
     }
     return new EventRow(
         0,
-        StorableText.check("A persistence id", repr.persistenceId()),
+        repr.persistenceId(),
         repr.sequenceNr(),
         false,
         repr.writerUuid(),

@@ -31,7 +31,8 @@ public final class SealedJournal extends AsyncWriteJournal {
   @Override
   public void aroundReceive(
       scala.PartialFunction<Object, scala.runtime.BoxedUnit> receive, Object message) {
-    if (message instanceof JournalProtocol.ReplayMessages replay) {
+    if (message instanceof JournalProtocol.ReplayMessages replay
+        && replay.fromSequenceNr() <= replay.toSequenceNr()) {
       recovering.put(replay.persistenceId(), replay.persistentActor());
     }
     super.aroundReceive(receive, message);

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.apache.pekko.persistence.SaveSnapshotFailure;
 import org.apache.pekko.persistence.SelectedSnapshot;
 import org.apache.pekko.persistence.SnapshotMetadata;
 import org.apache.pekko.persistence.SnapshotSelectionCriteria;
@@ -75,9 +76,19 @@ public final class SealedSnapshotStore extends SnapshotStore {
   }
 
   /**
-   * Pekko calls this after a failed save, with that save's time. Matching the time too spares an
-   * older snapshot at the same number.
+   * After a failed save Pekko would delete the snapshot at that number, in case half of it was
+   * written. Saves here are atomic, so that could only destroy a good one.
    */
+  @Override
+  public void aroundReceive(
+      scala.PartialFunction<Object, scala.runtime.BoxedUnit> receive, Object message) {
+    if (message instanceof SaveSnapshotFailure) {
+      sender().tell(message, self());
+    } else {
+      super.aroundReceive(receive, message);
+    }
+  }
+
   @Override
   public Future<Void> doDeleteAsync(SnapshotMetadata metadata) {
     return delete(

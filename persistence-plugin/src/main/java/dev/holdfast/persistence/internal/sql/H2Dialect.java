@@ -140,7 +140,7 @@ final class H2Dialect extends Dialect {
     };
   }
 
-  private static Throwable rootCause(Throwable e) {
+  static Throwable rootCause(Throwable e) {
     return e.getCause() == null ? e : rootCause(e.getCause());
   }
 }

@@ -23,6 +23,7 @@ final class H2File {
   private static final long SMALL_FILE_BYTES = 4 << 20;
 
   private final StoreLocation location;
+  private final H2Header header = new H2Header();
   private @Nullable H2Witness witness;
   private long commits;
 
@@ -58,11 +59,17 @@ final class H2File {
     MVStore.TxCounter pin = store.registerVersionUsage();
     try {
       T result = work.get();
+      store.commit();
+      header.update(store);
       sql.update("CHECKPOINT SYNC");
       return result;
     } catch (org.h2.mvstore.MVStoreException e) {
       throw new StoreUnavailableException(
-          "The store at " + location + " is unavailable: " + Dialect.firstLine(e), e);
+          "The store at "
+              + location
+              + " is unavailable: "
+              + Dialect.firstLine(H2Dialect.rootCause(e)),
+          e);
     } finally {
       store.deregisterVersionUsage(pin);
     }
@@ -74,7 +81,10 @@ final class H2File {
             .filter(p -> !p.isEmpty())
             .findFirst();
     if (path.isPresent() && witness == null) {
-      witness = H2Witness.check(Path.of(path.get() + ".witness"), sql, access).orElse(null);
+      // Each schema is a store, with a count of its own.
+      String schema = location.schema().isEmpty() ? "" : "." + location.schema();
+      witness =
+          H2Witness.check(Path.of(path.get() + schema + ".witness"), sql, access).orElse(null);
     }
   }
 

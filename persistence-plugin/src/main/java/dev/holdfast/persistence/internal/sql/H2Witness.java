@@ -23,6 +23,7 @@ final class H2Witness {
   private final java.io.RandomAccessFile file;
   private final Path path;
   private long counted;
+  private long noted;
 
   private H2Witness(Path path) throws IOException {
     this.path = path;
@@ -35,20 +36,23 @@ final class H2Witness {
     try {
       long stored =
           sql.first("SELECT commits FROM @holdfast_commits", row -> row.getLong(1)).orElse(0L);
-      long seen = read(path);
-      if (stored < seen) {
-        throw new StoreUnavailableException(
-            "The H2 file beside "
-                + path
-                + " has lost acknowledged writes: it holds "
-                + stored
-                + " of "
-                + seen
-                + " commits. Restore a backup, or delete that witness file to accept the loss and then repair from a mirror or backup.");
-      }
+      refuseLoss(path, stored, read(path));
       return access == Access.READ ? Optional.empty() : Optional.of(new H2Witness(path));
     } catch (IOException e) {
       throw failure(path, e);
+    }
+  }
+
+  private static void refuseLoss(Path path, long stored, long seen) {
+    if (stored < seen) {
+      throw new StoreUnavailableException(
+          "The H2 file beside "
+              + path
+              + " has lost acknowledged writes: it holds "
+              + stored
+              + " of "
+              + seen
+              + " commits. Restore a backup, or delete that witness file to accept the loss and then repair from a mirror or backup.");
     }
   }
 
@@ -68,10 +72,13 @@ final class H2Witness {
                 "SELECT commits FROM FINAL TABLE (UPDATE @holdfast_commits SET commits = commits + 1)",
                 row -> row.getLong(1))
             .orElse(0L);
+    // After an I/O error or an interrupt the pool opens the file again, with no other check.
+    refuseLoss(path, counted - 1, noted);
   }
 
   /** Notes that the counted transaction is on disk. */
   void note() {
+    noted = counted;
     ByteBuffer content = ByteBuffer.allocate(BYTES).putLong(counted);
     content.putLong(Crc64.of(content.array(), 0, Long.BYTES));
     try {

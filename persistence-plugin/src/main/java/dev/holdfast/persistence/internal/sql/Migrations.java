@@ -21,6 +21,8 @@ import java.util.stream.Stream;
 public final class Migrations {
   public static final int CURRENT = 1;
 
+  private static final String CREATE_SCHEMA = "CREATE SCHEMA IF NOT EXISTS @";
+
   private Migrations() {}
 
   /** The schema's version, 0 if it has no Holdfast tables. */
@@ -45,7 +47,7 @@ public final class Migrations {
                       row -> true,
                       schema)
                   .isEmpty()) {
-            sql.update("CREATE SCHEMA IF NOT EXISTS @");
+            sql.update(CREATE_SCHEMA);
           }
           for (int version = from + 1; version <= CURRENT; version++) {
             statements(sql.dialect().name(), version).forEach(sql::update);
@@ -56,9 +58,11 @@ public final class Migrations {
   /** All scripts for {@code location}'s database as one, for an administrator to apply. */
   public static String script(StoreLocation location) {
     Dialect dialect = Database.dialectOf(location.url(), location);
-    return IntStream.rangeClosed(1, CURRENT)
-        .boxed()
-        .flatMap(version -> statements(dialect.name(), version).stream())
+    return Stream.concat(
+            dialect.schema().isEmpty() ? Stream.empty() : Stream.of(CREATE_SCHEMA),
+            IntStream.rangeClosed(1, CURRENT)
+                .boxed()
+                .flatMap(version -> statements(dialect.name(), version).stream()))
         .map(statement -> dialect.translate(statement) + ";\n")
         .collect(Collectors.joining());
   }
