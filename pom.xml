@@ -20,8 +20,9 @@
   <modules>
     <module>integrity-guard</module>
     <module>persistence-plugin</module>
-    <module>benchmarks</module>
+    <module>agent-session</module>
     <module>fault-injection</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

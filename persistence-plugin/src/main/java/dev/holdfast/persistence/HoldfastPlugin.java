@@ -2,6 +2,7 @@ package dev.holdfast.persistence;
 
 import dev.holdfast.persistence.internal.Engines;
 import dev.holdfast.persistence.internal.ledger.Head;
+import dev.holdfast.persistence.internal.snapshot.Pruning;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import org.apache.pekko.actor.AbstractExtensionId;
@@ -61,6 +62,20 @@ public final class HoldfastPlugin implements Extension {
       String streamId, long sequence, Object snapshot) {
     return engines.async(
         engine -> engine.onStoreThread(() -> engine.saveSnapshot(streamId, sequence, snapshot)));
+  }
+
+  /**
+   * Deletes the snapshots that lie behind the two newest bases that verify, and gives their number.
+   */
+  public CompletionStage<Integer> pruneSnapshots(String streamId) {
+    return engines.async(
+        engine ->
+            engine.onStoreThread(
+                () -> {
+                  int pruned = Pruning.prune(engine.store().inspector(), streamId);
+                  engine.store().mirror().changed(streamId);
+                  return pruned;
+                }));
   }
 
   /** Lets the supervisor derive damaged snapshots again. Register it on every node. */

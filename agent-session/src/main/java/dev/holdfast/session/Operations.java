@@ -1,0 +1,155 @@
+package dev.holdfast.session;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.holdfast.guard.gate.RegionMap;
+import dev.holdfast.guard.receipt.Outcome;
+import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.StoreLocation;
+import dev.holdfast.session.archive.Archive;
+import dev.holdfast.session.archive.PendingCall;
+import dev.holdfast.session.internal.effect.Forks;
+import dev.holdfast.session.internal.node.Node;
+import dev.holdfast.session.internal.record.Result;
+import dev.holdfast.session.internal.wire.Answer;
+import dev.holdfast.session.internal.wire.Command;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an operator can do to any session, whether or not its agent is registered here. Each action
+ * is recorded in the session's stream under the operator's name.
+ */
+public final class Operations {
+  private final Node node;
+
+  Operations(Node node) {
+    this.node = node;
+  }
+
+  /** Runs a query on the stored sessions, off the caller's thread. */
+  public <T> CompletionStage<T> read(Function<Archive, T> query) {
+    return node.gateway().offThread(() -> query.apply(node.archive()));
+  }
+
+  /**
+   * Runs work on the store itself, such as verify, repair, receipts or backup, off the caller's
+   * thread.
+   */
+  public <T> CompletionStage<T> withStore(Function<Store, T> work) {
+    return node.gateway().offThread(() -> work.apply(node.store()));
+  }
+
+  /** Says what became of an effect in doubt. {@code callId} is that of a {@link PendingCall}. */
+  public CompletionStage<Void> resolve(
+      SessionId id, String callId, Resolution resolution, String operator) {
+    return node.gateway()
+        .tell(
+            id,
+            () -> {
+              Result result =
+                  resolution instanceof Resolution.Happened happened
+                      ? Result.of(node.values().encode("A result", happened.result()))
+                      : resolution instanceof Resolution.Failed failed
+                          ? Result.failed(new Failure("resolved as failed", failed.reason()))
+                          : null;
+              return new Command.Resolve(newActionId(), callId, operator, result);
+            });
+  }
+
+  /** Answers a request for approval. Each takes one answer; a second is refused. */
+  public CompletionStage<Void> answer(SessionId id, String callId, Approval approval) {
+    return node.gateway()
+        .tell(
+            id,
+            () ->
+                new Command.Approve(
+                    newActionId(),
+                    callId,
+                    approval.operator(),
+                    node.values().encode("An answer", approval)));
+  }
+
+  /**
+   * Ends the unfinished turn at its next call or wait, after its compensations. An effect in flight
+   * finishes first, and one in doubt must still be resolved. A diverged turn ends without
+   * compensations.
+   */
+  public CompletionStage<Void> cancel(SessionId id, String operator, String reason) {
+    return node.gateway().tell(id, () -> new Command.Cancel(newActionId(), operator, reason));
+  }
+
+  /**
+   * Starts the session {@code newName} from the state of {@code parent} after {@code turn}, even if
+   * that is damaged later on.
+   */
+  public CompletionStage<SessionId> fork(
+      SessionId parent, long turn, String newName, String operator) {
+    SessionId child = new SessionId(parent.agent(), newName);
+    return withStore(store -> Forks.plan(store, parent, turn, newActionId(), operator))
+        .thenCompose(
+            forked -> node.gateway().send(child, () -> new Command.Fork(forked), answer -> child));
+  }
+
+  /**
+   * Removes a session's events, snapshots and evidence, here and in the mirror. Backups and forks
+   * keep their copies.
+   */
+  public CompletionStage<Void> erase(SessionId id) {
+    return read(archive -> {
+          archive.summary(id);
+          node.store().erase(id.streamId());
+          return true;
+        })
+        .thenCompose(
+            erased ->
+                node.gateway().tell(id, Command.Evict::new).exceptionally(alreadyGone -> null));
+  }
+
+  /** Audits and repairs one session from the CRC search, the mirror, then {@code backup}. */
+  public CompletionStage<List<Receipt>> repair(
+      SessionId id, @Nullable StoreLocation backup, String operator) {
+    return read(archive -> {
+          archive.summary(id);
+          return node.store().repair(id.streamId(), backup);
+        })
+        .thenCompose(
+            receipts ->
+                receipts.isEmpty()
+                        || receipts.stream()
+                            .anyMatch(receipt -> receipt.outcome() == Outcome.UNREPAIRED)
+                    ? completedFuture(receipts)
+                    : node.gateway()
+                        .send(
+                            id,
+                            () -> new Command.Note(newActionId(), operator, "repair"),
+                            answer -> receipts));
+  }
+
+  /**
+   * Tries a diverged session's turn against the code that is deployed now. Empty if it does not
+   * diverge.
+   */
+  public CompletionStage<Optional<Divergence>> divergence(SessionId id) {
+    return read(archive -> node.agent(id).flatMap(agent -> archive.checkUnfinishedTurn(id, agent)));
+  }
+
+  /** The session's regions in storage and in the memory of its owner. */
+  public CompletionStage<RegionMap> regions(SessionId id) {
+    return node.gateway()
+        .send(
+            id,
+            Command.Regions::new,
+            answer -> new RegionMap(((Answer.RegionsAre) answer).regions()))
+        .thenCompose(memory -> withStore(store -> store.regions(id.streamId()).plus(memory)));
+  }
+
+  private static String newActionId() {
+    return UUID.randomUUID().toString();
+  }
+}

@@ -1,0 +1,257 @@
+package dev.holdfast.session.archive;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.persistence.DamagedStreamException;
+import dev.holdfast.persistence.ErasedStreamException;
+import dev.holdfast.persistence.SnapshotInfo;
+import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.StreamInfo;
+import dev.holdfast.session.AgentDefinition;
+import dev.holdfast.session.Divergence;
+import dev.holdfast.session.HoldfastSetup;
+import dev.holdfast.session.SessionException;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.internal.fold.OpenTurn;
+import dev.holdfast.session.internal.fold.SessionState;
+import dev.holdfast.session.internal.json.ValueCodec;
+import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.snapshot.Loader;
+import dev.holdfast.session.internal.state.ChunkState;
+import dev.holdfast.session.internal.turn.Replayer;
+import dev.holdfast.session.internal.wire.Refusals;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The sessions in a store. Everything is verified as it is read. Calls block. */
+public final class Archive {
+  private static final int PAGE = 500;
+
+  private final Store store;
+  private final ValueCodec values;
+
+  public Archive(Store store) {
+    this(store, HoldfastSetup.defaults());
+  }
+
+  /** {@code setup} supplies the Jackson modules that the agents' values need. */
+  public Archive(Store store, HoldfastSetup setup) {
+    this.store = store;
+    this.values = new ValueCodec(setup.jacksonModules(), Integer.MAX_VALUE);
+  }
+
+  /**
+   * Sessions in the order of their ids.
+   *
+   * @param status null for all that have a head
+   * @param prefix what their ids start with; may be empty
+   * @param after the last id of the page before; null for the first page
+   */
+  public List<SessionSummary> sessions(
+      @Nullable SessionStatus status, String prefix, @Nullable SessionId after, int limit) {
+    String start = SessionId.STREAM_PREFIX + prefix;
+    List<SessionSummary> found = new ArrayList<>();
+    if (after == null) {
+      store.stream(start)
+          .flatMap(Archive::summarize)
+          .filter(summary -> status == null || summary.status() == status)
+          .ifPresent(found::add);
+    }
+    for (String cursor = after == null ? start : after.streamId(); found.size() < limit; ) {
+      int wanted = Math.min(PAGE, limit - found.size());
+      List<StreamInfo> page =
+          status == SessionStatus.QUARANTINED
+              ? store.quarantined(cursor, wanted)
+              : status == null || status == SessionStatus.ERASED
+                  ? store.streams(cursor, wanted)
+                  : store.streamsWithStatus(status.label(), cursor, wanted);
+      page.stream()
+          .filter(stream -> stream.id().startsWith(start))
+          .flatMap(stream -> summarize(stream).stream())
+          .filter(summary -> status == null || summary.status() == status)
+          .forEach(found::add);
+      if (page.size() < wanted || !page.get(wanted - 1).id().startsWith(start)) {
+        break;
+      }
+      cursor = page.get(wanted - 1).id();
+    }
+    return found;
+  }
+
+  /** Hands over every session of {@link #sessions}, page after page. */
+  public void forEach(
+      @Nullable SessionStatus status, String prefix, Consumer<SessionSummary> visitor) {
+    for (List<SessionSummary> page = sessions(status, prefix, null, PAGE);
+        !page.isEmpty();
+        page = sessions(status, prefix, page.get(page.size() - 1).id(), PAGE)) {
+      page.forEach(visitor);
+    }
+  }
+
+  public Optional<SessionSummary> find(SessionId id) {
+    return store.stream(id.streamId()).flatMap(Archive::summarize);
+  }
+
+  /** As {@link #find}, but throws {@link SessionException.NotFound}. */
+  public SessionSummary summary(SessionId id) {
+    return find(id).orElseThrow(() -> new SessionException.NotFound("There is no session " + id));
+  }
+
+  /**
+   * The session after record {@code sequence}, or its last if it has fewer, folded from the nearest
+   * snapshot.
+   */
+  public StateAt stateAt(SessionId id, long sequence) {
+    return describe(load(id, sequence));
+  }
+
+  /** The session when turn {@code turn} had just ended. */
+  public StateAt stateAfterTurn(SessionId id, long turn) {
+    return stateAt(
+        id,
+        load(id, Long.MAX_VALUE)
+            .state()
+            .endOfTurn(turn)
+            .orElseThrow(
+                () ->
+                    new SessionException.NotFound(
+                        "Session " + id + " has no finished turn " + turn)));
+  }
+
+  /** Folds to record {@code sequence} from a snapshot and from the start, and compares the two. */
+  public Parity replay(SessionId id, long sequence) {
+    Loader.Loaded fromSnapshot = load(id, sequence);
+    Loader.Loaded fromStart =
+        guarded(id, () -> Loader.fromStart(store, id.streamId(), fromSnapshot.state().sequence()));
+    return new Parity(
+        describe(fromSnapshot),
+        describe(fromStart),
+        Arrays.equals(fromSnapshot.state().canonicalBytes(), fromStart.state().canonicalBytes()));
+  }
+
+  /**
+   * What happened in records {@code from} to {@code to}. Of a quarantined session, what lies before
+   * the damage.
+   */
+  public void timeline(SessionId id, long from, long to, Consumer<TimelineEntry> visitor) {
+    if (summary(id).status() == SessionStatus.QUARANTINED) {
+      Timeline timeline =
+          new Timeline(
+              SessionState.EMPTY,
+              entry -> {
+                if (entry.sequence() >= from && entry.sequence() <= to) {
+                  visitor.accept(entry);
+                }
+              });
+      AtomicBoolean whole = new AtomicBoolean(true);
+      store.salvageEvents(
+          id.streamId(),
+          (event, follows) -> {
+            whole.compareAndSet(true, follows);
+            if (whole.get()) {
+              timeline.accept(event);
+            }
+          });
+      return;
+    }
+    Timeline timeline = new Timeline(load(id, Math.max(0, from - 1)).state(), visitor);
+    guarded(
+        id,
+        () -> {
+          store.readEvents(id.streamId(), from, to, timeline);
+          return true;
+        });
+  }
+
+  public List<SnapshotInfo> snapshots(SessionId id) {
+    return store.snapshots(id.streamId());
+  }
+
+  /**
+   * Runs {@code agent} against every recorded turn of a session. No step, effect or wait really
+   * runs: all that the code observes comes from the record.
+   *
+   * @return the first call, argument, reply or state that differs
+   */
+  public Optional<Divergence> check(SessionId id, AgentDefinition<?, ?> agent) {
+    summary(id);
+    return guarded(id, () -> new Replayer(store.id(), id, agent, values).all(store));
+  }
+
+  /**
+   * As {@link #check}, for the unfinished turn alone: all that a deployment needs in order to be
+   * safe.
+   */
+  public Optional<Divergence> checkUnfinishedTurn(SessionId id, AgentDefinition<?, ?> agent) {
+    return new Replayer(store.id(), id, agent, values).unfinished(load(id, Long.MAX_VALUE).state());
+  }
+
+  private Loader.Loaded load(SessionId id, long sequence) {
+    summary(id);
+    return guarded(id, () -> Loader.fromSnapshot(store, id.streamId(), sequence));
+  }
+
+  private static <T> T guarded(SessionId id, Supplier<T> read) {
+    try {
+      return read.get();
+    } catch (DamagedStreamException | ErasedStreamException e) {
+      throw Refusals.of(id, e).orElseThrow().toException();
+    }
+  }
+
+  private StateAt describe(Loader.Loaded loaded) {
+    SessionState state = loaded.state();
+    OpenTurn open = state.open();
+    List<PendingCall> pending =
+        open == null
+            ? List.of()
+            : open.pending().stream()
+                .map(
+                    call -> {
+                      Entry.Called called = call.called();
+                      Long deadline = called.deadline();
+                      return new PendingCall(
+                          open.callId(call),
+                          PendingCall.Kind.valueOf(called.kind().name()),
+                          called.name(),
+                          values.<JsonNode>decode(called.input(), JsonNode.class),
+                          called.key() == null ? null : called.key().asText(),
+                          deadline == null ? null : Instant.ofEpochMilli(deadline),
+                          call.doubt());
+                    })
+                .toList();
+    return new StateAt(
+        state.sequence(),
+        state.turns(),
+        new ChunkState(state.values(), values),
+        pending,
+        loaded.snapshotSequence());
+  }
+
+  private static Optional<SessionSummary> summarize(StreamInfo stream) {
+    SessionStatus status =
+        stream.damage() != null
+            ? SessionStatus.QUARANTINED
+            : stream.erased()
+                ? SessionStatus.ERASED
+                : SessionStatus.ofLabel(stream.status().label()).orElse(SessionStatus.RUNNING);
+    boolean timed = status == SessionStatus.WAITING || status == SessionStatus.AWAITING_APPROVAL;
+    return SessionId.ofStream(stream.id())
+        .map(
+            id ->
+                new SessionSummary(
+                    id,
+                    status,
+                    stream.lastSequence(),
+                    stream.updatedAt(),
+                    timed ? stream.status().wakeAt() : null,
+                    stream.damage()));
+  }
+}

@@ -1,0 +1,94 @@
+package dev.holdfast.session.archive;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.persistence.StoredEvent;
+import dev.holdfast.session.internal.fold.OpenTurn;
+import dev.holdfast.session.internal.fold.SessionState;
+import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.RecordCodec;
+import dev.holdfast.session.internal.record.Result;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** Describes records as they are read. */
+final class Timeline implements Consumer<StoredEvent> {
+  private final Consumer<TimelineEntry> visitor;
+  private final Map<String, String> names = new HashMap<>();
+  private long turn;
+
+  Timeline(SessionState before, Consumer<TimelineEntry> visitor) {
+    this.visitor = visitor;
+    OpenTurn open = before.open();
+    turn = open == null ? before.turns() : open.number();
+    if (open != null) {
+      open.calls().forEach((position, call) -> names.put(position, call.called().name()));
+    }
+  }
+
+  @Override
+  public void accept(StoredEvent event) {
+    for (Entry entry : RecordCodec.decode(event.payload())) {
+      String summary = summarize(entry);
+      JsonNode content = RecordCodec.toTree(entry);
+      visitor.accept(
+          new TimelineEntry(
+              event.sequence(),
+              Instant.ofEpochMilli(event.timestamp()),
+              turn,
+              content.path("type").asText(),
+              summary,
+              content));
+    }
+  }
+
+  private String summarize(Entry entry) {
+    if (entry instanceof Entry.TurnStarted started) {
+      turn = started.turn();
+      return "turn " + turn + " started, request " + started.requestId();
+    } else if (entry instanceof Entry.Called called) {
+      names.put(called.position(), called.name());
+      Result result = called.result();
+      return called.kind().name().toLowerCase(Locale.ROOT)
+          + " "
+          + call(called.position())
+          + (result != null
+              ? result.hasFailed() ? " failed" : ""
+              : called.kind() == Entry.Kind.EFFECT ? " intended" : " awaited");
+    } else if (entry instanceof Entry.Completed completed) {
+      return call(completed.position())
+          + (completed.result().hasFailed() ? " failed" : " finished");
+    } else if (entry instanceof Entry.Resent resent) {
+      return call(resent.position()) + " sent again, same key";
+    } else if (entry instanceof Entry.Parked parked) {
+      return call(parked.position()) + " in doubt: " + parked.cause();
+    } else if (entry instanceof Entry.Resolved resolved) {
+      return call(resolved.position())
+          + (resolved.result() == null ? " released to be sent again by " : " answered by ")
+          + resolved.operator();
+    } else if (entry instanceof Entry.Suspended) {
+      return "turn " + turn + " suspended";
+    } else if (entry instanceof Entry.Signalled signalled) {
+      return "signal " + signalled.name() + " received";
+    } else if (entry instanceof Entry.Cancelled cancelled) {
+      return "turn " + turn + " cancelled by " + cancelled.operator();
+    } else if (entry instanceof Entry.TurnEnded ended) {
+      return "turn "
+          + turn
+          + (ended.result().hasFailed() ? " failed" : " ended")
+          + ", state "
+          + ended.digest().substring(0, 12);
+    } else if (entry instanceof Entry.Forked forked) {
+      turn = forked.turn();
+      return "forked from turn " + turn + " of " + forked.parent() + " by " + forked.operator();
+    }
+    Entry.Noted noted = (Entry.Noted) entry;
+    return noted.action() + " by " + noted.operator();
+  }
+
+  private String call(String position) {
+    return turn + "." + position + " " + names.getOrDefault(position, "");
+  }
+}

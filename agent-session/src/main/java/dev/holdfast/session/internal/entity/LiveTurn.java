@@ -1,0 +1,164 @@
+package dev.holdfast.session.internal.entity;
+
+import dev.holdfast.session.AgentDefinition;
+import dev.holdfast.session.Progress;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.effect.Attempts;
+import dev.holdfast.session.internal.fold.OpenTurn;
+import dev.holdfast.session.internal.fold.SessionState;
+import dev.holdfast.session.internal.json.Json;
+import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.turn.Ending;
+import dev.holdfast.session.internal.turn.Execution;
+import dev.holdfast.session.internal.turn.Surroundings;
+import dev.holdfast.session.internal.wire.Answer;
+import dev.holdfast.session.internal.wire.Message;
+import dev.holdfast.session.internal.wire.Request;
+import java.time.Clock;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.jspecify.annotations.Nullable;
+
+/** A run of a turn on its own thread, and its line to the session's actor. */
+final class LiveTurn implements Surroundings {
+  /** Entries for the actor to commit. The last may end or suspend the turn. */
+  record Commit(LiveTurn turn, List<Entry> entries) implements Message {}
+
+  /** The run is over without having ended or suspended the turn. */
+  record Abandoned(LiveTurn turn, Ending ending) implements Message {}
+
+  private final Host host;
+  private final ActorRef<Message> actor;
+  private final Entry.TurnStarted started;
+  private final Attempts attempts;
+  private final DerivedValues derived;
+  private final Supplier<List<Request.Caller>> watchers;
+  private final Outbox outbox;
+  private final AtomicBoolean claimed = new AtomicBoolean();
+  private volatile Entry.@Nullable Cancelled cancellation;
+  private volatile boolean stopping;
+
+  LiveTurn(
+      Host host,
+      ActorRef<Message> actor,
+      OpenTurn turn,
+      Attempts attempts,
+      DerivedValues derived,
+      Supplier<List<Request.Caller>> watchers) {
+    this.host = host;
+    this.actor = actor;
+    this.started = turn.started();
+    this.cancellation = turn.cancelled();
+    this.attempts = attempts;
+    this.derived = derived;
+    this.watchers = watchers;
+    this.outbox = new Outbox(entries -> actor.tell(new Commit(this, entries)), host.flusher());
+  }
+
+  void start(SessionId id, SessionState state, AgentDefinition<?, ?> agent) {
+    host.threads()
+        .run(
+            () -> {
+              if (claimed.compareAndSet(false, true)) {
+                Ending ending = new Ending.Stopped();
+                try {
+                  ending =
+                      new Execution(host.storeId(), id, state, host.values(), this, false)
+                          .run(agent);
+                } finally {
+                  finish(ending);
+                }
+              }
+            });
+  }
+
+  private void finish(Ending ending) {
+    if (ending instanceof Ending.Reached reached) {
+      var unused = outbox.commit(reached.last());
+      return;
+    }
+    if (ending instanceof Ending.Flipped) {
+      outbox.close();
+    } else {
+      outbox.drain().join();
+    }
+    actor.tell(new Abandoned(this, ending));
+  }
+
+  void acknowledge() {
+    outbox.acknowledge();
+  }
+
+  void cancel(Entry.Cancelled cancelled) {
+    cancellation = cancelled;
+  }
+
+  /**
+   * Lets what is in flight finish and be recorded, but nothing new begin. True if it had not
+   * started.
+   */
+  boolean stop() {
+    stopping = true;
+    return claimed.compareAndSet(false, true);
+  }
+
+  /** Its actor is gone. */
+  void close() {
+    stop();
+    outbox.close();
+  }
+
+  @Override
+  public void record(Entry entry) {
+    outbox.add(entry);
+  }
+
+  @Override
+  public boolean commit(Entry entry) {
+    return outbox.commit(entry).join();
+  }
+
+  @Override
+  public boolean allowsNewCalls() {
+    return !stopping;
+  }
+
+  @Override
+  public Entry.@Nullable Cancelled cancellation() {
+    return cancellation;
+  }
+
+  @Override
+  public void progress(Progress.Kind kind, String text) {
+    watchers
+        .get()
+        .forEach(
+            watcher ->
+                watcher.answer(
+                    new Answer.Progressed(
+                        new Progress(started.turn(), started.requestId(), kind, text))));
+  }
+
+  @Override
+  public Executor threads() {
+    return host.threads().unbounded();
+  }
+
+  @Override
+  public Clock clock() {
+    return host.clock();
+  }
+
+  @Override
+  public Attempts attempts() {
+    return attempts;
+  }
+
+  @Override
+  public byte[] derived(String name, Json input, Supplier<byte[]> source) {
+    return derived.get(name, input, source);
+  }
+}

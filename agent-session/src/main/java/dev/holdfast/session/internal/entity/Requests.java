@@ -1,0 +1,124 @@
+package dev.holdfast.session.internal.entity;
+
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.fold.OpenTurn;
+import dev.holdfast.session.internal.fold.SessionState;
+import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.Result;
+import dev.holdfast.session.internal.snapshot.Loader;
+import dev.holdfast.session.internal.wire.Answer;
+import dev.holdfast.session.internal.wire.Answer.Refusal;
+import dev.holdfast.session.internal.wire.Command;
+import dev.holdfast.session.internal.wire.Message;
+import dev.holdfast.session.internal.wire.Refusals;
+import dev.holdfast.session.internal.wire.Request;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import org.apache.pekko.actor.typed.ActorRef;
+
+/**
+ * Answers callers. Whatever rests on this actor's view of the session, and is not itself an append,
+ * waits until the head has been confirmed, so that an owner which has been replaced says nothing.
+ */
+final class Requests {
+  /** The stored head, read after the request arrived. */
+  record Confirmed(Request request, long sequence) implements Message {}
+
+  /** An answer that was worked out off the actor's thread. */
+  record Ready(Request.Caller caller, Answer answer) implements Message {}
+
+  private final Host host;
+  private final SessionId id;
+  private final Inbox inbox;
+  private final ActorRef<Message> self;
+
+  Requests(Host host, SessionId id, Inbox inbox, ActorRef<Message> self) {
+    this.host = host;
+    this.id = id;
+    this.inbox = inbox;
+    this.self = self;
+  }
+
+  void confirmHead(Request request) {
+    reply(
+        request,
+        host.plugin()
+            .confirmHead(id.streamId())
+            .thenApply(sequence -> new Confirmed(request, sequence)));
+  }
+
+  /** Answers an ask whose turn has ended, or queues it. True if it is queued. */
+  boolean take(SessionState state, Request request, Command.Ask ask) {
+    Optional<SessionState.Answered> answered = state.answered(ask.requestId());
+    OpenTurn open = state.open();
+    if (answered.isPresent()) {
+      boolean same =
+          answered.get().requestDigest().equals(SessionState.requestDigest(ask.request()));
+      reply(
+          request,
+          host.plugin()
+              .withStore(
+                  store -> {
+                    Result outcome =
+                        Loader.outcome(store, id.streamId(), answered.get().sequence());
+                    return new Ready(
+                        request.caller(),
+                        !same
+                            ? Refusals.otherBody(id, ask.requestId())
+                            : ask.untilStarted() ? new Answer.Done() : Refusals.outcome(outcome));
+                  }));
+      return false;
+    }
+    if (open == null && host.threads().waiting() >= host.settings().maxWaitingRequests()) {
+      inbox.answer(
+          request.caller(),
+          Refusal.of(
+              Refusal.Kind.OVERLOADED,
+              host.threads().waiting()
+                  + " turns are waiting for a thread on the node of session "
+                  + id));
+      return false;
+    }
+    inbox.queue(request.caller());
+    if (open != null) {
+      started(open.started());
+    }
+    return inbox.isWaiting(request.caller());
+  }
+
+  /** The start of this turn is durable. */
+  void started(Entry.TurnStarted turn) {
+    answerFor(turn, ask -> ask.untilStarted() ? Optional.of(new Answer.Done()) : Optional.empty());
+  }
+
+  void ended(Entry.TurnStarted turn, Result result) {
+    answerFor(
+        turn,
+        ask -> Optional.of(ask.untilStarted() ? new Answer.Done() : Refusals.outcome(result)));
+  }
+
+  /** No turn can go on until a person acts. */
+  void halted(Refusal why) {
+    inbox.answerAsks(ask -> Optional.of(why));
+  }
+
+  private void answerFor(Entry.TurnStarted turn, Function<Command.Ask, Optional<Answer>> answer) {
+    inbox.answerAsks(
+        ask ->
+            !ask.requestId().equals(turn.requestId())
+                ? Optional.empty()
+                : ask.request().sameAs(turn.request())
+                    ? answer.apply(ask)
+                    : Optional.of(Refusals.otherBody(id, ask.requestId())));
+  }
+
+  private void reply(Request request, CompletionStage<? extends Message> work) {
+    work.whenComplete(
+        (message, failure) ->
+            self.tell(
+                failure == null
+                    ? message
+                    : new Ready(request.caller(), Refusals.answerTo(id, failure))));
+  }
+}

@@ -1,0 +1,150 @@
+package dev.holdfast.session.internal.fold;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.guard.memory.BitFlipException;
+import dev.holdfast.guard.seal.Hash;
+import dev.holdfast.session.internal.json.Json;
+import dev.holdfast.session.internal.record.Change;
+import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.Result;
+import dev.holdfast.session.internal.state.Keys;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.pcollections.HashTreePMap;
+
+/** Applies one record to a state. */
+public final class Fold {
+  private final long sequence;
+  private final Consumer<String> touched;
+  private SessionState state;
+  private long turns;
+  private @Nullable OpenTurn open;
+
+  private Fold(SessionState before, Consumer<String> touched) {
+    this.sequence = before.sequence() + 1;
+    this.touched = touched;
+    this.state = before;
+    this.turns = before.turns();
+    this.open = before.open();
+  }
+
+  public static SessionState apply(SessionState before, List<Entry> record) {
+    return apply(before, record, key -> {});
+  }
+
+  /**
+   * The state after {@code record}.
+   *
+   * @param touched hears the key of each chunk that changes
+   * @throws BitFlipException if the fold does not give the digest that a turn recorded
+   */
+  public static SessionState apply(
+      SessionState before, List<Entry> record, Consumer<String> touched) {
+    Fold fold = new Fold(before, touched);
+    record.forEach(fold::apply);
+    return new SessionState(
+        fold.sequence, fold.turns, fold.state.values(), fold.state.books(), fold.open);
+  }
+
+  private void apply(Entry entry) {
+    if (entry instanceof Entry.Action action) {
+      count(Keys.action(action.id()), sequence);
+    }
+    if (entry instanceof Entry.TurnStarted started) {
+      open = new OpenTurn(started, HashTreePMap.empty(), null, false);
+    } else if (entry instanceof Entry.Signalled signalled) {
+      long index = state.count(Keys.signalsReceived(signalled.name()));
+      set(Keys.signal(signalled.name(), index), signalled.value().read());
+      count(Keys.signalsReceived(signalled.name()), index + 1);
+    } else if (entry instanceof Entry.Forked forked) {
+      turns = forked.turn();
+      change(forked.changes(), forked.digest());
+      count(Keys.turn(turns), sequence);
+    } else if (!(entry instanceof Entry.Noted)) {
+      open = inTurn(requireNonNull(open, "no turn is open"), entry);
+    }
+  }
+
+  private @Nullable OpenTurn inTurn(OpenTurn turn, Entry entry) {
+    if (entry instanceof Entry.Called called) {
+      if (called.key() != null && called.attempt() == null) {
+        count(Keys.taken(called.key().asText()), sequence);
+      }
+      return turn.with(
+          new RecordedCall(
+              turn.calls().size(), called, called.result(), called.attempt(), null, false));
+    } else if (entry instanceof Entry.Completed completed) {
+      return turn.with(complete(turn.call(completed.position()), completed.result()));
+    } else if (entry instanceof Entry.Resent resent) {
+      return turn.with(turn.call(resent.position()).unfinished(resent.attempt(), null, false));
+    } else if (entry instanceof Entry.Parked parked) {
+      RecordedCall call = turn.call(parked.position());
+      return turn.with(call.unfinished(call.attempt(), parked.cause(), false));
+    } else if (entry instanceof Entry.Resolved resolved) {
+      RecordedCall call = turn.call(resolved.position());
+      return turn.with(
+          resolved.result() == null
+              ? call.unfinished(call.attempt(), null, true)
+              : call.completed(resolved.result()));
+    } else if (entry instanceof Entry.Cancelled cancelled) {
+      return new OpenTurn(turn.started(), turn.calls(), cancelled, false);
+    } else if (entry instanceof Entry.Suspended suspended) {
+      // An answer or a cancel may have come while the code was still running.
+      boolean blocked =
+          suspended.awaiting().stream().allMatch(position -> turn.call(position).isBlocked())
+              && (suspended.sawCancel() || turn.cancelled() == null);
+      return new OpenTurn(turn.started(), turn.calls(), turn.cancelled(), blocked);
+    }
+    Entry.TurnEnded ended = (Entry.TurnEnded) entry;
+    change(ended.changes(), ended.digest());
+    turns = turn.number();
+    count(Keys.turn(turns), sequence);
+    set(
+        Keys.request(turn.started().requestId()),
+        ('"' + (sequence + ":" + SessionState.requestDigest(turn.started().request())) + '"')
+            .getBytes(UTF_8));
+    return null;
+  }
+
+  private RecordedCall complete(RecordedCall call, Result result) {
+    if (call.called().kind() == Entry.Kind.SIGNAL && result.value() != null) {
+      String name = call.called().name();
+      long index = state.count(Keys.signalsTaken(name));
+      set(Keys.signal(name, index), null);
+      count(Keys.signalsTaken(name), index + 1);
+    }
+    return call.completed(result);
+  }
+
+  private void change(List<Change> changes, String digest) {
+    for (Change change : changes) {
+      Json value = change.sameAs() == null ? change.value() : recorded(change.sameAs());
+      set(change.key(), value == null ? null : value.read());
+    }
+    String folded = state.values().digest();
+    if (!folded.equals(digest)) {
+      throw state
+          .values()
+          .mismatch(Hash.of(digest.getBytes(UTF_8)), Hash.of(folded.getBytes(UTF_8)));
+    }
+  }
+
+  private @Nullable Json recorded(String where) {
+    OpenTurn turn = requireNonNull(open);
+    return where.equals(Change.REQUEST)
+        ? turn.started().request()
+        : requireNonNull(turn.call(where).result()).value();
+  }
+
+  private void count(String key, long number) {
+    set(key, Long.toString(number).getBytes(UTF_8));
+  }
+
+  private void set(String key, byte @Nullable [] value) {
+    state = state.withChunk(key, value);
+    touched.accept(key);
+  }
+}

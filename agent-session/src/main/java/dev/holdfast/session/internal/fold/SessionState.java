@@ -1,0 +1,131 @@
+package dev.holdfast.session.internal.fold;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.guard.seal.FieldWriter;
+import dev.holdfast.guard.seal.Hash;
+import dev.holdfast.persistence.StreamStatus;
+import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.internal.json.Json;
+import dev.holdfast.session.internal.json.Mappers;
+import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.Result;
+import dev.holdfast.session.internal.state.Chunks;
+import dev.holdfast.session.internal.state.Keys;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a session's records add up to.
+ *
+ * @param sequence the last record
+ * @param turns how many turns have ended
+ * @param values the user's state after the last of those
+ * @param books request ids, signals and the like
+ */
+public record SessionState(
+    long sequence, long turns, Chunks values, Chunks books, @Nullable OpenTurn open) {
+  public static final SessionState EMPTY = new SessionState(0, 0, Chunks.EMPTY, Chunks.EMPTY, null);
+
+  /** A request whose turn has ended, in record {@code sequence}. */
+  public record Answered(String requestDigest, long sequence) {}
+
+  public byte @Nullable [] chunk(String key) {
+    return (Keys.isUsers(key) ? values : books).get(key);
+  }
+
+  public SessionState withChunk(String key, byte @Nullable [] value) {
+    return Keys.isUsers(key)
+        ? new SessionState(sequence, turns, values.with(key, value), books, open)
+        : new SessionState(sequence, turns, values, books.with(key, value), open);
+  }
+
+  /** The number that a chunk of the books holds, or 0. */
+  public long count(String key) {
+    byte[] stored = chunk(key);
+    return stored == null ? 0 : Long.parseLong(new String(stored, UTF_8));
+  }
+
+  public Optional<Answered> answered(String requestId) {
+    return Optional.ofNullable(books.get(Keys.request(requestId)))
+        .map(stored -> new String(stored, 1, stored.length - 2, UTF_8))
+        .map(
+            text ->
+                new Answered(
+                    text.substring(text.indexOf(':') + 1),
+                    Long.parseLong(text.substring(0, text.indexOf(':')))));
+  }
+
+  /** 128 bits: enough to tell a retry from another body under the same id. */
+  public static String requestDigest(Json request) {
+    return Base64.getEncoder()
+        .withoutPadding()
+        .encodeToString(Arrays.copyOf(Hash.of(request.read()).bytes(), 16));
+  }
+
+  public Optional<Long> endOfTurn(long turn) {
+    return Optional.of(count(Keys.turn(turn))).filter(end -> end > 0 || turn == 0);
+  }
+
+  public SessionStatus status() {
+    if (open == null || !open.suspended()) {
+      return open == null ? SessionStatus.IDLE : SessionStatus.RUNNING;
+    }
+    List<RecordedCall> pending = open.pending();
+    return pending.stream().anyMatch(call -> call.doubt() != null)
+        ? SessionStatus.IN_DOUBT
+        : pending.stream().anyMatch(call -> call.called().kind() == Entry.Kind.APPROVAL)
+            ? SessionStatus.AWAITING_APPROVAL
+            : SessionStatus.WAITING;
+  }
+
+  /** A running turn is always due, so that the sweeper resumes it if its node is lost. */
+  public StreamStatus streamStatus() {
+    Optional<Long> wake =
+        open == null ? Optional.empty() : open.suspended() ? open.nextDeadline() : Optional.of(0L);
+    return new StreamStatus(status().label(), wake.map(Instant::ofEpochMilli).orElse(null));
+  }
+
+  /** The unfinished turn's values, which like the chunks are verified by reading them. */
+  public Stream<Json> pendingValues() {
+    return open == null
+        ? Stream.empty()
+        : Stream.concat(
+            Stream.of(open.started().request()),
+            open.calls().values().stream()
+                .flatMap(
+                    call -> {
+                      Result result = Objects.requireNonNullElse(call.result(), Result.TIMED_OUT);
+                      return Stream.of(
+                              call.called().input(),
+                              call.called().key(),
+                              result.value(),
+                              result.failure())
+                          .filter(Objects::nonNull);
+                    }));
+  }
+
+  /** Everything in this state, in a form that two equal states share bit for bit. */
+  public byte[] canonicalBytes() {
+    FieldWriter out = new FieldWriter(1024).number(sequence).number(turns);
+    Stream.of(values, books)
+        .forEach(
+            chunks ->
+                chunks.forEach(
+                    (key, value) ->
+                        out.bytes(Mappers.write(Mappers.OWN.writer(), key)).bytes(value)));
+    if (open != null) {
+      out.bytes(
+          Mappers.write(
+              Mappers.OWN.writer(),
+              Arrays.asList(open.started(), open.inOrder(), open.cancelled(), open.suspended())));
+    }
+    return out.toBytes();
+  }
+}

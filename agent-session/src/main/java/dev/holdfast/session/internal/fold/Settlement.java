@@ -1,0 +1,41 @@
+package dev.holdfast.session.internal.fold;
+
+import dev.holdfast.session.internal.json.Json;
+import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.Result;
+import dev.holdfast.session.internal.state.Keys;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Decides which waits of the unfinished turn are over. */
+public final class Settlement {
+  private Settlement() {}
+
+  /** Gives queued signals to the oldest waits for them, and ends waits whose time has come. */
+  public static List<Entry> due(SessionState state, long now) {
+    OpenTurn open = state.open();
+    if (open == null) {
+      return List.of();
+    }
+    List<Entry> entries = new ArrayList<>();
+    Map<String, Long> nextSignal = new HashMap<>();
+    for (RecordedCall call : open.pending()) {
+      Entry.Called wait = call.called();
+      byte[] signal = null;
+      if (wait.kind() == Entry.Kind.SIGNAL) {
+        long index =
+            nextSignal.computeIfAbsent(wait.name(), name -> state.count(Keys.signalsTaken(name)));
+        signal = state.chunk(Keys.signal(wait.name(), index));
+        nextSignal.put(wait.name(), signal == null ? index : index + 1);
+      }
+      if (signal != null) {
+        entries.add(new Entry.Completed(wait.position(), Result.of(Json.own(signal))));
+      } else if (wait.deadline() != null && wait.deadline() <= now) {
+        entries.add(new Entry.Completed(wait.position(), Result.TIMED_OUT));
+      }
+    }
+    return entries;
+  }
+}

@@ -1,0 +1,309 @@
+package dev.holdfast.session.internal.node;
+
+import dev.holdfast.guard.memory.BitFlipException;
+import dev.holdfast.session.Progress;
+import dev.holdfast.session.SessionException;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.wire.Answer;
+import dev.holdfast.session.internal.wire.Command;
+import dev.holdfast.session.internal.wire.Fragment;
+import dev.holdfast.session.internal.wire.Message;
+import dev.holdfast.session.internal.wire.Reassembly;
+import dev.holdfast.session.internal.wire.Request;
+import dev.holdfast.session.internal.wire.Response;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Flow;
+import java.util.concurrent.SubmissionPublisher;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.PostStop;
+import org.apache.pekko.actor.typed.Props;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
+import org.slf4j.LoggerFactory;
+
+/** Carries this node's calls to their sessions, and keeps sending each until it is answered. */
+@SuppressWarnings(
+    "serial") // Pekko's function types are Serializable, but these lambdas stay local.
+public final class Gateway {
+  private static final Duration TICK = Duration.ofMillis(50);
+  private static final long RESEND_NANOS = TimeUnit.SECONDS.toNanos(2);
+  private static final long LARGE_RESEND_NANOS = TimeUnit.SECONDS.toNanos(8);
+  private static final long FIRST_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+  private static final int WATCH_BUFFER = 65_536;
+
+  private record Tick() implements Message {}
+
+  private static final class Pending {
+    final SessionId session;
+    final Request request;
+    final Duration timeout;
+    final Consumer<Answer> onAnswer;
+    final Consumer<SessionException> onFailure;
+    final long started = System.nanoTime();
+    volatile long resendAt = started + RESEND_NANOS;
+    int retries;
+    String lastCause = "";
+
+    Pending(
+        SessionId session,
+        Request request,
+        Duration timeout,
+        Consumer<Answer> onAnswer,
+        Consumer<SessionException> onFailure) {
+      this.session = session;
+      this.request = request;
+      this.timeout = timeout;
+      this.onAnswer = onAnswer;
+      this.onFailure = onFailure;
+    }
+  }
+
+  private final ActorRef<ShardingEnvelope<Message>> region;
+  private final boolean alone;
+  private final SessionSettings settings;
+  private final Executor callers;
+  private final ActorRef<Message> self;
+  private final Map<Long, Pending> pending = new ConcurrentHashMap<>();
+  private final Map<Long, SubmissionPublisher<Progress>> watches = new ConcurrentHashMap<>();
+  private final AtomicLong ids = new AtomicLong();
+  private final Reassembly reassembly = new Reassembly();
+  private volatile boolean stopped;
+
+  /** Callers' code runs on {@code callers}, where it may block. */
+  Gateway(
+      ActorSystem<?> system,
+      ActorRef<ShardingEnvelope<Message>> region,
+      boolean alone,
+      SessionSettings settings,
+      Executor callers) {
+    this.region = region;
+    this.alone = alone;
+    this.settings = settings;
+    this.callers = callers;
+    this.self = system.systemActorOf(behavior(), "holdfast-gateway", Props.empty());
+  }
+
+  public <T> CompletionStage<T> send(
+      SessionId session, Supplier<Command> command, Function<Answer, T> read) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    try {
+      if (pending.size() >= settings.maxWaitingRequests()) {
+        throw new SessionException.Overloaded(
+            "This node has "
+                + pending.size()
+                + " requests waiting, the most that holdfast.sessions.max-waiting-requests allows");
+      }
+      start(
+          session,
+          command.get(),
+          settings.askTimeout(),
+          answer -> complete(result, () -> read.apply(answer)),
+          failure -> callers.execute(() -> result.completeExceptionally(failure)));
+    } catch (RuntimeException e) {
+      result.completeExceptionally(e);
+    }
+    return result;
+  }
+
+  /** For a command whose answer says only that it is done. */
+  public CompletionStage<Void> tell(SessionId session, Supplier<Command> command) {
+    return send(session, command, answer -> answer).thenAccept(done -> {});
+  }
+
+  /** Runs blocking work on a thread that nobody interrupts. */
+  public <T> CompletionStage<T> offThread(Supplier<T> work) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    complete(result, work);
+    return result;
+  }
+
+  /**
+   * Completes when the session has taken the wake-up, has refused it, or {@code timeout} has
+   * passed.
+   */
+  CompletableFuture<Boolean> wake(SessionId session, long sequence, Duration timeout) {
+    CompletableFuture<Boolean> done = new CompletableFuture<>();
+    start(
+        session,
+        new Command.Wake(sequence),
+        timeout,
+        answer -> done.complete(true),
+        failure -> done.complete(false));
+    return done;
+  }
+
+  public void watch(SessionId session, Flow.Subscriber<? super Progress> subscriber) {
+    SubmissionPublisher<Progress> publisher = new SubmissionPublisher<>(callers, WATCH_BUFFER);
+    publisher.subscribe(subscriber);
+    long id =
+        start(
+            session,
+            new Command.Watch(),
+            Duration.ofDays(36_500),
+            answer ->
+                publisher.offer(
+                    ((Answer.Progressed) answer).progress(),
+                    (slow, dropped) -> {
+                      publisher.closeExceptionally(
+                          new SessionException.Overloaded(
+                              "The subscriber is " + WATCH_BUFFER + " items behind"));
+                      return false;
+                    }),
+            publisher::closeExceptionally);
+    watches.put(id, publisher);
+  }
+
+  private <T> void complete(CompletableFuture<T> result, Supplier<T> work) {
+    callers.execute(
+        () -> {
+          try {
+            result.complete(work.get());
+          } catch (RuntimeException | Error e) {
+            result.completeExceptionally(e);
+          }
+        });
+  }
+
+  private long start(
+      SessionId session,
+      Command command,
+      Duration timeout,
+      Consumer<Answer> onAnswer,
+      Consumer<SessionException> onFailure) {
+    long id = ids.incrementAndGet();
+    Pending call =
+        new Pending(
+            session,
+            new Request(new Request.Caller(self, id), command),
+            timeout,
+            onAnswer,
+            onFailure);
+    pending.put(id, call);
+    if (stopped) {
+      giveUp(call, "this node has stopped");
+    } else {
+      transmit(call);
+    }
+    return id;
+  }
+
+  private void transmit(Pending call) {
+    // In a cluster the session may be anywhere, so the command always travels as fragments.
+    List<? extends Message> messages =
+        alone
+            ? List.of(call.request)
+            : Fragment.split(call.request.caller(), call.request.command());
+    call.resendAt = System.nanoTime() + (messages.size() > 1 ? LARGE_RESEND_NANOS : RESEND_NANOS);
+    messages.forEach(
+        message -> region.tell(new ShardingEnvelope<>(call.session.toString(), message)));
+  }
+
+  private Behavior<Message> behavior() {
+    return Behaviors.withTimers(
+        timers -> {
+          timers.startTimerWithFixedDelay(new Tick(), TICK);
+          return Behaviors.receive(Message.class)
+              .onAnyMessage(this::receive)
+              .onSignal(
+                  PostStop.class,
+                  signal -> {
+                    stopped = true;
+                    pending.values().forEach(call -> giveUp(call, "this node has stopped"));
+                    return Behaviors.same();
+                  })
+              .build();
+        });
+  }
+
+  private Behavior<Message> receive(Message message) {
+    try {
+      if (message instanceof Response response) {
+        answered(response);
+      } else if (message instanceof Fragment fragment) {
+        reassembly.response(fragment).ifPresent(this::answered);
+      } else {
+        tick();
+      }
+    } catch (RuntimeException e) {
+      LoggerFactory.getLogger(Gateway.class)
+          .warn("An answer was dropped, and will be asked for again: {}", e.getClass().getName());
+    }
+    return Behaviors.same();
+  }
+
+  private void answered(Response response) {
+    Pending call = pending.get(response.id());
+    if (call == null) {
+      return;
+    }
+    if (response.answer() instanceof Answer.Retry retry) {
+      call.lastCause = retry.cause();
+      call.resendAt =
+          System.nanoTime()
+              + Math.min(RESEND_NANOS, FIRST_RETRY_NANOS << Math.min(call.retries++, 10));
+    } else if (response.answer() instanceof Answer.Progressed) {
+      call.onAnswer.accept(response.answer());
+    } else if (response.answer() instanceof Answer.Refusal refusal) {
+      fail(call, refusal.toException());
+    } else {
+      pending.remove(response.id());
+      call.onAnswer.accept(response.answer());
+    }
+  }
+
+  private void tick() {
+    watches
+        .entrySet()
+        .removeIf(
+            watch ->
+                !watch.getValue().hasSubscribers()
+                    && (pending.remove(watch.getKey()) != null || watch.getValue().isClosed()));
+    long now = System.nanoTime();
+    for (Pending call : pending.values()) {
+      if (now - call.started > call.timeout.toNanos()) {
+        giveUp(
+            call,
+            "no answer within "
+                + call.timeout.toMillis()
+                + " ms"
+                + (call.lastCause.isEmpty() ? "" : " (" + call.lastCause + ")"));
+      } else if (now - call.resendAt >= 0) {
+        resend(call);
+      }
+    }
+  }
+
+  private void resend(Pending call) {
+    try {
+      transmit(call);
+    } catch (BitFlipException e) {
+      giveUp(call, "the request was damaged in this node's memory");
+    }
+  }
+
+  private void giveUp(Pending call, String why) {
+    fail(
+        call,
+        new SessionException.Unanswered(
+            "Session " + call.session + ": " + why + ". Ask again with the same request id."));
+  }
+
+  private void fail(Pending call, SessionException failure) {
+    if (pending.remove(call.request.caller().id()) != null) {
+      call.onFailure.accept(failure);
+    }
+  }
+}

@@ -1,0 +1,130 @@
+package dev.holdfast.session.internal.node;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.typesafe.config.Config;
+import dev.holdfast.persistence.Store;
+import dev.holdfast.session.AgentDefinition;
+import dev.holdfast.session.HoldfastSetup;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.archive.Archive;
+import dev.holdfast.session.internal.entity.Host;
+import dev.holdfast.session.internal.entity.SessionEntity;
+import dev.holdfast.session.internal.json.ValueCodec;
+import dev.holdfast.session.internal.snapshot.Loader;
+import dev.holdfast.session.internal.wire.Message;
+import java.util.Optional;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.cluster.sharding.typed.ClusterShardingSettings;
+import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
+import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
+import org.apache.pekko.cluster.sharding.typed.javadsl.Entity;
+import org.apache.pekko.cluster.sharding.typed.javadsl.EntityTypeKey;
+import org.apache.pekko.cluster.typed.Cluster;
+import org.apache.pekko.cluster.typed.Join;
+
+/**
+ * Starts sharding, the gateway and the sweeper. All agents share one shard type, so any node can
+ * serve an operator.
+ */
+@SuppressWarnings(
+    "serial") // Pekko's function types are Serializable, but these lambdas stay local.
+public final class Node {
+  private static final EntityTypeKey<Message> TYPE =
+      EntityTypeKey.create(Message.class, "holdfast-session");
+
+  private final Host host;
+  private final Gateway gateway;
+  private final Archive archive;
+  private final Sweeper sweeper;
+
+  public Node(ActorSystem<?> system) {
+    Config config = system.settings().config();
+    boolean alone = config.getBoolean("holdfast.single-node");
+    HoldfastSetup setup =
+        system.settings().setup().get(HoldfastSetup.class).orElse(HoldfastSetup.defaults());
+    Cluster cluster = Cluster.get(system);
+    if (alone) {
+      cluster.manager().tell(Join.create(cluster.selfMember().address()));
+    }
+    host = new Host(system, SessionSettings.from(config), setup);
+    host.plugin().registerRebuilder(Loader::rebuild);
+    archive = new Archive(store(), setup);
+    ClusterShardingSettings sharding =
+        ClusterShardingSettings.fromConfig(
+            config
+                .getConfig("holdfast.sessions.sharding")
+                .withFallback(config.getConfig("pekko.cluster.sharding")));
+    ActorRef<ShardingEnvelope<Message>> region =
+        ClusterSharding.get(system)
+            .init(
+                Entity.of(
+                        TYPE,
+                        context ->
+                            SessionEntity.create(
+                                host, SessionId.parse(context.getEntityId()), context.getShard()))
+                    .withStopMessage(new SessionEntity.Stop())
+                    .withSettings(sharding));
+    gateway = new Gateway(system, region, alone, host.settings(), host.threads().unbounded());
+    sweeper =
+        new Sweeper(
+            host,
+            gateway,
+            () -> cluster.selfMember().address().equals(cluster.state().getLeader()));
+    org.apache.pekko.actor.CoordinatedShutdown.get(system)
+        .addTask(
+            "before-service-unbind",
+            "holdfast-sweeper",
+            () -> {
+              sweeper.stop();
+              return completedFuture(org.apache.pekko.Done.done());
+            });
+    system
+        .classicSystem()
+        .registerOnTermination(
+            (Runnable)
+                () -> {
+                  sweeper.stop();
+                  host.close();
+                });
+  }
+
+  public static void checkConfiguration(ActorSystem<?> system) {
+    Config config = system.settings().config();
+    if (!system.classicSystem().settings().HasCluster()) {
+      throw new IllegalStateException(
+          "Sessions run under Cluster Sharding. Add include \"holdfast-single-node\" or include \"holdfast-cluster\" to the configuration.");
+    }
+    if (!config.getBoolean("holdfast.single-node")
+        && config.getString("pekko.cluster.downing-provider-class").isEmpty()) {
+      throw new IllegalStateException(
+          "Without a downing provider the sessions of a lost node would never resume. Add include \"holdfast-cluster\" to the configuration.");
+    }
+  }
+
+  public void register(AgentDefinition<?, ?> agent) {
+    host.register(agent);
+    sweeper.agentRegistered();
+  }
+
+  public Optional<AgentDefinition<?, ?>> agent(SessionId id) {
+    return host.agent(id);
+  }
+
+  public Gateway gateway() {
+    return gateway;
+  }
+
+  public ValueCodec values() {
+    return host.values();
+  }
+
+  public Archive archive() {
+    return archive;
+  }
+
+  public Store store() {
+    return host.plugin().store();
+  }
+}

@@ -1,0 +1,134 @@
+package dev.holdfast.session.internal.node;
+
+import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.StreamInfo;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.internal.entity.Host;
+import dev.holdfast.session.internal.entity.TurnThreads;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Wakes sessions whose heads say that they are due, so that turns and timers go on with no client
+ * asking.
+ */
+final class Sweeper {
+  private static final Logger LOG = LoggerFactory.getLogger(Sweeper.class);
+  private static final int PAGE = 1000;
+  private static final Duration WAKE_TIMEOUT = Duration.ofSeconds(1);
+  private static final long BACKLOG_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+  private static final Duration MAX_RETENTION_INTERVAL = Duration.ofHours(1);
+
+  private final Host host;
+  private final Gateway gateway;
+  private final BooleanSupplier isLeader;
+  private final ScheduledExecutorService thread =
+      Executors.newSingleThreadScheduledExecutor(TurnThreads.daemons("holdfast-sweeper"));
+  private final AtomicBoolean newCode = new AtomicBoolean();
+  private Instant nextRetention = Instant.MIN;
+
+  /** Only the cluster's leader sweeps. Two leaders at once would merely repeat work. */
+  Sweeper(Host host, Gateway gateway, BooleanSupplier isLeader) {
+    this.host = host;
+    this.gateway = gateway;
+    this.isLeader = isLeader;
+    long interval = host.settings().sweepInterval().toMillis();
+    if (host.settings().sweep()) {
+      var unused =
+          thread.scheduleWithFixedDelay(this::sweep, interval, interval, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  /** New code may be what the diverged sessions are waiting for. */
+  void agentRegistered() {
+    newCode.set(true);
+  }
+
+  void stop() {
+    thread.shutdown();
+  }
+
+  private void sweep() {
+    try {
+      Store store = host.plugin().store();
+      if (isLeader.getAsBoolean()) {
+        Instant now = host.clock().instant();
+        eachPage(after -> store.streamsDue(now, after, PAGE), this::wake);
+        if (newCode.getAndSet(false)) {
+          eachPage(withStatus(store, SessionStatus.DIVERGED), this::wake);
+        }
+        expire(store, now);
+      }
+      host.forgetOldAttempts();
+    } catch (StoreUnavailableException e) {
+      LOG.debug("The sweeper waits for the store: {}", e.getMessage());
+    } catch (RuntimeException e) {
+      LOG.warn("A sweep failed, and will run again", e);
+    }
+  }
+
+  private void wake(List<StreamInfo> page) {
+    // Each woken session takes memory while it waits for a thread.
+    while (host.threads().waiting() > PAGE && !thread.isShutdown()) {
+      LockSupport.parkNanos(BACKLOG_PAUSE_NANOS);
+    }
+    page.stream()
+        .filter(stream -> stream.damage() == null)
+        .flatMap(
+            stream ->
+                SessionId.ofStream(stream.id())
+                    .filter(id -> host.agent(id).isPresent())
+                    .map(id -> gateway.wake(id, stream.lastSequence(), WAKE_TIMEOUT))
+                    .stream())
+        .toList()
+        .forEach(CompletableFuture::join);
+  }
+
+  private void expire(Store store, Instant now) {
+    Duration retention = host.settings().retention();
+    if (retention == null || now.isBefore(nextRetention)) {
+      return;
+    }
+    eachPage(
+        withStatus(store, SessionStatus.IDLE),
+        page ->
+            page.stream()
+                .filter(
+                    stream ->
+                        stream.damage() == null && stream.updatedAt().plus(retention).isBefore(now))
+                .filter(stream -> SessionId.ofStream(stream.id()).isPresent())
+                .forEach(stream -> store.eraseIfAt(stream.id(), stream.lastSequence())));
+    nextRetention =
+        now.plus(Collections.min(List.of(retention.dividedBy(10), MAX_RETENTION_INTERVAL)));
+  }
+
+  private static Function<@Nullable StreamInfo, List<StreamInfo>> withStatus(
+      Store store, SessionStatus status) {
+    return after -> store.streamsWithStatus(status.label(), after == null ? "" : after.id(), PAGE);
+  }
+
+  private void eachPage(
+      Function<@Nullable StreamInfo, List<StreamInfo>> next, Consumer<List<StreamInfo>> work) {
+    for (List<StreamInfo> page = next.apply(null);
+        !page.isEmpty() && !thread.isShutdown();
+        page = page.size() < PAGE ? List.of() : next.apply(page.get(PAGE - 1))) {
+      work.accept(page);
+    }
+  }
+}

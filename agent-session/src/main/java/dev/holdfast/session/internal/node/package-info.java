@@ -1,0 +1,5 @@
+/** One actor system's part in hosting sessions, and the way in for its callers. */
+@NullMarked
+package dev.holdfast.session.internal.node;
+
+import org.jspecify.annotations.NullMarked;

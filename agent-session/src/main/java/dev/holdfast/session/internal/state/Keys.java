@@ -1,0 +1,72 @@
+package dev.holdfast.session.internal.state;
+
+/**
+ * The keys of chunks. Those in lower case are the user's state; those in upper case are the
+ * session's own books.
+ */
+public final class Keys {
+  public static final String VALUE = "v:";
+  public static final String LIST = "n:";
+  public static final String MIGRATION = "m:";
+
+  /** Which turns of a damaged parent may have had effects that left no record. */
+  public static final String LOST_TURNS = "P:";
+
+  private static final String CARRIED = "C:";
+  private static final String TAKEN = "U:";
+
+  private Keys() {}
+
+  public static boolean isUsers(String key) {
+    return Character.isLowerCase(key.charAt(0));
+  }
+
+  public static String element(String list, long index) {
+    return "e" + index + ":" + list;
+  }
+
+  /** Holds the request's digest, and the record in which its turn ended. */
+  public static String request(String requestId) {
+    return "R:" + requestId;
+  }
+
+  /** Holds the record in which the turn ended. */
+  public static String turn(long number) {
+    return "T:" + number;
+  }
+
+  /** Present once a signal or an operator's action with this id has been taken. */
+  public static String action(String actionId) {
+    return "A:" + actionId;
+  }
+
+  public static String signalsReceived(String name) {
+    return "I:" + name;
+  }
+
+  public static String signalsTaken(String name) {
+    return "O:" + name;
+  }
+
+  public static String signal(String name, long index) {
+    return "S" + index + ":" + name;
+  }
+
+  /** Holds the keys under which a damaged parent made the effect with this fingerprint. */
+  public static String carried(String fingerprint) {
+    return CARRIED + fingerprint;
+  }
+
+  /** Present once a fork has taken over the effect with this key. */
+  public static String taken(String effectKey) {
+    return TAKEN + effectKey;
+  }
+
+  /** Whether a fork inherits this chunk. */
+  public static boolean isInherited(String key) {
+    return isUsers(key)
+        || key.startsWith(CARRIED)
+        || key.startsWith(TAKEN)
+        || key.equals(LOST_TURNS);
+  }
+}

@@ -1,0 +1,59 @@
+package dev.holdfast.session.internal.wire;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.holdfast.session.internal.json.Json;
+import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.Result;
+import org.jspecify.annotations.Nullable;
+
+/** What a session is asked to do. Each is safe to deliver more than once. */
+@JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "type")
+@JsonSubTypes({
+  @JsonSubTypes.Type(Command.Ask.class), @JsonSubTypes.Type(Command.Read.class),
+      @JsonSubTypes.Type(Command.Regions.class),
+  @JsonSubTypes.Type(Command.Watch.class), @JsonSubTypes.Type(Command.Wake.class),
+      @JsonSubTypes.Type(Command.Evict.class),
+  @JsonSubTypes.Type(Command.Signal.class), @JsonSubTypes.Type(Command.Approve.class),
+      @JsonSubTypes.Type(Command.Resolve.class),
+  @JsonSubTypes.Type(Command.Cancel.class), @JsonSubTypes.Type(Command.Fork.class),
+      @JsonSubTypes.Type(Command.Note.class)
+})
+public sealed interface Command {
+  /** Is recorded under its id. */
+  sealed interface Action extends Command {
+    String id();
+  }
+
+  record Ask(String requestId, Json request, boolean untilStarted) implements Command {}
+
+  record Read() implements Command {}
+
+  record Regions() implements Command {}
+
+  record Watch() implements Command {}
+
+  /** From the sweeper, which saw the head at {@code sequence}. */
+  record Wake(long sequence) implements Command {}
+
+  /** Drop what is in memory. */
+  record Evict() implements Command {}
+
+  record Signal(String id, String name, Json value) implements Action {}
+
+  record Approve(String id, String callId, String operator, Json answer) implements Action {}
+
+  record Resolve(String id, String callId, String operator, @Nullable Result result)
+      implements Action {}
+
+  record Cancel(String id, String operator, String reason) implements Action {}
+
+  record Note(String id, String operator, String action) implements Action {}
+
+  record Fork(Entry.Forked forked) implements Action {
+    @Override
+    public String id() {
+      return forked.id();
+    }
+  }
+}

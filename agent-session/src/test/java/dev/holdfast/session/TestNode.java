@@ -1,0 +1,90 @@
+package dev.holdfast.session;
+
+import static org.awaitility.Awaitility.await;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import dev.holdfast.persistence.HoldfastPlugin;
+import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.testing.TestDatabase;
+import dev.holdfast.session.archive.Archive;
+import dev.holdfast.session.archive.PendingCall;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import org.apache.pekko.actor.setup.Setup;
+
+/** An embedded node with short timers, and blocking versions of its calls. */
+final class TestNode implements AutoCloseable {
+  private static final Config QUICK =
+      ConfigFactory.parseString(
+          """
+      holdfast.sessions { sweep-interval = 50ms, ask-timeout = 30s }
+      holdfast.repair.poll-interval = 50ms
+      """);
+
+  final EmbeddedHoldfast embedded;
+  final Operations operations;
+
+  TestNode(TestDatabase database, String config, Setup... setups) {
+    embedded =
+        EmbeddedHoldfast.start(
+            ConfigFactory.parseString(config).withFallback(database.config()).withFallback(QUICK),
+            setups);
+    operations = embedded.holdfast().operations();
+  }
+
+  TestNode(TestDatabase database) {
+    this(database, "");
+  }
+
+  /** A session of a new agent that takes and gives strings. */
+  Session<String, String> session(String agentName, Agent<String, String> agent) {
+    return embedded.holdfast().register(agentName, String.class, String.class, agent).get("s");
+  }
+
+  /** The result, or the failure as it was thrown. */
+  static <T> T get(CompletionStage<T> stage) {
+    try {
+      return stage.toCompletableFuture().join();
+    } catch (CompletionException e) {
+      throw (RuntimeException) e.getCause();
+    }
+  }
+
+  <T> T read(Function<Archive, T> query) {
+    return get(operations.read(query));
+  }
+
+  Store store() {
+    return HoldfastPlugin.get(embedded.system()).store();
+  }
+
+  void awaitStatus(SessionId id, SessionStatus status) {
+    eventually(
+        () ->
+            read(archive -> archive.find(id))
+                .filter(summary -> summary.status() == status)
+                .isPresent());
+  }
+
+  List<PendingCall> pending(SessionId id) {
+    return read(archive -> archive.stateAt(id, Long.MAX_VALUE).pending());
+  }
+
+  static void eventually(Callable<Boolean> condition) {
+    await()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(10))
+        .atMost(Duration.ofSeconds(30))
+        .until(condition);
+  }
+
+  @Override
+  public void close() {
+    embedded.close();
+  }
+}
