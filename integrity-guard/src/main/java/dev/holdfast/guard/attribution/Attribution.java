@@ -27,7 +27,11 @@ public final class Attribution {
   public static Optional<Sealed> restore(Sealed damaged, Sealer sealer, SearchBudget budget) {
     byte[] bytes = damaged.bytes();
     long syndrome = damaged.storedCrc() ^ damaged.computedCrc();
-    boolean found = new ErrorSearch(bytes, syndrome, sealer::hashMatches).run(budget);
+    ErrorSearch search = new ErrorSearch(bytes, syndrome, sealer::hashMatches);
+    boolean found =
+        search.run(budget)
+            || (syndrome != 0
+                && search.splitBurst(Sealed.PREFIX_BYTES, bytes.length - Sealed.SUFFIX_BYTES));
     return found ? Optional.of(Sealed.of(bytes)).filter(sealer::verifies) : Optional.empty();
   }
 

@@ -1,7 +1,9 @@
 package dev.holdfast.guard.attribution;
 
 import dev.holdfast.guard.seal.Crc64;
+import java.util.Arrays;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /**
  * Proposes the errors that would explain a CRC mismatch, cheapest first.
@@ -30,6 +32,45 @@ final class ErrorSearch {
         && (burst(SHORT_BURST_BYTES)
             || (bytes.length <= budget.bitPairBytes() && bitPair())
             || (bytes.length <= budget.longBurstBytes() && burst(Long.BYTES)));
+  }
+
+  /**
+   * Tries the bursts of 8 bytes that break off before {@code end} and go on at {@code resume}: a
+   * store keeps the two ends of a record side by side, as its seal.
+   */
+  boolean splitBurst(int end, int resume) {
+    int reach = (Long.BYTES - 1) * Byte.SIZE;
+    int[] bits =
+        IntStream.concat(
+                IntStream.range(end * Byte.SIZE - reach, end * Byte.SIZE),
+                IntStream.range(resume * Byte.SIZE, resume * Byte.SIZE + reach))
+            .toArray();
+    long[] syndromes = new long[bits.length];
+    long single = Long.MIN_VALUE;
+    for (int bit = bytes.length * Byte.SIZE - 1, i = bits.length - 1;
+        i >= 0;
+        bit--, single = stepForward(single)) {
+      if (bit == bits[i]) {
+        syndromes[i--] = single;
+      }
+    }
+    for (int first = 0; first < reach; first += Byte.SIZE) {
+      for (long error :
+          new Span(Arrays.copyOfRange(syndromes, first, first + Long.SIZE)).solve(syndrome)) {
+        flipAll(bits, first, error);
+        if (confirms.test(bytes)) {
+          return true;
+        }
+        flipAll(bits, first, error);
+      }
+    }
+    return false;
+  }
+
+  private void flipAll(int[] bits, int first, long chosen) {
+    for (long rest = chosen; rest != 0; rest &= rest - 1) {
+      flip(bits[first + Long.numberOfTrailingZeros(rest)]);
+    }
   }
 
   private boolean burst(int maxBytes) {
@@ -95,8 +136,9 @@ final class ErrorSearch {
     }
   }
 
-  private void flip(int firstBit, int secondBit) {
-    bytes[firstBit / Byte.SIZE] ^= (byte) (1 << (firstBit % Byte.SIZE));
-    bytes[secondBit / Byte.SIZE] ^= (byte) (1 << (secondBit % Byte.SIZE));
+  private void flip(int... bits) {
+    for (int bit : bits) {
+      bytes[bit / Byte.SIZE] ^= (byte) (1 << (bit % Byte.SIZE));
+    }
   }
 }
