@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.guard.gate.Region;
 import dev.holdfast.guard.gate.RegionMap;
+import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.BackupReport;
@@ -274,7 +275,12 @@ public final class LedgerStore implements Store {
 
   @Override
   public List<Receipt> verify(String streamId) {
-    return inspector.explain(streamId, null);
+    return new StoreAudit(inspector)
+        .explain(
+            streamId,
+            mirror.asSource().stream()
+                .flatMap(source -> source.head(streamId).stream())
+                .findFirst());
   }
 
   @Override
@@ -299,14 +305,21 @@ public final class LedgerStore implements Store {
   private List<Receipt> withRepairer(
       @Nullable StoreLocation backup, Function<Repairer, List<Receipt>> work) {
     try (Ledger copy = backup == null ? null : ledger.openCopy(settings, backup, Access.READ)) {
-      return work.apply(repairer(copy));
+      List<Receipt> receipts = work.apply(repairer(copy));
+      receipts.stream()
+          .filter(receipt -> receipt.outcome() != Outcome.UNREPAIRED)
+          .forEach(receipt -> mirror.changed(receipt.owner()));
+      return receipts;
     }
   }
 
   @Override
   public Receipt acceptHead(String streamId, String operator) {
-    Receipt receipt = HeadAcceptance.accept(inspector, streamId, operator);
-    mirror.restart(streamId);
+    // Nothing is given up that a source can still supply.
+    repair(streamId, null);
+    Receipt receipt =
+        HeadAcceptance.accept(inspector, streamId, operator, () -> mirror.forget(streamId));
+    mirror.copyNow(streamId);
     return receipt;
   }
 

@@ -9,7 +9,6 @@ import dev.holdfast.persistence.internal.audit.Finding.Part;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
-import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Payload;
 import dev.holdfast.persistence.internal.ledger.TagTable;
 import dev.holdfast.persistence.internal.sql.Sql;
@@ -86,12 +85,11 @@ final class EventAudit {
     }
     damagedBytes += row.size() + ROW_OVERHEAD_BYTES;
     if (damagedBytes <= MAX_DAMAGED_BYTES || findings.size() + unexplained.size() == 0) {
-      originals
-          .search(row)
-          .or(() -> originals.atItsOwner(row))
-          .ifPresentOrElse(
-              original -> proved(row, (EventRow) original),
-              () -> unexplained.put(row.sequence(), row));
+      List<Finding> explained = originals.explain(row);
+      explained.forEach(this::proved);
+      if (explained.isEmpty()) {
+        unexplained.put(row.sequence(), row);
+      }
     }
   }
 
@@ -109,22 +107,10 @@ final class EventAudit {
     }
   }
 
-  private void proved(EventRow row, EventRow original) {
-    Optional<Head> ownersHead =
-        HeadTable.find(sql, original.streamId()).filter(found -> sealer.verifies(found.sealed()));
-    boolean unwanted =
-        ownersHead
-                .filter(found -> found.erased() || original.sequence() <= found.deletedTo())
-                .isPresent()
-            || EventTable.find(sql, original.streamId(), original.sequence())
-                .filter(home -> sealer.verifies(home.sealed()))
-                .isPresent();
-    if (unwanted) {
-      findings.add(Finding.altered(row, null, false, null));
-      return;
-    }
-    findings.add(Finding.altered(row, original, true, null));
-    if (original.streamId().equals(streamId)
+  private void proved(Finding finding) {
+    findings.add(finding);
+    if (finding.original() instanceof EventRow original
+        && original.streamId().equals(streamId)
         && (head == null || original.sequence() <= head.sequence())) {
       runs.add(Run.of(original));
     }

@@ -101,6 +101,23 @@ public record Finding(
         null);
   }
 
+  /** A damaged row whose owner has since erased, deleted or replaced it. */
+  static Finding leftover(SealedRow row, String owner) {
+    long sequence = row instanceof Head ? 0 : row.sequence();
+    return new Finding(
+        owner, Part.of(row), DamageKind.FLIP, sequence, sequence, false, row, null, null);
+  }
+
+  /** A stream that is in use although a copy of the store holds its tombstone. */
+  public static Finding unerased(String owner) {
+    return missing(owner, Part.HEAD, DamageKind.ROLLBACK, 0, 0, true, null);
+  }
+
+  /** Whether the row is stored under another id than its owner's. */
+  public boolean isStray() {
+    return found != null && !found.streamId().equals(owner);
+  }
+
   static Finding missing(
       String owner,
       Part part,

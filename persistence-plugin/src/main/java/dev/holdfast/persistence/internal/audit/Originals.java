@@ -2,13 +2,17 @@ package dev.holdfast.persistence.internal.audit;
 
 import dev.holdfast.guard.attribution.Attribution;
 import dev.holdfast.guard.attribution.SearchBudget;
+import dev.holdfast.guard.seal.Hash;
 import dev.holdfast.guard.seal.Link;
 import dev.holdfast.guard.seal.Sealer;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
+import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.SealedRow;
+import dev.holdfast.persistence.internal.ledger.SnapshotRow;
 import dev.holdfast.persistence.internal.sql.Sql;
+import java.util.List;
 import java.util.Optional;
 
 /** Works out what a damaged row was from its own bytes and its neighbours' seals. */
@@ -27,28 +31,38 @@ final class Originals {
     this.budget = budget;
   }
 
-  Optional<SealedRow> search(SealedRow damaged) {
-    if (damaged instanceof EventRow event) {
-      Optional<SealedRow> renumbered =
-          proven(event.withKey(event.streamId(), event.previous().sequence() + 1));
-      if (renumbered.isPresent()) {
-        return renumbered;
-      }
+  /**
+   * The findings for a damaged row whose original can be proved and has a place to go; otherwise
+   * none. A row that has changed places with one of another stream gives two, since neither can go
+   * back without the other.
+   */
+  List<Finding> explain(SealedRow damaged) {
+    SealedRow original = search(damaged).or(() -> atItsOwner(damaged)).orElse(null);
+    if (original == null) {
+      return List.of();
     }
-    return Attribution.restore(damaged.sealed(), sealer, budget).map(damaged::restoredFrom);
-  }
-
-  /** For a row whose id may be damaged beyond the search: the stream that vouches for its hash. */
-  Optional<SealedRow> atItsOwner(EventRow stray) {
-    if (pairings++ >= MAX_PAIRINGS) {
-      return Optional.empty();
+    boolean critical = !(damaged instanceof SnapshotRow);
+    boolean moved =
+        !original.streamId().equals(damaged.streamId())
+            || (!(damaged instanceof Head) && original.sequence() != damaged.sequence());
+    SealedRow occupant = moved ? Rows.inPlaceOf(sql, original).orElse(null) : null;
+    if (isGivenUp(original) || (occupant != null && proven(occupant).isPresent())) {
+      return List.of(Finding.leftover(damaged, original.streamId()));
     }
-    long sequence = stray.previous().sequence() + 1;
-    return EventTable.following(sql, stray)
-        .<SealedRow>map(row -> row)
-        .or(() -> HeadTable.endingAt(sql, new Link(sequence, stray.hash())))
-        .flatMap(
-            voucher -> proven(stray.withKey(voucher.streamId(), voucher.previous().sequence())));
+    if (occupant == null) {
+      return List.of(Finding.altered(damaged, original, critical, null));
+    }
+    // The occupant may be the only copy of something else, so it is never just overwritten.
+    return proven(Rows.movedTo(occupant, damaged))
+        .map(
+            partner -> {
+              Finding own =
+                  Finding.altered(damaged, Rows.movedTo(original, occupant), critical, null);
+              return occupant.streamId().equals(damaged.streamId())
+                  ? List.of(own)
+                  : List.of(own, Finding.altered(occupant, partner, critical, null));
+            })
+        .orElse(List.of());
   }
 
   /** For a missing event: the row, under whatever key, that claims its hash. */
@@ -72,6 +86,61 @@ final class Originals {
             head ->
                 proven(head.withKey(streamId))
                     .map(original -> Finding.altered(head, original, true, null)));
+  }
+
+  private Optional<SealedRow> search(SealedRow damaged) {
+    Optional<SealedRow> renumbered =
+        damaged instanceof EventRow event
+            ? proven(event.withKey(event.streamId(), event.previous().sequence() + 1))
+            : Optional.empty();
+    return renumbered.or(
+        () -> Attribution.restore(damaged.sealed(), sealer, budget).map(damaged::restoredFrom));
+  }
+
+  /** For a row whose id may be damaged beyond the search: the stream that vouches for its seal. */
+  private Optional<SealedRow> atItsOwner(SealedRow stray) {
+    if (stray instanceof SnapshotRow || joinsItsStream(stray) || pairings++ >= MAX_PAIRINGS) {
+      return Optional.empty();
+    }
+    if (stray instanceof EventRow event) {
+      return EventTable.following(sql, event)
+          .<SealedRow>map(row -> row)
+          .or(
+              () ->
+                  HeadTable.endingAt(sql, new Link(event.previous().sequence() + 1, event.hash())))
+          .or(() -> EventTable.following(sql, event.withOrdering(Long.MIN_VALUE)))
+          .flatMap(
+              voucher -> proven(event.withKey(voucher.streamId(), voucher.previous().sequence())));
+    }
+    Head head = (Head) stray;
+    return head.sequence() != head.last().sequence()
+        ? Optional.empty()
+        : EventTable.claiming(sql, head.last().hash(), Long.MIN_VALUE, Long.MAX_VALUE)
+            .flatMap(last -> proven(head.withKey(last.streamId())));
+  }
+
+  /** Spares the reading of the whole table for a row that is plainly where it belongs. */
+  private boolean joinsItsStream(SealedRow row) {
+    Link previous = row.previous();
+    return row.hash().equals(Hash.ZERO)
+        || EventTable.claimedLink(sql, row.streamId(), previous.sequence())
+            .filter(previous::equals)
+            .isPresent()
+        || (row instanceof EventRow
+            && EventTable.firstAfter(sql, row.streamId(), row.sequence())
+                .filter(next -> next.previous().equals(new Link(row.sequence(), row.hash())))
+                .isPresent());
+  }
+
+  /** Whether its stream has since erased or deleted it. */
+  private boolean isGivenUp(SealedRow original) {
+    return HeadTable.find(sql, original.streamId())
+        .filter(head -> sealer.verifies(head.sealed()))
+        .filter(
+            head ->
+                head.erased()
+                    || (original instanceof EventRow && original.sequence() <= head.deletedTo()))
+        .isPresent();
   }
 
   private Optional<SealedRow> proven(SealedRow candidate) {

@@ -13,10 +13,12 @@ import dev.holdfast.persistence.internal.ledger.TagTable;
 import dev.holdfast.persistence.internal.snapshot.SnapshotChains;
 import dev.holdfast.persistence.internal.snapshot.SnapshotTie;
 import dev.holdfast.persistence.internal.sql.Sql;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,12 +45,20 @@ public final class Scan {
     }
   }
 
-  /** What a step checked. {@code next} is null at the end of the pass. */
-  public record Step(Set<String> suspects, long records, long bytes, @Nullable Position next) {}
+  /**
+   * What a step read.
+   *
+   * @param suspects checks the events' seals, which needs no connection and can run on another
+   *     thread
+   * @param next null at the end of the pass
+   */
+  public record Step(
+      Supplier<Set<String>> suspects, long records, long bytes, @Nullable Position next) {}
 
   private final Sql sql;
   private final Ledger ledger;
   private final Set<String> suspects = new LinkedHashSet<>();
+  private final List<EventRow> unverified = new ArrayList<>();
   private long records;
   private long bytes;
 
@@ -70,7 +80,7 @@ public final class Scan {
                     case HEADS -> scan.heads(from, rows);
                     case SNAPSHOTS -> scan.snapshots(from, rows);
                   };
-              return new Step(scan.suspects, scan.records, scan.bytes, next);
+              return new Step(scan::checkSeals, scan.records, scan.bytes, next);
             });
   }
 
@@ -99,12 +109,14 @@ public final class Scan {
             continues
                 ? requireNonNull(previous).link()
                 : head == null || !ledger.verifies(head.head()) ? null : head.head().deleted();
+        unverified.add(row);
         check(
             streamId,
             row.size(),
-            ledger.verifies(row)
-                && row.previous().equals(expected)
-                && row.tagSet().equals(tags.getOrDefault(row.ordering(), Set.of())));
+            row.previous().equals(expected)
+                && row.tagSet()
+                    .equals(
+                        tags.isEmpty() ? Set.of() : tags.getOrDefault(row.ordering(), Set.of())));
       }
       previous = listed;
     }
@@ -115,6 +127,15 @@ public final class Scan {
       checkEnd(previous, heads);
     }
     return Position.start(Phase.HEADS);
+  }
+
+  private Set<String> checkSeals() {
+    for (EventRow row : unverified) {
+      if (!ledger.verifies(row)) {
+        suspects.add(row.streamId());
+      }
+    }
+    return suspects;
   }
 
   private void checkEnd(EventRow last, Map<String, HeadTable.Entry> heads) {

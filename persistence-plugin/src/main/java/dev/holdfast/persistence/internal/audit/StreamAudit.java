@@ -50,13 +50,14 @@ public final class StreamAudit {
     Head head = stored;
     Head unprovable = null;
     if (stored != null && !sealer.verifies(stored.sealed())) {
-      Head original = (Head) originals.search(stored).orElse(null);
-      if (original == null) {
-        unprovable = stored;
-      } else {
-        findings.add(Finding.altered(stored, original, true, null));
-      }
-      head = original != null && original.streamId().equals(streamId) ? original : null;
+      findings.addAll(originals.explain(stored));
+      unprovable = findings.isEmpty() ? stored : null;
+      head =
+          findings.stream()
+              .filter(finding -> finding.owner().equals(streamId) && finding.original() != null)
+              .map(finding -> (Head) finding.original())
+              .findFirst()
+              .orElse(null);
     }
     EventAudit events = new EventAudit(sql, sealer, originals, streamId, head);
     findings.addAll(events.findings());
@@ -129,11 +130,12 @@ public final class StreamAudit {
       for (SnapshotRow row :
           SnapshotTable.find(sql, streamId, entry.sequence()).stream().toList()) {
         if (!sealer.verifies(row.sealed())) {
-          Finding finding =
-              Finding.altered(
-                  row, head.erased() ? null : originals.search(row).orElse(null), false, null);
-          known.add(finding.first());
-          found.add(finding);
+          List<Finding> explained = originals.explain(row);
+          found.addAll(
+              explained.isEmpty() ? List.of(Finding.altered(row, null, false, null)) : explained);
+          explained.stream()
+              .filter(finding -> finding.owner().equals(streamId))
+              .forEach(finding -> known.add(finding.first()));
         } else if (!head.erased() && row.isTied() && row.sequence() > head.sequence()) {
           sawPastHead(row.previous());
         } else if (eventsAreWhole && !SnapshotTie.holds(sql, head, row)) {

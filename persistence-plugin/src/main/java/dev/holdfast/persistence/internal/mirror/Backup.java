@@ -11,8 +11,10 @@ import dev.holdfast.persistence.StoreSettings;
 import dev.holdfast.persistence.StoreSetupException;
 import dev.holdfast.persistence.StoreUnavailableException;
 import dev.holdfast.persistence.VerifyReport;
+import dev.holdfast.persistence.internal.audit.Finding;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.audit.Observer;
+import dev.holdfast.persistence.internal.audit.StreamAudit;
 import dev.holdfast.persistence.internal.journal.ChainWalk;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
@@ -26,10 +28,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Copies a store into a new H2 folder, which appears under its name only once it has verified. */
 public final class Backup {
@@ -37,7 +42,7 @@ public final class Backup {
 
   private final StoreSettings settings;
   private final Ledger store;
-  private final List<String> damaged = new ArrayList<>();
+  private final Set<String> damaged = new TreeSet<>();
 
   public Backup(StoreSettings settings, Ledger store) {
     this.settings = settings;
@@ -72,28 +77,30 @@ public final class Backup {
   }
 
   private void copyAll(StoreLocation staging, LongConsumer progress) {
+    // Copying goes by the heads, so it would pass over a stream that has lost its head, or has run
+    // past it.
+    Set<String> suspects = audit(store).scan(checked -> {});
     try (Ledger backup = store.openCopy(settings, staging, Access.CREATE)) {
       store
           .database()
           .readFrozen(
               from -> {
+                QuarantineTable.page(from, "", Integer.MAX_VALUE, true)
+                    .forEach(entry -> leaveOut(from, backup, entry.streamId(), entry.witness()));
+                for (String id : suspects) {
+                  StreamAudit.run(from, store.sealer(), Inspector.QUICK, id, null).stream()
+                      .filter(Finding::halts)
+                      .forEach(
+                          finding -> leaveOut(from, backup, finding.owner(), finding.wanted()));
+                }
                 long copied = 0;
                 for (List<String> ids = page(from, "");
                     !ids.isEmpty();
                     ids = page(from, ids.get(ids.size() - 1))) {
-                  copy(from, backup, ids);
+                  copy(from, backup, ids.stream().filter(id -> !damaged.contains(id)).toList());
                   copied += ids.size();
                   progress.accept(copied);
                 }
-                // Streams that are halted, as for a lost head or a rollback, stay halted in the
-                // backup.
-                QuarantineTable.page(from, "", Integer.MAX_VALUE, true).stream()
-                    .filter(entry -> !damaged.contains(entry.streamId()))
-                    .forEach(
-                        entry -> {
-                          damaged.add(entry.streamId());
-                          backup.database().change(to -> QuarantineTable.put(to, entry, 0));
-                        });
                 return copied;
               });
     }
@@ -113,14 +120,21 @@ public final class Backup {
     } catch (ChainWalk.Mismatch e) {
       if (ids.size() > 1) {
         ids.forEach(id -> copy(from, backup, List.of(id)));
-        return;
+      } else {
+        leaveOut(from, backup, ids.get(0), null);
       }
-      String id = ids.get(0);
-      damaged.add(id);
+    }
+  }
+
+  /** Quarantines a stream in the backup, with a witness that keeps it from passing as a new one. */
+  private void leaveOut(Sql from, Ledger backup, String id, @Nullable Link witness) {
+    if (damaged.add(id)) {
       Link reached =
-          HeadTable.find(from, id)
-              .filter(store::verifies)
-              .map(Head::last)
+          Stream.concat(
+                  Stream.ofNullable(witness),
+                  HeadTable.find(from, id).filter(store::verifies).map(Head::last).stream())
+              .filter(link -> link.sequence() > 0)
+              .max(Comparator.comparingLong(Link::sequence))
               .orElse(new Link(1, Hash.ZERO));
       backup
           .database()
@@ -139,11 +153,13 @@ public final class Backup {
     }
   }
 
+  private static StoreAudit audit(Ledger ledger) {
+    return new StoreAudit(new Inspector(ledger, Inspector.QUICK, Observer.logging("backup")));
+  }
+
   private VerifyReport verify(StoreLocation staging) {
     try (Ledger backup = store.openCopy(settings, staging, Access.READ)) {
-      VerifyReport report =
-          new StoreAudit(new Inspector(backup, Inspector.QUICK, Observer.logging("backup")))
-              .verify(List.of(), checked -> {});
+      VerifyReport report = audit(backup).verify(List.of(), checked -> {});
       report.damage().stream()
           .filter(receipt -> !damaged.contains(receipt.owner()))
           .findFirst()

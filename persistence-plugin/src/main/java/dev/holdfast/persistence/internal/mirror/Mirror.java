@@ -80,7 +80,15 @@ public final class Mirror implements AutoCloseable {
   }
 
   public List<Source> asSource() {
-    return isConfigured() ? List.of(new Source("mirror", () -> inspector().ledger())) : List.of();
+    return isConfigured() ? List.of(new Source("mirror", this::reachableLedger)) : List.of();
+  }
+
+  /** While the copier watches for the mirror's return, no repair needs to wait for a timeout. */
+  private Ledger reachableLedger() {
+    if (confirmations != null && !reachable) {
+      throw new StoreUnavailableException("The mirror is unreachable");
+    }
+    return inspector().ledger();
   }
 
   /** Starts copying in the background. */
@@ -95,7 +103,7 @@ public final class Mirror implements AutoCloseable {
               (confirmation, e) -> confirmation.done.complete(false));
       var unused =
           copier.scheduleWithFixedDelay(
-              this::copyDirty, 0, COPY_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
+              this::copyChanged, 0, COPY_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
     }
   }
 
@@ -138,8 +146,8 @@ public final class Mirror implements AutoCloseable {
     }
   }
 
-  /** Drops the mirror's history of a stream, after an operator has accepted another. */
-  public void restart(String streamId) {
+  /** Drops the mirror's history of a stream, as an operator accepts another. */
+  public void forget(String streamId) {
     if (isConfigured()) {
       inspector()
           .ledger()
@@ -151,7 +159,6 @@ public final class Mirror implements AutoCloseable {
                 EventTable.delete(sql, EventTable.all(streamId));
                 SnapshotTable.deleteAll(sql, streamId);
               });
-      copyNow(streamId);
     }
   }
 
@@ -239,7 +246,8 @@ public final class Mirror implements AutoCloseable {
         : null;
   }
 
-  private void copyDirty() {
+  /** Copies every stream that has changed, or notes that the mirror is unreachable. */
+  public void copyChanged() {
     tracking(
         () -> {
           if (!reachable) {
@@ -338,7 +346,7 @@ public final class Mirror implements AutoCloseable {
     }
     readers.shutdown();
     if (isConfigured() && store.database().isWritable() && reachable) {
-      copier.execute(this::copyDirty);
+      copier.execute(this::copyChanged);
     }
     Threads.drain(copier, CLOSE_TIMEOUT);
     Inspector open = copy;

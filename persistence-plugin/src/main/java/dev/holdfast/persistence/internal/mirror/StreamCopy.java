@@ -10,6 +10,7 @@ import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.SnapshotTable;
 import dev.holdfast.persistence.internal.snapshot.SnapshotChains;
+import dev.holdfast.persistence.internal.snapshot.SnapshotTie;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -126,7 +127,7 @@ final class StreamCopy {
         SnapshotTable.put(
             to,
             SnapshotTable.find(from, streamId, entry.sequence())
-                .filter(target::verifies)
+                .filter(row -> target.verifies(row) && SnapshotTie.holds(from, ours, row))
                 .orElseThrow(ChainWalk.Mismatch::new));
       }
     }

@@ -3,6 +3,7 @@ package dev.holdfast.persistence.internal.repair;
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.internal.audit.Finding;
+import dev.holdfast.persistence.internal.audit.Rows;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
@@ -14,7 +15,6 @@ import dev.holdfast.persistence.internal.ledger.TagTable;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -28,10 +28,12 @@ record Fix(Finding finding, List<? extends SealedRow> rows, Outcome outcome, Str
   boolean stillApplies(Sql sql) {
     SealedRow found = finding.found();
     if (found != null) {
-      return stored(sql, found).filter(now -> now.sealed().equals(found.sealed())).isPresent();
+      return Rows.inPlaceOf(sql, found)
+          .filter(now -> now.sealed().equals(found.sealed()))
+          .isPresent();
     }
     return rows.isEmpty()
-        || stored(sql, rows.get(0))
+        || Rows.inPlaceOf(sql, rows.get(0))
             .filter(now -> now.sealed().equals(rows.get(0).sealed()))
             .isEmpty();
   }
@@ -43,10 +45,12 @@ record Fix(Finding finding, List<? extends SealedRow> rows, Outcome outcome, Str
           sql, new EventTable.Range(found.streamId(), found.sequence(), found.sequence()));
     } else if (found instanceof SnapshotRow) {
       SnapshotTable.delete(sql, found.streamId(), found.sequence());
-    } else if (found instanceof Head && !found.streamId().equals(finding.owner())) {
+    } else if (found instanceof Head && finding.isStray()) {
       HeadTable.delete(sql, found.streamId());
     }
-    if (finding.part() == Finding.Part.SNAPSHOT && outcome == Outcome.SET_ASIDE) {
+    if (finding.part() == Finding.Part.SNAPSHOT
+        && outcome == Outcome.SET_ASIDE
+        && !finding.isStray()) {
       removeOrphanedDeltas(sql);
     }
   }
@@ -56,9 +60,11 @@ record Fix(Finding finding, List<? extends SealedRow> rows, Outcome outcome, Str
       if (row instanceof EventRow event) {
         EventTable.delete(
             sql, new EventTable.Range(event.streamId(), event.sequence(), event.sequence()));
-        EventTable.insertRestored(
+        insert(
             sql,
-            finding.found() instanceof EventRow damaged && damaged.sequence() == event.sequence()
+            finding.original() == null
+                    && finding.found() instanceof EventRow damaged
+                    && damaged.sequence() == event.sequence()
                 ? event.withOrdering(damaged.ordering())
                 : event);
       } else if (row instanceof SnapshotRow snapshot) {
@@ -84,6 +90,15 @@ record Fix(Finding finding, List<? extends SealedRow> rows, Outcome outcome, Str
     return finding.receipt(truth, verifiedAt, node, outcome, source);
   }
 
+  private static void insert(Sql sql, EventRow event) {
+    // A mirror holds orderings that it never handed out, so one drawn there would already be taken.
+    if (EventTable.maxOrdering(sql) > sql.dialect().lastOrdering(sql)) {
+      EventTable.insertCopies(sql, List.of(event));
+    } else {
+      EventTable.insertRestored(sql, event);
+    }
+  }
+
   private void removeOrphanedDeltas(Sql sql) {
     Set<Long> gone = new HashSet<>(Set.of(finding.first()));
     for (SnapshotTable.Entry entry : SnapshotTable.index(sql, finding.owner())) {
@@ -92,14 +107,5 @@ record Fix(Finding finding, List<? extends SealedRow> rows, Outcome outcome, Str
         SnapshotTable.delete(sql, finding.owner(), entry.sequence());
       }
     }
-  }
-
-  private static Optional<? extends SealedRow> stored(Sql sql, SealedRow like) {
-    if (like instanceof EventRow) {
-      return EventTable.find(sql, like.streamId(), like.sequence());
-    }
-    return like instanceof Head
-        ? HeadTable.find(sql, like.streamId())
-        : SnapshotTable.find(sql, like.streamId(), like.sequence());
   }
 }

@@ -24,7 +24,11 @@ import java.util.Optional;
 public final class HeadAcceptance {
   private HeadAcceptance() {}
 
-  public static Receipt accept(Inspector inspector, String streamId, String operator) {
+  /**
+   * {@code silenceWitness} runs just before the commit, so that no mirror contradicts the new head.
+   */
+  public static Receipt accept(
+      Inspector inspector, String streamId, String operator, Runnable silenceWitness) {
     Ledger ledger = inspector.ledger();
     Receipt receipt =
         ledger
@@ -39,7 +43,7 @@ public final class HeadAcceptance {
                                   new IllegalStateException(
                                       "Stream "
                                           + streamId
-                                          + " is not quarantined. Run a repair first."));
+                                          + " is not quarantined, and needs no new head"));
                   Optional<Head> intact = HeadTable.lock(sql, streamId).filter(ledger::verifies);
                   List<Finding> findings =
                       StreamAudit.run(
@@ -105,6 +109,7 @@ public final class HeadAcceptance {
                               operator + " accepted that it ends at event " + last.sequence());
                   ReceiptTable.insert(sql, issued, ledger.sealer());
                   QuarantineTable.delete(sql, streamId);
+                  silenceWitness.run();
                   return issued;
                 });
     inspector.observer().publish(new IntegrityEvent.ReceiptIssued(receipt));

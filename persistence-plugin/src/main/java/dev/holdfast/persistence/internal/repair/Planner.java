@@ -63,23 +63,26 @@ final class Planner {
       Optional<Fix> fix =
           original != null
               ? Optional.of(new Fix(finding, List.of(original), Outcome.REPAIRED, "CRC search"))
-              : switch (finding.part()) {
-                case EVENT ->
-                    !finding.halts()
-                        ? setAside(finding)
-                        : finding.first() < lastBreak ? Optional.empty() : events(finding);
-                case HEAD -> first(source -> head(finding, source));
-                case SNAPSHOT ->
-                    first(source -> snapshot(finding, source))
-                        .or(
-                            () ->
-                                historyIsWhole
-                                    ? rebuilt(finding).or(() -> setAside(finding))
-                                    : Optional.empty());
-                case TAGS ->
-                    Optional.of(
-                        new Fix(finding, List.of(), Outcome.REDERIVED, "the event's sealed tags"));
-              };
+              : finding.isStray()
+                  ? setAside(finding)
+                  : switch (finding.part()) {
+                    case EVENT ->
+                        !finding.halts()
+                            ? setAside(finding)
+                            : finding.first() < lastBreak ? Optional.empty() : events(finding);
+                    case HEAD -> first(source -> head(finding, source));
+                    case SNAPSHOT ->
+                        first(source -> snapshot(finding, source))
+                            .or(
+                                () ->
+                                    historyIsWhole
+                                        ? rebuilt(finding).or(() -> setAside(finding))
+                                        : Optional.empty());
+                    case TAGS ->
+                        Optional.of(
+                            new Fix(
+                                finding, List.of(), Outcome.REDERIVED, "the event's sealed tags"));
+                  };
       fix.ifPresent(fixes::add);
     }
     return fixes;
@@ -171,12 +174,10 @@ final class Planner {
                       && theirs.hash().equals(found.hash()))) {
                 return true;
               }
-              // Where a damaged head's column and seal agree on a later event, an older copy would
-              // bless a lost tail.
+              // If the damaged head looks later than the copy, the copy would bless a lost tail or
+              // undo an erasure.
               boolean wasLater =
-                  found != null
-                      && found.sequence() == found.last().sequence()
-                      && found.sequence() > theirs.sequence();
+                  found != null && (found.erased() || found.sequence() > theirs.sequence());
               boolean extendsOurs =
                   finding.kind() != DamageKind.ROLLBACK
                       || found == null

@@ -6,7 +6,6 @@ import dev.holdfast.persistence.IntegrityEvent;
 import dev.holdfast.persistence.internal.audit.Finding;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.audit.StreamAudit;
-import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.Payload;
@@ -17,7 +16,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.Set;
+import java.util.TreeSet;
 
 /**
  * Works on one listed stream at a time. Any number may run at once: each swap is a compare-and-set.
@@ -76,6 +76,14 @@ public final class Repairer {
         break;
       }
     }
+    // Mending a stray row may have been all that its owner was waiting for.
+    receipts.stream()
+        .filter(receipt -> receipt.outcome() == Outcome.REPAIRED)
+        .map(Receipt::owner)
+        .filter(owner -> !owner.equals(streamId))
+        .distinct()
+        .toList()
+        .forEach(owner -> receipts.addAll(repair(owner)));
     return receipts;
   }
 
@@ -96,10 +104,12 @@ public final class Repairer {
   /** Swaps the records, stores the receipts and updates the quarantine, all or nothing. */
   private Round apply(Sql sql, String streamId, List<Finding> findings, List<Fix> fixes) {
     QuarantineTable.Entry entry = QuarantineTable.lock(sql, streamId).orElse(null);
-    Stream.concat(Stream.of(streamId), fixes.stream().map(fix -> fix.finding().owner()))
-        .distinct()
-        .sorted()
-        .forEach(id -> HeadTable.lock(sql, id));
+    Set<String> touched = new TreeSet<>(Set.of(streamId));
+    for (Fix fix : fixes) {
+      touched.add(fix.finding().owner());
+      Optional.ofNullable(fix.finding().found()).ifPresent(row -> touched.add(row.streamId()));
+    }
+    touched.forEach(id -> HeadTable.lock(sql, id));
     if (entry == null || !fixes.stream().allMatch(fix -> fix.stillApplies(sql))) {
       return Round.OVERTAKEN;
     }
@@ -114,10 +124,11 @@ public final class Repairer {
       receipts.add(receipt);
       events.add(new IntegrityEvent.ReceiptIssued(receipt));
     }
-    for (Fix fix : fixes) {
-      fix.rows().stream()
-          .filter(row -> row instanceof Head head && head.erased())
-          .forEach(tombstone -> ledger.erase(sql, (Head) tombstone));
+    // Neither a restored tombstone nor the leftovers of an erased stream may keep any of its bytes.
+    for (String id : touched) {
+      HeadTable.find(sql, id)
+          .filter(head -> head.erased() && ledger.verifies(head))
+          .ifPresent(tombstone -> ledger.erase(sql, tombstone));
     }
     boolean stuck = fixes.isEmpty() && !findings.isEmpty();
     List<Finding> left =

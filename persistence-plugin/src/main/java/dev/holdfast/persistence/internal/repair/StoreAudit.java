@@ -1,24 +1,32 @@
 package dev.holdfast.persistence.internal.repair;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
-import dev.holdfast.guard.seal.Link;
 import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.StoreUnavailableException;
 import dev.holdfast.persistence.VerifyReport;
+import dev.holdfast.persistence.internal.audit.Finding;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.audit.Scan;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.QuarantineTable;
+import dev.holdfast.persistence.internal.sql.Threads;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
@@ -38,15 +46,14 @@ public final class StoreAudit {
   }
 
   public VerifyReport verify(List<Source> witnesses, LongConsumer progress) {
-    Map<String, Optional<Link>> suspects = new TreeMap<>();
+    Map<String, Optional<Head>> suspects = new TreeMap<>();
     Stream.concat(scan(progress).stream(), listed().stream())
         .forEach(id -> suspects.put(id, Optional.empty()));
     String mirrorProblem = null;
     for (Source source : witnesses) {
       try {
-        contradictions(source).stream()
-            .filter(theirs -> !theirs.erased())
-            .forEach(theirs -> suspects.put(theirs.streamId(), Optional.of(theirs.last())));
+        contradictions(source)
+            .forEach(theirs -> suspects.put(theirs.streamId(), Optional.of(theirs)));
       } catch (StoreException e) {
         mirrorProblem = e.getMessage();
       }
@@ -55,8 +62,7 @@ public final class StoreAudit {
     Map<List<Object>, Receipt> damage = new LinkedHashMap<>();
     suspects.forEach(
         (id, witness) ->
-            inspector
-                .explain(id, witness.orElse(null))
+            explain(id, witness)
                 .forEach(
                     receipt ->
                         damage.putIfAbsent(
@@ -70,8 +76,33 @@ public final class StoreAudit {
         mirrorProblem);
   }
 
+  /**
+   * The damage of one stream. {@code theirs} is its head in a copy of the store, which was read
+   * first.
+   */
+  public List<Receipt> explain(String streamId, Optional<Head> theirs) {
+    if (theirs.filter(Head::erased).isPresent()
+        && ledger.intactHead(streamId).filter(Head::erased).isEmpty()) {
+      return List.of(
+          Finding.unerased(streamId)
+              .receipt(
+                  null,
+                  0,
+                  inspector.observer().node(),
+                  Outcome.DETECTED,
+                  "the mirror holds its tombstone"));
+    }
+    return inspector.explain(streamId, theirs.map(Head::last).orElse(null));
+  }
+
   public List<Receipt> repair(Repairer repairer, LongConsumer progress) {
-    scan(progress).forEach(id -> inspector.report(id, null));
+    // Streams that hold another's rows go first, or the owners would give those rows up as lost.
+    Set<String> work = new LinkedHashSet<>();
+    for (String id : scan(progress)) {
+      if (inspector.report(id, null).stream().anyMatch(finding -> !finding.owner().equals(id))) {
+        work.add(id);
+      }
+    }
     for (Source source : repairer.sources()) {
       try {
         contradictions(source).forEach(inspector::confront);
@@ -80,7 +111,8 @@ public final class StoreAudit {
             .warn("Repairing without the {}: {}", source.name(), e.getMessage());
       }
     }
-    return listed().stream().flatMap(id -> repairer.repair(id).stream()).toList();
+    work.addAll(listed());
+    return work.stream().flatMap(id -> repairer.repair(id).stream()).toList();
   }
 
   private List<Head> contradictions(Source source) {
@@ -96,17 +128,27 @@ public final class StoreAudit {
     return heads;
   }
 
-  private Set<String> scan(LongConsumer progress) {
+  /** The streams that may be damaged. */
+  public Set<String> scan(LongConsumer progress) {
     Set<String> suspects = new TreeSet<>();
     long checked = 0;
-    for (Scan.Position position = Scan.Position.START; position != null; ) {
-      Scan.Step step = Scan.step(ledger, position, PAGE);
-      suspects.addAll(step.suspects());
-      records.merge(position.phase(), step.records(), Long::sum);
-      bytes += step.bytes();
-      checked += step.records();
-      progress.accept(checked);
-      position = step.next();
+    CompletableFuture<Set<String>> checking = completedFuture(Set.of());
+    ExecutorService checker = Executors.newSingleThreadExecutor(Threads.named("holdfast-audit"));
+    try {
+      for (Scan.Position position = Scan.Position.START; position != null; ) {
+        Scan.Step step = Scan.step(ledger, position, PAGE);
+        // One page is hashed while the next is read.
+        suspects.addAll(checking.join());
+        checking = CompletableFuture.supplyAsync(step.suspects(), checker);
+        records.merge(position.phase(), step.records(), Long::sum);
+        bytes += step.bytes();
+        checked += step.records();
+        progress.accept(checked);
+        position = step.next();
+      }
+      suspects.addAll(checking.join());
+    } finally {
+      checker.shutdown();
     }
     return suspects;
   }

@@ -224,7 +224,7 @@ public final class Database implements AutoCloseable {
         if (ownPool != null) {
           ownPool.evictConnection(connection);
         }
-      } catch (SQLException | StoreException e) {
+      } catch (SQLException | RuntimeException e) {
         LOG.debug("The database did not close cleanly; all that was acknowledged is on disk", e);
       }
     }
