@@ -202,7 +202,9 @@ public final class StorageFaults implements AutoCloseable {
       ResultSetMetaData names = found.getMetaData();
       Map<String, @Nullable Object> columns = new LinkedHashMap<>();
       for (int i = 1; i <= names.getColumnCount(); i++) {
-        columns.put(names.getColumnName(i), found.getObject(i));
+        Object value = found.getObject(i);
+        columns.put(
+            names.getColumnName(i), value instanceof java.sql.Blob ? found.getBytes(i) : value);
       }
       return columns;
     }

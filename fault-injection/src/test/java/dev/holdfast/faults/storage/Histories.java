@@ -176,6 +176,19 @@ final class Histories {
             });
   }
 
+  /** Puts a stream back to an earlier head, as a restore of the whole database would. */
+  static void rollBack(Ledger ledger, Head earlier) {
+    ledger
+        .database()
+        .change(
+            sql -> {
+              HeadTable.put(sql, earlier);
+              EventTable.delete(
+                  sql,
+                  new EventTable.Range(earlier.streamId(), earlier.sequence() + 1, Long.MAX_VALUE));
+            });
+  }
+
   private Payload payload(int size) {
     byte[] bytes = new byte[size];
     random.nextBytes(bytes);
