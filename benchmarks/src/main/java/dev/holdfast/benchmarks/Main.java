@@ -1,6 +1,7 @@
 package dev.holdfast.benchmarks;
 
 import dev.holdfast.benchmarks.journal.FootprintSuite;
+import dev.holdfast.benchmarks.journal.IntegritySuite;
 import dev.holdfast.benchmarks.journal.JournalSuite;
 import java.io.PrintStream;
 import java.util.List;
@@ -15,6 +16,7 @@ public final class Main {
 
   static {
     SUITES.put("journal", new JournalSuite());
+    SUITES.put("integrity", new IntegritySuite());
     SUITES.put("footprint", new FootprintSuite());
   }
 
