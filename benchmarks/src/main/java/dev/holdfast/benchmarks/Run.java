@@ -17,7 +17,9 @@ import java.util.stream.Stream;
 
 /** One run of a suite: what was asked for, a scratch folder, and where results go. */
 public final class Run implements AutoCloseable {
-  private static final int WARM_UPS = 4;
+  /** On two cores the JIT compiler takes about this many rounds to finish. */
+  private static final int WARM_UPS = 8;
+
   private static final int ROUNDS = 7;
 
   private final ObjectMapper mapper = new ObjectMapper();

@@ -9,6 +9,7 @@ import com.typesafe.config.ConfigFactory;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.OnEachBackend;
+import dev.holdfast.persistence.testing.PostgresServer;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.persistence.testing.TestNode;
 import java.io.File;
@@ -108,6 +109,34 @@ class SetupTest {
 
       node.write("n", 1, 1);
       node.assertVerifies();
+    }
+  }
+
+  @Test
+  void aUserWithOnlyTheDocumentedGrantsCanDoEverything() throws SQLException {
+    try (PostgresServer server = PostgresServer.launchOrSkip()) {
+      TestDatabase database = TestDatabase.at(server.url());
+      try (Connection connection = database.connect();
+          Statement statement = connection.createStatement()) {
+        statement.execute(Store.schemaScript(database.location().withSchema("ledger")));
+        statement.execute(
+            """
+          CREATE USER app PASSWORD 'app';
+          GRANT USAGE ON SCHEMA ledger TO app;
+          GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA ledger TO app;
+          GRANT USAGE, UPDATE ON ALL SEQUENCES IN SCHEMA ledger TO app
+          """);
+      }
+      try (TestNode node =
+          TestNode.on(
+              TestDatabase.at(server.url().replaceFirst("\\?.*", "")),
+              "holdfast.store { user = app, password = app, schema = ledger, migrate = off }")) {
+        Notebook.open(node, "n").countTo(3).join();
+        node.save("n", 2, "1;2;");
+        node.delete("n", 2);
+        assertThat(Notebook.open(node, "n").add().join()).isEqualTo("1;2;3;");
+        node.assertVerifies();
+      }
     }
   }
 

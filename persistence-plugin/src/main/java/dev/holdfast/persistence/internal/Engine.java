@@ -79,7 +79,7 @@ public final class Engine {
     storeThreads =
         Executors.newFixedThreadPool(
             config.getInt("store.reader-threads"), Threads.named("holdfast-store"));
-    recovery = new Recovery(store.eventReader(), store.ledger(), storeThreads);
+    recovery = new Recovery(store.eventReader(), store.ledger(), storeThreads, system.dispatcher());
     system.registerOnTermination((Runnable) this::close);
     store.mirror().start();
     Supervision.start(

@@ -26,7 +26,11 @@ final class Answers {
   }
 
   <T> void add(CompletableFuture<T> answer, T value) {
-    pending.add(() -> answer.complete(value));
+    add(() -> answer.complete(value));
+  }
+
+  void add(Runnable answer) {
+    pending.add(answer);
   }
 
   void send() {

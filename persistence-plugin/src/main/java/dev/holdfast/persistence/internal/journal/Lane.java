@@ -52,11 +52,11 @@ public final class Lane implements AutoCloseable {
     /** The last commit tried. Its outcome is unknown until the head has been read again. */
     @Nullable Append attempt;
 
-    /** It is stored, though its answer may still be on the way. */
-    boolean stored;
+    /** It has succeeded, though its answer may still be on the way. */
+    boolean served;
 
     boolean isSettled() {
-      return stored || answer.isDone();
+      return served || answer.isDone();
     }
 
     Request(String streamId, @Nullable Write write, long snapshotSequence) {
@@ -87,7 +87,7 @@ public final class Lane implements AutoCloseable {
             MAX_BATCH,
             this::serve,
             (request, e) -> {
-              if (!request.stored) {
+              if (!request.served) {
                 request.answer.completeExceptionally(e);
               }
             });
@@ -217,7 +217,7 @@ public final class Lane implements AutoCloseable {
                 unmoved ? requireNonNull(known).usedUpTo() : stored.sequence(),
                 request.snapshotSequence)));
     if (request.write == null) {
-      request.answer.complete(stored);
+      answer(request, stored);
     }
   }
 
@@ -290,7 +290,11 @@ public final class Lane implements AutoCloseable {
   private void stored(Request request, Head head) {
     heads.put(new Known(head, requireNonNull(request.write).last()));
     onChange.accept(request.streamId);
-    request.stored = true;
+    answer(request, head);
+  }
+
+  private void answer(Request request, Head head) {
+    request.served = true;
     answers.add(request.answer, head);
   }
 

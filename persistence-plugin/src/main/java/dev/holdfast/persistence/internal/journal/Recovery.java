@@ -47,6 +47,7 @@ public final class Recovery implements AutoCloseable {
   private final EventReader events;
   private final Ledger ledger;
   private final Executor readers;
+  private final Executor dispatcher;
 
   /** At most one thread for each long replay, which would otherwise wait for its pages. */
   private final ExecutorService fetchers =
@@ -55,7 +56,8 @@ public final class Recovery implements AutoCloseable {
   private final Batcher<Replay> replays;
   private final Batcher<Probe> probes;
 
-  public Recovery(EventReader events, Ledger ledger, Executor readers) {
+  public Recovery(EventReader events, Ledger ledger, Executor readers, Executor dispatcher) {
+    this.dispatcher = dispatcher;
     this.events = events;
     this.ledger = ledger;
     this.readers = readers;
@@ -100,7 +102,9 @@ public final class Recovery implements AutoCloseable {
         ledger
             .database()
             .read(sql -> SnapshotTable.expected(sql, batch.stream().map(Probe::streamId).toList()));
-    batch.forEach(probe -> probe.answer.complete(found.contains(probe.streamId)));
+    Answers answers = new Answers(dispatcher);
+    batch.forEach(probe -> answers.add(probe.answer, found.contains(probe.streamId)));
+    answers.send();
   }
 
   private void replayTogether(List<Replay> batch) {
@@ -111,15 +115,17 @@ public final class Recovery implements AutoCloseable {
             .stream()
             .collect(
                 Collectors.groupingBy(EventRow::streamId, Collectors.toCollection(ArrayList::new)));
+    Answers answers = new Answers(dispatcher);
     for (Replay replay : batch) {
       Optional<List<EventRow>> verified =
           verify(replay, rows.getOrDefault(replay.head.streamId(), new ArrayList<>()));
       if (verified.isPresent()) {
-        answer(replay, () -> verified.get().forEach(replay.visitor));
+        answers.add(() -> answer(replay, () -> verified.get().forEach(replay.visitor)));
       } else {
         replayAlone(replay);
       }
     }
+    answers.send();
   }
 
   /** Empty if the rows are not simply the whole chain. Reading alone then finds out why. */

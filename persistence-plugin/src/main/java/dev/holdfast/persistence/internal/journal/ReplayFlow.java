@@ -5,13 +5,17 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.actor.Identify;
 import org.apache.pekko.pattern.Patterns;
+import org.apache.pekko.persistence.PersistentRepr;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,18 +24,25 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReplayFlow implements Consumer<EventRow> {
   private static final long WINDOW_BYTES = 4 << 20;
+  private static final int BURST_EVENTS = 1000;
   private static final int EVENT_OVERHEAD_BYTES = 400;
   private static final Duration PATIENCE = Duration.ofMinutes(1);
 
   private final @Nullable ActorRef actor;
-  private final Consumer<EventRow> deliver;
+  private final Function<EventRow, PersistentRepr> decoder;
+  private final Consumer<PersistentRepr> deliver;
+  private final List<PersistentRepr> burst = new ArrayList<>();
   private final Set<String> formerWriters = new HashSet<>();
   private @Nullable String writer;
   private long unconfirmedBytes;
   private CompletableFuture<?> previousWindow = completedFuture(true);
 
   /** With no {@code actor} it never waits. */
-  ReplayFlow(@Nullable ActorRef actor, Consumer<EventRow> deliver) {
+  ReplayFlow(
+      @Nullable ActorRef actor,
+      Function<EventRow, PersistentRepr> decoder,
+      Consumer<PersistentRepr> deliver) {
+    this.decoder = decoder;
     this.actor = actor;
     this.deliver = deliver;
   }
@@ -39,8 +50,11 @@ final class ReplayFlow implements Consumer<EventRow> {
   @Override
   public void accept(EventRow row) {
     refuseInterleavedWriter(row);
-    deliver.accept(row);
+    burst.add(decoder.apply(row));
     unconfirmedBytes += row.size() + EVENT_OVERHEAD_BYTES;
+    if (burst.size() == BURST_EVENTS || unconfirmedBytes >= WINDOW_BYTES) {
+      flush();
+    }
     if (actor != null && unconfirmedBytes >= WINDOW_BYTES) {
       unconfirmedBytes = 0;
       previousWindow.join();
@@ -53,9 +67,15 @@ final class ReplayFlow implements Consumer<EventRow> {
     }
   }
 
+  /** Sends what is held. An actor fed event by event would have to be woken for nearly each. */
+  void flush() {
+    burst.forEach(deliver);
+    burst.clear();
+  }
+
   /**
-   * What Pekko's replay filter does in its mode "fail", without the actor that it puts in between.
-   * The chain already rules out its other case, a sequence number that does not rise.
+   * * What Pekko's replay filter does in its mode "fail", without the actor that it puts in
+   * between. The chain already rules out its other case, a sequence number that does not rise.
    */
   private void refuseInterleavedWriter(EventRow row) {
     if (row.writer().equals(writer)) {

@@ -104,22 +104,14 @@ public final class SealedJournal extends AsyncWriteJournal {
     ActorRef actor = recovering.remove(streamId);
     return ScalaFutures.of(
         engines.async(
-            engine ->
-                engine
-                    .lane(streamId)
-                    .knownHead(streamId)
-                    .thenCompose(
-                        head ->
-                            engine
-                                .recovery()
-                                .replay(
-                                    head,
-                                    from,
-                                    to,
-                                    max,
-                                    new ReplayFlow(
-                                        actor,
-                                        row -> callback.accept(engine.codec().toRepr(row)))))));
+            engine -> {
+              ReplayFlow flow = new ReplayFlow(actor, engine.codec()::toRepr, callback);
+              return engine
+                  .lane(streamId)
+                  .knownHead(streamId)
+                  .thenCompose(head -> engine.recovery().replay(head, from, to, max, flow))
+                  .thenRun(flow::flush);
+            }));
   }
 
   @Override

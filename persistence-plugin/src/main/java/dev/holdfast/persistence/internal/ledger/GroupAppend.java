@@ -4,9 +4,11 @@ import dev.holdfast.persistence.internal.sql.Column;
 import dev.holdfast.persistence.internal.sql.Database;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Appends to many streams in one transaction, each only if its head is unchanged and it is not
@@ -33,6 +35,17 @@ public final class GroupAppend {
           + Column.join(HEAD_VALUES, "%s = ?")
           + " WHERE persistence_id = ? AND seal = ? AND "
           + NOT_HALTED;
+
+  /** Setting up arrays takes the server longer than storing one event does. */
+  private static final String ONE_EVENT =
+      "WITH moved AS ("
+          + MOVE_HEAD
+          + " RETURNING 1) INSERT INTO @event_journal ("
+          + Column.join(EventTable.COLUMNS, "%s")
+          + ") SELECT "
+          + Column.join(EventTable.COLUMNS, "?::%2$s")
+          + " FROM moved";
+
   private static final List<String> STATEMENTS =
       List.of(
           statement(false, false),
@@ -50,7 +63,29 @@ public final class GroupAppend {
   /** Returns the streams that were left unchanged. */
   public static Set<String> commit(Database database, List<Append> appends) {
     return database.writeAtOnce(
-        sql -> sql.dialect().isServer() ? withArrays(sql, appends) : rowByRow(sql, appends));
+        sql -> {
+          if (!sql.dialect().isServer()) {
+            return rowByRow(sql, appends);
+          }
+          return isOneEvent(appends) ? oneEvent(sql, appends.get(0)) : withArrays(sql, appends);
+        });
+  }
+
+  private static boolean isOneEvent(List<Append> appends) {
+    Append first = appends.get(0);
+    return appends.size() == 1
+        && first.expected.seal() != null
+        && first.events.size() == 1
+        && first.events.get(0).tags() == null;
+  }
+
+  private static Set<String> oneEvent(Sql sql, Append append) {
+    String id = append.next.streamId();
+    List<@Nullable Object> values =
+        new ArrayList<>(
+            Arrays.asList(Column.values(HEAD_VALUES, append.next, id, append.expected.seal())));
+    values.addAll(Arrays.asList(Column.values(EventTable.COLUMNS, append.events.get(0))));
+    return sql.update(ONE_EVENT, values.toArray()) == 1 ? Set.of() : Set.of(id);
   }
 
   private static Set<String> rowByRow(Sql sql, List<Append> appends) {
