@@ -19,12 +19,23 @@ import java.util.concurrent.Executors;
 import org.apache.pekko.actor.testkit.typed.javadsl.TestProbe;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Healthy streams under load, beside damaged ones and on their own. */
 class IsolationTest {
   @TempDir Path folder;
 
-  @OnEachBackend
+  /** It takes long, so it runs on one database unless asked. */
+  static List<Backend> crowdedBackends() {
+    List<Backend> all = Backend.available();
+    return Boolean.getBoolean("holdfast.every-backend")
+        ? all
+        : all.subList(all.size() - 1, all.size());
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("crowdedBackends")
   void aThousandDamagedStreamsDoNotDisturbTheOtherNineThousand(Backend backend) {
     TestDatabase database = backend.create(folder);
     List<String> ids = Histories.ids(10_000);

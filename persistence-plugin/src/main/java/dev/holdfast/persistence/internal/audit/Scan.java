@@ -13,12 +13,10 @@ import dev.holdfast.persistence.internal.ledger.TagTable;
 import dev.holdfast.persistence.internal.snapshot.SnapshotChains;
 import dev.holdfast.persistence.internal.snapshot.SnapshotTie;
 import dev.holdfast.persistence.internal.sql.Sql;
-import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,20 +43,12 @@ public final class Scan {
     }
   }
 
-  /**
-   * What a step read.
-   *
-   * @param suspects checks the events' seals, which needs no connection and can run on another
-   *     thread
-   * @param next null at the end of the pass
-   */
-  public record Step(
-      Supplier<Set<String>> suspects, long records, long bytes, @Nullable Position next) {}
+  /** What a step checked. {@code next} is null at the end of the pass. */
+  public record Step(Set<String> suspects, long records, long bytes, @Nullable Position next) {}
 
   private final Sql sql;
   private final Ledger ledger;
   private final Set<String> suspects = new LinkedHashSet<>();
-  private final List<EventRow> unverified = new ArrayList<>();
   private long records;
   private long bytes;
 
@@ -69,6 +59,14 @@ public final class Scan {
 
   /** Checks up to {@code rows} records, at least two. */
   public static Step step(Ledger ledger, Position from, int rows) {
+    return step(ledger, from, rows, null);
+  }
+
+  /**
+   * The same, but ends the events at the stream {@code leftToOthers}, from which another pass
+   * covers them.
+   */
+  public static Step step(Ledger ledger, Position from, int rows, @Nullable String leftToOthers) {
     return ledger
         .database()
         .readFrozen(
@@ -76,16 +74,16 @@ public final class Scan {
               Scan scan = new Scan(sql, ledger);
               Position next =
                   switch (from.phase) {
-                    case EVENTS -> scan.events(from, rows);
+                    case EVENTS -> scan.events(from, rows, leftToOthers);
                     case HEADS -> scan.heads(from, rows);
                     case SNAPSHOTS -> scan.snapshots(from, rows);
                   };
-              return new Step(scan::checkSeals, scan.records, scan.bytes, next);
+              return new Step(scan.suspects, scan.records, scan.bytes, next);
             });
   }
 
   /** Starts again at the last row of the step before, which joins the two. */
-  private Position events(Position from, int limit) {
+  private Position events(Position from, int limit, @Nullable String leftToOthers) {
     List<EventRow> page = EventTable.scan(sql, from.streamId, from.sequence, limit);
     Map<String, HeadTable.Entry> heads =
         HeadTable.find(sql, page.stream().map(EventRow::streamId).distinct().toList());
@@ -100,6 +98,9 @@ public final class Scan {
       if (previous != null && !continues) {
         checkEnd(previous, heads);
       }
+      if (streamId.equals(leftToOthers)) {
+        return Position.start(Phase.HEADS);
+      }
       if (previous != null
           || !streamId.equals(from.streamId)
           || listed.sequence() != from.sequence) {
@@ -109,14 +110,12 @@ public final class Scan {
             continues
                 ? requireNonNull(previous).link()
                 : head == null || !ledger.verifies(head.head()) ? null : head.head().deleted();
-        unverified.add(row);
         check(
             streamId,
             row.size(),
-            row.previous().equals(expected)
-                && row.tagSet()
-                    .equals(
-                        tags.isEmpty() ? Set.of() : tags.getOrDefault(row.ordering(), Set.of())));
+            ledger.verifies(row)
+                && row.previous().equals(expected)
+                && row.tagSet().equals(tags.getOrDefault(row.ordering(), Set.of())));
       }
       previous = listed;
     }
@@ -127,15 +126,6 @@ public final class Scan {
       checkEnd(previous, heads);
     }
     return Position.start(Phase.HEADS);
-  }
-
-  private Set<String> checkSeals() {
-    for (EventRow row : unverified) {
-      if (!ledger.verifies(row)) {
-        suspects.add(row.streamId());
-      }
-    }
-    return suspects;
   }
 
   private void checkEnd(EventRow last, Map<String, HeadTable.Entry> heads) {

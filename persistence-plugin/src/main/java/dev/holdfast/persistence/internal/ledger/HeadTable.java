@@ -105,6 +105,14 @@ public final class HeadTable {
         limit);
   }
 
+  /** The id that has as many heads before it as after it. */
+  public static Optional<String> middle(Sql sql) {
+    return sql.first(
+        "SELECT persistence_id FROM @holdfast_head ORDER BY persistence_id LIMIT 1 OFFSET ?",
+        row -> row.getString(1),
+        count(sql) / 2);
+  }
+
   public static long count(Sql sql) {
     return sql.first("SELECT COUNT(*) FROM @holdfast_head", row -> row.getLong(1)).orElseThrow();
   }

@@ -10,7 +10,9 @@ import dev.holdfast.persistence.VerifyReport;
 import dev.holdfast.persistence.internal.audit.Finding;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.audit.Scan;
+import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
+import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.QuarantineTable;
 import dev.holdfast.persistence.internal.sql.Threads;
@@ -25,10 +27,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.CompletionException;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** One whole pass over a store, at full speed. */
@@ -38,6 +40,7 @@ public final class StoreAudit {
   private final Inspector inspector;
   private final Ledger ledger;
   private final Map<Scan.Phase, Long> records = new EnumMap<>(Scan.Phase.class);
+  private final Set<String> suspected = new TreeSet<>();
   private long bytes;
 
   public StoreAudit(Inspector inspector) {
@@ -130,27 +133,52 @@ public final class StoreAudit {
 
   /** The streams that may be damaged. */
   public Set<String> scan(LongConsumer progress) {
-    Set<String> suspects = new TreeSet<>();
-    long checked = 0;
-    CompletableFuture<Set<String>> checking = completedFuture(Set.of());
-    ExecutorService checker = Executors.newSingleThreadExecutor(Threads.named("holdfast-audit"));
+    // A lone reader and its database mostly wait for each other, so two share the events.
+    String middle =
+        ledger
+            .database()
+            .read(sql -> HeadTable.middle(sql).flatMap(id -> EventTable.nextStream(sql, id)))
+            .orElse(null);
+    CompletableFuture<Void> secondHalf =
+        middle == null
+            ? completedFuture(null)
+            : CompletableFuture.runAsync(
+                () ->
+                    scan(
+                        new Scan.Position(Scan.Phase.EVENTS, middle, Long.MIN_VALUE),
+                        Set.of(Scan.Phase.EVENTS),
+                        null,
+                        progress),
+                task -> Threads.named("holdfast-audit").newThread(task).start());
     try {
-      for (Scan.Position position = Scan.Position.START; position != null; ) {
-        Scan.Step step = Scan.step(ledger, position, PAGE);
-        // One page is hashed while the next is read.
-        suspects.addAll(checking.join());
-        checking = CompletableFuture.supplyAsync(step.suspects(), checker);
-        records.merge(position.phase(), step.records(), Long::sum);
-        bytes += step.bytes();
-        checked += step.records();
-        progress.accept(checked);
-        position = step.next();
-      }
-      suspects.addAll(checking.join());
+      scan(Scan.Position.START, Set.of(Scan.Phase.values()), middle, progress);
+      secondHalf.join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
     } finally {
-      checker.shutdown();
+      // The caller may close the store next.
+      secondHalf.exceptionally(failure -> null).join();
     }
-    return suspects;
+    return suspected;
+  }
+
+  private void scan(
+      Scan.Position from,
+      Set<Scan.Phase> phases,
+      @Nullable String leftToOthers,
+      LongConsumer progress) {
+    for (Scan.Position position = from; position != null && phases.contains(position.phase()); ) {
+      Scan.Step step = Scan.step(ledger, position, PAGE, leftToOthers);
+      tally(position.phase(), step, progress);
+      position = step.next();
+    }
+  }
+
+  private synchronized void tally(Scan.Phase phase, Scan.Step step, LongConsumer progress) {
+    suspected.addAll(step.suspects());
+    records.merge(phase, step.records(), Long::sum);
+    bytes += step.bytes();
+    progress.accept(records.values().stream().mapToLong(Long::longValue).sum());
   }
 
   private List<String> listed() {

@@ -55,7 +55,7 @@ final class Scrubber {
             inspector.ledger(),
             from,
             Math.max(2, Math.min(EventTable.PAGE_ROWS, pace.recordsPerSecond / STEPS_PER_SECOND)));
-    step.suspects().get().forEach(streamId -> inspector.report(streamId, null));
+    step.suspects().forEach(streamId -> inspector.report(streamId, null));
     Scan.Position next = step.next();
     StoreTable.Scrub reached =
         next == null
