@@ -42,6 +42,16 @@
       <version>5.0.0</version>
     </dependency>
     <dependency>
+      <groupId>dev.langchain4j</groupId>
+      <artifactId>langchain4j</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.langchain4j</groupId>
+      <artifactId>langchain4j-open-ai</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.holdfast</groupId>
       <artifactId>persistence-plugin</artifactId>
       <type>test-jar</type>

@@ -1,0 +1,102 @@
+package dev.holdfast.session.langchain4j;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.holdfast.session.internal.json.Mappers;
+import dev.langchain4j.agent.tool.ToolExecutionRequest;
+import dev.langchain4j.data.message.AiMessage;
+import dev.langchain4j.data.message.ChatMessage;
+import dev.langchain4j.data.message.ChatMessageDeserializer;
+import dev.langchain4j.data.message.ChatMessageSerializer;
+import dev.langchain4j.data.message.ToolExecutionResultMessage;
+import dev.langchain4j.data.message.UserMessage;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Queue;
+
+/**
+ * Chat memory as a list in session state. Each element is, byte for byte, the request or a call's
+ * result, so it is stored once. That is why plain text is a bare string, whose role follows from
+ * its place: the calls in a model's message are answered in order by the elements after it, and any
+ * other string is the user's. Everything else is in LangChain4j's own JSON. An exchange ends with a
+ * model's message that has no calls.
+ */
+final class History {
+  private History() {}
+
+  static JsonNode text(String text) {
+    return TextNode.valueOf(text);
+  }
+
+  static JsonNode element(ChatMessage message) {
+    return Mappers.read(
+        Mappers.OWN.readerFor(JsonNode.class),
+        ChatMessageSerializer.messageToJson(message).getBytes(UTF_8));
+  }
+
+  static JsonNode error(ToolExecutionRequest call, String why) {
+    return element(
+        ToolExecutionResultMessage.builder()
+            .id(call.id())
+            .toolName(call.name())
+            .text(why)
+            .isError(true)
+            .build());
+  }
+
+  /** An operator who resolves an effect may give any JSON, which the model then sees as text. */
+  static JsonNode asToolResult(JsonNode result) {
+    return result.isTextual() || result.path("type").asText().equals("TOOL_EXECUTION_RESULT")
+        ? result
+        : text(result.toString());
+  }
+
+  static AiMessage answer(JsonNode element) {
+    return (AiMessage) ChatMessageDeserializer.messageFromJson(element.toString());
+  }
+
+  static ToolExecutionResultMessage result(ToolExecutionRequest call, JsonNode element) {
+    return element.isTextual()
+        ? ToolExecutionResultMessage.from(call, element.asText())
+        : (ToolExecutionResultMessage) ChatMessageDeserializer.messageFromJson(element.toString());
+  }
+
+  /**
+   * The last {@code exchanges}, so that a call is never parted from its result. Reads nothing
+   * before them.
+   */
+  static List<ChatMessage> messages(List<JsonNode> elements, int exchanges) {
+    Deque<JsonNode> window = new ArrayDeque<>();
+    int begun = 0;
+    for (int index = elements.size() - 1; index >= 0; index--) {
+      JsonNode element = elements.get(index);
+      if (!window.isEmpty() && endsExchange(element) && ++begun == exchanges) {
+        break;
+      }
+      window.push(element);
+    }
+    List<ChatMessage> messages = new ArrayList<>();
+    Queue<ToolExecutionRequest> unanswered = new ArrayDeque<>();
+    for (JsonNode element : window) {
+      if (!unanswered.isEmpty()) {
+        messages.add(result(unanswered.remove(), element));
+      } else if (element.isTextual()) {
+        messages.add(UserMessage.from(element.asText()));
+      } else {
+        AiMessage answer = answer(element);
+        messages.add(answer);
+        unanswered.addAll(answer.toolExecutionRequests());
+      }
+    }
+    return messages;
+  }
+
+  private static boolean endsExchange(JsonNode element) {
+    return element.path("type").asText().equals("AI")
+        && element.path("toolExecutionRequests").isEmpty();
+  }
+}
