@@ -26,6 +26,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -141,12 +142,27 @@ public final class Archive {
    * the damage.
    */
   public void timeline(SessionId id, long from, long to, Consumer<TimelineEntry> visitor) {
-    if (summary(id).status() == SessionStatus.QUARANTINED) {
+    AtomicLong next = new AtomicLong(from);
+    try {
+      Timeline timeline =
+          new Timeline(
+              load(id, Math.max(0, from - 1)).state(),
+              entry -> {
+                next.set(entry.sequence() + 1);
+                visitor.accept(entry);
+              });
+      guarded(
+          id,
+          () -> {
+            store.readEvents(id.streamId(), from, to, timeline);
+            return true;
+          });
+    } catch (SessionException.Quarantined e) {
       Timeline timeline =
           new Timeline(
               SessionState.EMPTY,
               entry -> {
-                if (entry.sequence() >= from && entry.sequence() <= to) {
+                if (entry.sequence() >= next.get() && entry.sequence() <= to) {
                   visitor.accept(entry);
                 }
               });
@@ -159,15 +175,7 @@ public final class Archive {
               timeline.accept(event);
             }
           });
-      return;
     }
-    Timeline timeline = new Timeline(load(id, Math.max(0, from - 1)).state(), visitor);
-    guarded(
-        id,
-        () -> {
-          store.readEvents(id.streamId(), from, to, timeline);
-          return true;
-        });
   }
 
   public List<SnapshotInfo> snapshots(SessionId id) {

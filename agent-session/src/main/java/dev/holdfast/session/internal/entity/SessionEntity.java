@@ -58,6 +58,7 @@ public final class SessionEntity
         context ->
             Behaviors.withTimers(
                 timers -> {
+                  context.setLoggerName(SessionEntity.class);
                   Inbox inbox = new Inbox();
                   ActorRef<Message> self = context.getSelf();
                   LiveSession session =

@@ -1,0 +1,67 @@
+package dev.holdfast.app.cli;
+
+import dev.holdfast.app.desk.Desk;
+import dev.holdfast.session.SessionException;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.archive.PendingCall;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** An operator's action on one session. */
+abstract class ActionCommand extends DeskCommand {
+  @Parameters(index = "0", paramLabel = "ID", description = "The session.")
+  private String session = "";
+
+  @Option(
+      names = "--by",
+      paramLabel = "NAME",
+      description = "Who to record as the operator. Default: your user name.")
+  String operator = System.getProperty("user.name");
+
+  ActionCommand() {
+    super(Need.NODE);
+  }
+
+  /** Returns what was done, in a few words. */
+  abstract String act(Desk desk, SessionId id);
+
+  @Override
+  final int run(Desk desk) {
+    SessionId id = sessionNamed(desk, session);
+    String done = act(desk, id);
+    report(Map.of("id", id, "done", done), () -> id + ": " + done);
+    return Exit.FINE;
+  }
+
+  /** The call that was named, or else the only one that fits. */
+  static String callId(
+      Desk desk, SessionId id, @Nullable String named, Predicate<PendingCall> fits, String what) {
+    if (named != null) {
+      return named;
+    }
+    Desk.Detail detail = desk.detail(id);
+    if (detail.summary().status() == SessionStatus.QUARANTINED) {
+      throw new SessionException.Quarantined(
+          "Session " + id + " is quarantined: " + detail.summary().damage());
+    }
+    List<String> ids = detail.pending().stream().filter(fits).map(PendingCall::id).toList();
+    if (ids.size() != 1) {
+      throw new IllegalArgumentException(
+          ids.isEmpty()
+              ? "Session " + id + " has no " + what
+              : "Session "
+                  + id
+                  + " has more than one "
+                  + what
+                  + ". Name one of "
+                  + ids
+                  + " with --call.");
+    }
+    return ids.get(0);
+  }
+}

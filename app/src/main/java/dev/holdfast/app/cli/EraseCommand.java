@@ -1,0 +1,16 @@
+package dev.holdfast.app.cli;
+
+import dev.holdfast.app.desk.Desk;
+import dev.holdfast.session.SessionId;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "erase",
+    description = "Remove a session for good. Backups and forks keep their copies.")
+final class EraseCommand extends ActionCommand {
+  @Override
+  String act(Desk desk, SessionId id) {
+    desk.erase(id);
+    return "erased";
+  }
+}

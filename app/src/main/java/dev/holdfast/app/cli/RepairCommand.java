@@ -1,0 +1,53 @@
+package dev.holdfast.app.cli;
+
+import dev.holdfast.app.desk.Desk;
+import dev.holdfast.guard.receipt.Outcome;
+import dev.holdfast.guard.receipt.Receipt;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "repair", description = "Audit the store, and repair all that can be proved.")
+final class RepairCommand extends DeskCommand {
+  @Option(
+      names = "--from",
+      paramLabel = "STORE",
+      description = "A backup to draw on, after the CRC search and the mirror.")
+  private @Nullable String backup;
+
+  @Option(
+      names = "--accept-head",
+      paramLabel = "ID",
+      description =
+          "Instead, confirm that this quarantined session ends at its last intact record. Whatever followed is given up.")
+  private @Nullable String accepted;
+
+  RepairCommand() {
+    super(Need.WRITE);
+  }
+
+  @Override
+  int run(Desk desk) {
+    List<Receipt> receipts =
+        accepted != null
+            ? List.of(desk.acceptHead(streamNamed(desk, accepted), System.getProperty("user.name")))
+            : withProgress("Auditing", -1, progress -> desk.repair(backup, progress));
+    receipts.forEach(receipt -> report(receipt, () -> describe(receipt)));
+    long left =
+        receipts.stream().filter(receipt -> receipt.outcome() == Outcome.UNREPAIRED).count();
+    if (!json) {
+      print(
+          receipts.isEmpty()
+              ? "No damage."
+              : (receipts.size() - left)
+                  + " of "
+                  + count(receipts.size(), "finding")
+                  + " dealt with."
+                  + (left == 0
+                      ? ""
+                      : " For the rest, repair --from a backup, or fork the session from an intact turn."));
+    }
+    return left == 0 ? Exit.FINE : Exit.DAMAGED_OR_UNFINISHED;
+  }
+}

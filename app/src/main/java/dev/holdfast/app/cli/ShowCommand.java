@@ -1,0 +1,95 @@
+package dev.holdfast.app.cli;
+
+import dev.holdfast.app.desk.Desk;
+import dev.holdfast.persistence.SnapshotInfo;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.archive.PendingCall;
+import dev.holdfast.session.archive.SessionSummary;
+import dev.holdfast.session.archive.TimelineEntry;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "show",
+    description = "Show a session's status and timeline. With --json, all that it recorded.")
+final class ShowCommand extends DeskCommand {
+  private static final int PAGE = 1000;
+  private static final int MAX_INPUT_CHARS = 500;
+
+  @Parameters(paramLabel = "ID", description = "The session.")
+  private String session = "";
+
+  ShowCommand() {
+    super(Need.READ);
+  }
+
+  @Override
+  int run(Desk desk) {
+    SessionId id = sessionNamed(desk, session);
+    Desk.Detail detail = desk.detail(id);
+    SessionSummary summary = detail.summary();
+    boolean damaged = summary.status() == SessionStatus.QUARANTINED;
+    report(
+        detail,
+        () ->
+            id
+                + ": "
+                + summary.status().label()
+                + (damaged
+                    ? ", " + summary.damage()
+                    : detail.digest() == null
+                        ? ""
+                        : ", "
+                            + count(detail.turns(), "turn")
+                            + ", "
+                            + count(summary.records(), "record")
+                            + ", state "
+                            + detail.digest()));
+    Map<Long, SnapshotInfo> snapshots =
+        detail.snapshots().stream()
+            .collect(Collectors.toMap(SnapshotInfo::sequence, snapshot -> snapshot));
+    for (long from = 1; summary.status() != SessionStatus.ERASED; from += PAGE) {
+      List<TimelineEntry> page = desk.timeline(id, from, from + PAGE - 1);
+      page.forEach(
+          entry ->
+              report(
+                  entry,
+                  () ->
+                      "%6d  %-24s  %s".formatted(entry.sequence(), entry.at(), entry.summary())
+                          + (entry.type().equals("end") && snapshots.containsKey(entry.sequence())
+                              ? " (snapshot)"
+                              : "")));
+      if (page.isEmpty() || page.get(page.size() - 1).sequence() < from + PAGE - 1) {
+        break;
+      }
+    }
+    if (!json) {
+      detail.pending().forEach(call -> print(describe(call)));
+    }
+    return damaged ? Exit.DAMAGED_OR_UNFINISHED : Exit.FINE;
+  }
+
+  private static String describe(PendingCall call) {
+    String input = call.input().toString();
+    return "Pending "
+        + call.kind().name().toLowerCase(Locale.ROOT)
+        + " "
+        + call.id()
+        + " "
+        + call.name()
+        + (call.doubt() == null ? "" : ", in doubt (" + call.doubt() + ")")
+        + (call.key() == null ? "" : ", key " + call.key())
+        + (call.deadline() == null ? "" : ", until " + call.deadline())
+        + (call.input().isNull()
+            ? ""
+            : ": "
+                + (input.length() > MAX_INPUT_CHARS
+                    ? input.substring(0, MAX_INPUT_CHARS) + "..."
+                    : input));
+  }
+}

@@ -1,0 +1,5 @@
+/** The commands. Each is a thin call to a {@link dev.holdfast.app.desk.Desk} or to the library. */
+@NullMarked
+package dev.holdfast.app.cli;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,86 @@
+package dev.holdfast.app.demo;
+
+import dev.holdfast.session.SessionEvent;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+
+/** The demos in which nothing goes wrong. */
+final class SteadyRun {
+  private static final int TURNS = 15;
+
+  private SteadyRun() {}
+
+  static void nominal(Stage stage) {
+    try (Payments payments = stage.start()) {
+      long total = payments.pay(TURNS);
+      stage.check(
+          total == stage.receiver.amounts().stream().mapToLong(amount -> amount).sum(),
+          payments.events(SessionEvent.TurnEnded.class).size()
+              + " turns each made one payment, "
+              + total
+              + " in all");
+      List<SessionEvent.Checkpointed> checkpoints =
+          payments.events(SessionEvent.Checkpointed.class);
+      stage.check(
+          checkpoints.size() == TURNS / Payments.CHECKPOINT_EVERY,
+          "checkpoints after turns "
+              + checkpoints.stream()
+                  .map(
+                      checkpoint ->
+                          checkpoint.turn() + (checkpoint.base() ? " (base)" : " (delta)"))
+                  .collect(Collectors.joining(", ")));
+    }
+    stage.checkDeliveries(TURNS);
+    stage.checkStoreVerifies();
+  }
+
+  static void replay(Stage stage) {
+    List<SessionEvent.TurnEnded> live;
+    try (Payments payments = stage.start()) {
+      payments.pay(TURNS);
+      live = payments.events(SessionEvent.TurnEnded.class);
+    }
+    stage.say(
+        "ran "
+            + live.size()
+            + " turns and stopped the node; now folding the store, with no agent code");
+    long records =
+        stage.read(
+            (store, archive) -> {
+              long matching =
+                  live.stream()
+                      .filter(
+                          turn ->
+                              archive
+                                  .stateAfterTurn(Payments.SESSION, turn.turn())
+                                  .state()
+                                  .digest()
+                                  .equals(turn.stateDigest()))
+                      .count();
+              stage.check(
+                  matching == TURNS,
+                  matching
+                      + " of "
+                      + live.size()
+                      + " turns fold to the state that was live, the last to "
+                      + live.get(live.size() - 1).stateDigest().substring(0, 16));
+              long last = archive.summary(Payments.SESSION).records();
+              long identical =
+                  LongStream.rangeClosed(1, last)
+                      .filter(sequence -> archive.replay(Payments.SESSION, sequence).identical())
+                      .count();
+              stage.check(
+                  identical == last,
+                  "at "
+                      + identical
+                      + " of "
+                      + last
+                      + " records, the folds from the nearest snapshot and from the start agree bit for bit");
+              return last;
+            });
+    stage.say("replaying " + records + " records called no tool:");
+    stage.checkDeliveries(TURNS);
+    stage.checkStoreVerifies();
+  }
+}

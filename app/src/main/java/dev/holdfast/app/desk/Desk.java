@@ -1,0 +1,87 @@
+package dev.holdfast.app.desk;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.persistence.BackupReport;
+import dev.holdfast.persistence.SnapshotInfo;
+import dev.holdfast.persistence.StoredReceipt;
+import dev.holdfast.persistence.VerifyReport;
+import dev.holdfast.session.Approval;
+import dev.holdfast.session.Resolution;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.archive.PendingCall;
+import dev.holdfast.session.archive.SessionSummary;
+import dev.holdfast.session.archive.TimelineEntry;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The operator's questions and actions. Calls block, and fail with the library's own exceptions.
+ */
+public interface Desk extends AutoCloseable {
+  /**
+   * A session in brief.
+   *
+   * @param digest of its state; null if it is quarantined or erased
+   */
+  record Detail(
+      SessionSummary summary,
+      long turns,
+      @Nullable String digest,
+      List<PendingCall> pending,
+      List<SnapshotInfo> snapshots) {}
+
+  /**
+   * A session's state after record {@code sequence}, and whether a fold from the start gave the
+   * same bits.
+   */
+  record Replay(
+      SessionId id,
+      long sequence,
+      long turns,
+      String digest,
+      long snapshotSequence,
+      boolean parity,
+      JsonNode state) {}
+
+  List<SessionSummary> sessions(
+      @Nullable SessionStatus status, String prefix, @Nullable SessionId after, int limit);
+
+  Optional<SessionSummary> find(SessionId id);
+
+  Detail detail(SessionId id);
+
+  List<TimelineEntry> timeline(SessionId id, long from, long to);
+
+  /** The values and lists after a session's last whole turn. */
+  JsonNode state(SessionId id);
+
+  Replay replay(SessionId id, long sequence);
+
+  VerifyReport verify(LongConsumer progress);
+
+  /** Newest first. */
+  List<StoredReceipt> receipts(@Nullable String streamId, long before, int limit);
+
+  List<Receipt> repair(@Nullable String backup, LongConsumer progress);
+
+  Receipt acceptHead(String streamId, String operator);
+
+  BackupReport backup(String folder, LongConsumer progress);
+
+  void resolve(SessionId id, String callId, Resolution resolution, String operator);
+
+  void answer(SessionId id, String callId, Approval approval);
+
+  void cancel(SessionId id, String operator, String reason);
+
+  SessionId fork(SessionId id, long turn, String name, String operator);
+
+  void erase(SessionId id);
+
+  @Override
+  void close();
+}
