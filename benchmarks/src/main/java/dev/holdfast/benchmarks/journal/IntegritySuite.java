@@ -1,19 +1,26 @@
 package dev.holdfast.benchmarks.journal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.holdfast.benchmarks.Comparison;
 import dev.holdfast.benchmarks.Run;
+import dev.holdfast.benchmarks.Spread;
 import dev.holdfast.benchmarks.Suite;
 import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.VerifyReport;
 import dev.holdfast.persistence.testing.Backend;
+import dev.holdfast.persistence.testing.ChildJvm;
 import dev.holdfast.persistence.testing.TestDatabase;
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
@@ -21,10 +28,16 @@ import java.util.UUID;
 public final class IntegritySuite implements Suite {
   private static final int EVENTS_PER_STREAM = 100;
 
+  /** A variable, since the URL may hold a password. */
+  private static final String URL = "HOLDFAST_BENCHMARK_STORE";
+
   @Override
   public void measure(Run run) throws Exception {
     for (Backend backend : Backend.available()) {
       String prefix = backend == Backend.H2 ? "h2-" : "";
+      if (backend == Backend.POSTGRESQL && run.wants("verify-small-heap")) {
+        smallHeap(run, backend.create(run.folder()));
+      }
       if (!run.wants(prefix + "verify") && !run.wants(prefix + "scrubber")) {
         continue;
       }
@@ -42,12 +55,44 @@ public final class IntegritySuite implements Suite {
             () -> Comparison.rate(events, () -> verify(store, events)),
             () -> Comparison.rate(events, () -> scan(connection, events)));
       }
-      int commits = run.size(backend == Backend.H2 ? 100 : 250);
+      int commits = run.size(backend == Backend.H2 ? 40 : 250);
       run.compare(
           prefix + "scrubber",
           "events/s",
           () -> write(database, true, commits),
           () -> write(database, false, commits));
+    }
+  }
+
+  private static void smallHeap(Run run, TestDatabase database)
+      throws IOException, InterruptedException {
+    int streams = run.size(100);
+    try (Contender ours = new Contender(database.config())) {
+      ours.write("filled", streams, 100, EVENTS_PER_STREAM);
+    }
+    ProcessBuilder child =
+        new ProcessBuilder(
+                ChildJvm.command(
+                    List.of("-Xmx32m", "-XX:+ExitOnOutOfMemoryError"),
+                    IntegritySuite.class,
+                    Long.toString(streams * 100L * EVENTS_PER_STREAM)))
+            .redirectError(ProcessBuilder.Redirect.INHERIT);
+    child.environment().put(URL, database.url());
+    Process process = child.start();
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    if (process.waitFor() != 0) {
+      throw new IllegalStateException("The audit failed in a 32 MB heap: " + output);
+    }
+    run.report(
+        "verify-small-heap", "events/s in a 32 MB heap", Spread.of(Double.parseDouble(output)));
+  }
+
+  /** The process with the small heap. */
+  public static void main(String[] arguments) {
+    long events = Long.parseLong(arguments[0]);
+    try (Store store =
+        Store.open(TestDatabase.at(requireNonNull(System.getenv(URL))).settings(), Access.READ)) {
+      System.out.println(Comparison.rate(events, () -> verify(store, events)));
     }
   }
 
