@@ -22,6 +22,7 @@
     <module>persistence-plugin</module>
     <module>agent-session</module>
     <module>fault-injection</module>
+    <module>operator-api</module>
     <module>app</module>
     <module>benchmarks</module>
   </modules>
@@ -30,6 +31,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <langchain4j.version>1.24.0</langchain4j.version>
+    <micrometer.version>1.18.0</micrometer.version>
     <!-- javac stops at the first file with a warning. -Dwarnings=-Xlint lists them all. -->
     <warnings>-Werror</warnings>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
@@ -83,6 +85,16 @@
         <groupId>dev.holdfast</groupId>
         <artifactId>fault-injection</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.holdfast</groupId>
+        <artifactId>operator-api</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-core</artifactId>
+        <version>${micrometer.version}</version>
       </dependency>
       <dependency>
         <groupId>dev.langchain4j</groupId>

@@ -22,6 +22,10 @@
       <type>test-jar</type>
     </dependency>
     <dependency>
+      <groupId>dev.holdfast</groupId>
+      <artifactId>operator-api</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.apache.pekko</groupId>
       <artifactId>pekko-persistence-typed_2.13</artifactId>
     </dependency>

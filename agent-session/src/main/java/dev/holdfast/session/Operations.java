@@ -111,6 +111,11 @@ public final class Operations {
                 node.gateway().tell(id, Command.Evict::new).exceptionally(alreadyGone -> null));
   }
 
+  /** Records in a session's stream something that an operator did to it by other means. */
+  public CompletionStage<Void> note(SessionId id, String operator, String action) {
+    return node.gateway().tell(id, () -> new Command.Note(newActionId(), operator, action));
+  }
+
   /** Audits and repairs one session from the CRC search, the mirror, then {@code backup}. */
   public CompletionStage<List<Receipt>> repair(
       SessionId id, @Nullable StoreLocation backup, String operator) {
@@ -124,11 +129,7 @@ public final class Operations {
                         || receipts.stream()
                             .anyMatch(receipt -> receipt.outcome() == Outcome.UNREPAIRED)
                     ? completedFuture(receipts)
-                    : node.gateway()
-                        .send(
-                            id,
-                            () -> new Command.Note(newActionId(), operator, "repair"),
-                            answer -> receipts));
+                    : note(id, operator, "repair").thenApply(noted -> receipts));
   }
 
   /**

@@ -1,6 +1,6 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.app.desk.Desk;
+import dev.holdfast.operator.desk.Desk;
 import dev.holdfast.session.Approval;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.archive.PendingCall;

@@ -1,9 +1,9 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.app.desk.Desk;
-import dev.holdfast.app.desk.LocalDesk;
 import dev.holdfast.app.transcript.Playback;
 import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.desk.LocalDesk;
 import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.session.EmbeddedHoldfast;

@@ -1,8 +1,8 @@
 package dev.holdfast.app.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.app.desk.Desk;
 import dev.holdfast.app.transcript.Playback;
+import dev.holdfast.operator.desk.Desk;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;

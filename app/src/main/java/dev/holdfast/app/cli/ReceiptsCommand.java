@@ -1,7 +1,7 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.app.desk.Desk;
 import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.operator.desk.Desk;
 import dev.holdfast.persistence.StoredReceipt;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

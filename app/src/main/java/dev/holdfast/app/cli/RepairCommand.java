@@ -1,8 +1,8 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.app.desk.Desk;
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.operator.desk.Desk;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

@@ -2,8 +2,8 @@ package dev.holdfast.app.cli;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.app.desk.Desk;
-import dev.holdfast.app.desk.Views;
+import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.desk.Views;
 import dev.holdfast.session.Resolution;
 import dev.holdfast.session.SessionId;
 import org.jspecify.annotations.Nullable;

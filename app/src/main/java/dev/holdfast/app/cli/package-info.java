@@ -1,4 +1,6 @@
-/** The commands. Each is a thin call to a {@link dev.holdfast.app.desk.Desk} or to the library. */
+/**
+ * The commands. Each is a thin call to a {@link dev.holdfast.operator.desk.Desk} or to the library.
+ */
 @NullMarked
 package dev.holdfast.app.cli;
 

@@ -2,12 +2,12 @@ package dev.holdfast.app.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.holdfast.app.desk.Stages;
-import dev.holdfast.app.desk.Views;
 import dev.holdfast.faults.storage.Row;
 import dev.holdfast.faults.storage.StorageFaults;
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.operator.desk.Stages;
+import dev.holdfast.operator.desk.Views;
 import dev.holdfast.persistence.IntegrityEvent;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionStatus;

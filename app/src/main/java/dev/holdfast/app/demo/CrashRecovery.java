@@ -2,11 +2,11 @@ package dev.holdfast.app.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.holdfast.app.desk.Stages;
 import dev.holdfast.faults.storage.Row;
 import dev.holdfast.faults.storage.StorageFaults;
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.operator.desk.Stages;
 import dev.holdfast.persistence.IntegrityEvent;
 import dev.holdfast.persistence.SnapshotInfo;
 import dev.holdfast.session.SessionEvent;

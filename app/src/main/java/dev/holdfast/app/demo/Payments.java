@@ -1,8 +1,8 @@
 package dev.holdfast.app.demo;
 
 import com.typesafe.config.ConfigFactory;
-import dev.holdfast.app.desk.Stages;
 import dev.holdfast.app.transcript.ToolEndpoint;
+import dev.holdfast.operator.desk.Stages;
 import dev.holdfast.persistence.IntegrityEvent;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.Operations;

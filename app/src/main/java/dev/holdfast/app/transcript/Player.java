@@ -1,6 +1,6 @@
 package dev.holdfast.app.transcript;
 
-import dev.holdfast.app.desk.Stages;
+import dev.holdfast.operator.desk.Stages;
 import dev.holdfast.persistence.StoreUnavailableException;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.Operations;

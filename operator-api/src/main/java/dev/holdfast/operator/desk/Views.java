@@ -1,4 +1,4 @@
-package dev.holdfast.app.desk;
+package dev.holdfast.operator.desk;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;

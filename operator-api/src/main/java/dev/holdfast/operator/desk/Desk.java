@@ -1,4 +1,4 @@
-package dev.holdfast.app.desk;
+package dev.holdfast.operator.desk;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.guard.receipt.Receipt;

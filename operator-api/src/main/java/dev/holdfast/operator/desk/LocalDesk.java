@@ -1,4 +1,4 @@
-package dev.holdfast.app.desk;
+package dev.holdfast.operator.desk;
 
 import static java.util.Objects.requireNonNull;
 

@@ -1,4 +1,4 @@
-package dev.holdfast.app.desk;
+package dev.holdfast.operator.desk;
 
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
