@@ -14,6 +14,10 @@
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>
+      <artifactId>agent-session</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.holdfast</groupId>
       <artifactId>persistence-plugin</artifactId>
     </dependency>
     <dependency>
@@ -24,12 +28,15 @@
     </dependency>
     <dependency>
       <groupId>org.apache.pekko</groupId>
-      <artifactId>pekko-persistence-typed_2.13</artifactId>
-      <scope>test</scope>
+      <artifactId>pekko-actor-testkit-typed_2.13</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.apache.pekko</groupId>
-      <artifactId>pekko-actor-testkit-typed_2.13</artifactId>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.langchain4j</groupId>
+      <artifactId>langchain4j</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

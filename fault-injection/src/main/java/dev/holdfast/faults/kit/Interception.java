@@ -1,0 +1,147 @@
+package dev.holdfast.faults.kit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.session.AgentDefinition;
+import dev.holdfast.session.Call;
+import dev.holdfast.session.Calls;
+import dev.holdfast.session.Turn;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands between an agent and its turn. It puts a boundary on each side of every tool, scripted or
+ * not, and makes random numbers and ids the same in every run, so that runs can be compared.
+ */
+final class Interception implements InvocationHandler {
+  /**
+   * An effect as the world saw it. {@code returned} is whether its tool last gave {@code result},
+   * and did not throw.
+   */
+  record Sent(String name, String input, boolean returned, @Nullable Object result) {}
+
+  /** What all scopes of one node share. {@code sent} is by key. */
+  record Context(Lifeline lifeline, Map<String, Sent> sent, Function<Object, String> json) {}
+
+  private final Context context;
+  private final Calls calls;
+  private final String path;
+  private int draws;
+
+  private Interception(Context context, Calls calls, String path) {
+    this.context = context;
+    this.calls = calls;
+    this.path = path;
+  }
+
+  static <I, O> AgentDefinition<I, O> of(AgentDefinition<I, O> definition, Context context) {
+    return new AgentDefinition<>(
+        definition.name(),
+        definition.requestType(),
+        definition.replyType(),
+        (turn, request) -> {
+          context.lifeline.check();
+          return definition
+              .agent()
+              .run(
+                  Proxies.of(
+                      Turn.class,
+                      new Interception(context, turn, turn.sessionId() + "/" + turn.number())),
+                  request);
+        });
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // The method's name tells what its arguments are.
+  public @Nullable Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
+    if (method.isDefault()) {
+      return InvocationHandler.invokeDefault(proxy, method, arguments);
+    }
+    // The count of commits when the call's own work ended, if it ran at all.
+    AtomicLong ended = new AtomicLong(-1);
+    switch (method.getName()) {
+      case "newId" -> {
+        return step("new-id", UUID.class, draw());
+      }
+      case "random" -> {
+        return new Random(step("random", Long.class, draw().getMostSignificantBits()));
+      }
+      case "step" -> {
+        Calls.Step<Object, Object> step = (Calls.Step<Object, Object>) arguments[2];
+        arguments[2] = (Calls.Step<Object, Object>) input -> outside(() -> step.run(input), ended);
+      }
+      case "effect", "onFailure" -> {
+        String name = ((Call<?>) arguments[0]).name();
+        Calls.Tool<Object, Object> tool = (Calls.Tool<Object, Object>) arguments[2];
+        arguments[2] =
+            (Calls.Tool<Object, Object>)
+                (input, key) -> outside(() -> send(name, tool, input, key), ended);
+      }
+      case "parallel" -> arguments[0] = branches((List<Calls.Branch<Object>>) arguments[0]);
+      default -> {}
+    }
+    Object result = Proxies.forward(calls, method, arguments);
+    // Left alone, a result shares a commit with what follows or not, as timing has it. Waiting
+    // gives each its own boundary.
+    Waiting.until(
+        "a call's result to be stored",
+        () ->
+            context.lifeline.commits() > ended.get()
+                || context.lifeline.isCut()
+                || !context.lifeline.isUnderCrashTest());
+    context.lifeline.check();
+    return result;
+  }
+
+  /** Recorded exactly as the turn's own draw would be. */
+  @SuppressWarnings("NullAway") // Such a draw has no input.
+  private <T> T step(String name, Class<T> type, T value) {
+    return calls.step(name, null, type, none -> value);
+  }
+
+  private UUID draw() {
+    return UUID.nameUUIDFromBytes((path + "/" + ++draws).getBytes(UTF_8));
+  }
+
+  private List<Calls.Branch<Object>> branches(List<Calls.Branch<Object>> branches) {
+    List<Calls.Branch<Object>> wrapped = new ArrayList<>();
+    for (Calls.Branch<Object> branch : branches) {
+      String branchPath = draw().toString();
+      wrapped.add(
+          scope ->
+              branch.run(Proxies.of(Calls.class, new Interception(context, scope, branchPath))));
+    }
+    return wrapped;
+  }
+
+  private Object outside(Callable<Object> work, AtomicLong ended) throws Exception {
+    try {
+      return context.lifeline.call(work);
+    } finally {
+      ended.set(context.lifeline.commits());
+    }
+  }
+
+  private Object send(String name, Calls.Tool<Object, Object> tool, Object input, String key)
+      throws Exception {
+    context.lifeline.pass("before effect " + name + " is sent");
+    String json = context.json.apply(input);
+    context.sent.putIfAbsent(key, new Sent(name, json, false, null));
+    try {
+      Object result = tool.run(input, key);
+      context.sent.put(key, new Sent(name, json, true, result));
+      return result;
+    } finally {
+      context.lifeline.pass("after effect " + name + " is sent");
+    }
+  }
+}

@@ -1,0 +1,285 @@
+package dev.holdfast.faults.kit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.typesafe.config.Config;
+import dev.holdfast.faults.storage.StorageFaults;
+import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.persistence.Access;
+import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.StoreSettings;
+import dev.holdfast.persistence.StoredReceipt;
+import dev.holdfast.session.Agent;
+import dev.holdfast.session.AgentDefinition;
+import dev.holdfast.session.Calls;
+import dev.holdfast.session.Holdfast;
+import dev.holdfast.session.HoldfastSetup;
+import dev.holdfast.session.Resolution;
+import dev.holdfast.session.Session;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.Sessions;
+import dev.holdfast.session.archive.Archive;
+import dev.holdfast.session.archive.PendingCall;
+import dev.holdfast.session.internal.json.ValueCodec;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One world for agents to run in: a store, a node, a clock that stands still, and tools. Drive it
+ * from one thread.
+ */
+public final class Scenario {
+  private final Config config;
+  private final HoldfastSetup setup;
+  private final ManualClock clock;
+  private final ScratchStore scratch = ScratchStore.create();
+  private final Store observer;
+  private final Archive archive;
+  private final ValueCodec codec;
+  private final Supplier<Lifeline> lifelines;
+  private final Map<String, Supplier<? extends AgentDefinition<?, ?>>> deployed =
+      new LinkedHashMap<>();
+  private final Map<String, Sessions<?, ?>> registered = new HashMap<>();
+  private final Map<SessionId, TestSession<?, ?>> sessions = new LinkedHashMap<>();
+  private final List<ScriptedTool<?, ?>> tools = new ArrayList<>();
+  private final Map<String, Interception.Sent> sent = new ConcurrentHashMap<>();
+  private final Set<String> caughtInFlight = new HashSet<>();
+  private final List<CompletableFuture<?>> dying = new ArrayList<>();
+  private KitNode node;
+
+  Scenario(Config config, HoldfastSetup setup, Instant start, Supplier<Lifeline> lifelines) {
+    this.config = config;
+    this.clock = new ManualClock(start);
+    this.setup = setup.withClock(clock);
+    this.lifelines = lifelines;
+    this.codec = new ValueCodec(setup.jacksonModules(), Integer.MAX_VALUE);
+    this.observer = Store.open(StoreSettings.at(scratch.location()), Access.READ);
+    this.archive = new Archive(observer, setup);
+    this.node = new KitNode(scratch, lifelines.get(), config, this.setup);
+  }
+
+  /**
+   * A receiver that answers from {@code script}. Unless told to honour keys, it performs all that
+   * reaches it.
+   */
+  public <I, O> ScriptedTool<I, O> tool(String name, Calls.Step<I, O> script) {
+    ScriptedTool<I, O> tool = new ScriptedTool<>(name, script);
+    tools.add(tool);
+    return tool;
+  }
+
+  /**
+   * Deploys an agent, and gives its session named {@code test}. {@code agent} is asked again after
+   * each crash, so that the agent's fields are lost too. Deploying a name again replaces its code,
+   * by way of a crash.
+   */
+  public <I, O> TestSession<I, O> deploy(
+      String name, Class<I> requestType, Class<O> replyType, Supplier<Agent<I, O>> agent) {
+    return deploy(() -> AgentDefinition.of(name, requestType, replyType, agent.get()));
+  }
+
+  public <I, O> TestSession<I, O> deploy(Supplier<AgentDefinition<I, O>> definition) {
+    AgentDefinition<I, O> first = definition.get();
+    if (deployed.put(first.name(), definition) == null) {
+      register(first);
+    } else {
+      crash();
+    }
+    return session(new SessionId(first.name(), "test"));
+  }
+
+  /** Moves the clock, and lets the sessions whose timers fire run until they end or wait again. */
+  public void advance(Duration duration) {
+    clock.advance(duration);
+    settle();
+  }
+
+  public Instant now() {
+    return clock.instant();
+  }
+
+  /** Kills the node where it stands, and starts another on the same store. */
+  public void crash() {
+    node.lifeline.cut();
+    revive();
+  }
+
+  /** The store, read from outside the node. */
+  public Archive archive() {
+    return archive;
+  }
+
+  /** The node that is alive now. */
+  public Holdfast holdfast() {
+    return node.embedded.holdfast();
+  }
+
+  /** For damaging the store. Close it after use. */
+  public StorageFaults storageFaults() {
+    return StorageFaults.open(scratch.location());
+  }
+
+  /** Receipts for damage in storage and in memory, newest first. */
+  public List<Receipt> receipts() {
+    return observer.receipts(null, Long.MAX_VALUE, Integer.MAX_VALUE).stream()
+        .map(StoredReceipt::receipt)
+        .toList();
+  }
+
+  KitNode node() {
+    return node;
+  }
+
+  @SuppressWarnings("unchecked") // An agent's name stands for its types.
+  <I, O> TestSession<I, O> session(SessionId id) {
+    return (TestSession<I, O>) sessions.computeIfAbsent(id, unknown -> new TestSession<>(this, id));
+  }
+
+  @SuppressWarnings("unchecked") // An agent's name stands for its types.
+  <I, O> Session<I, O> handle(SessionId id) {
+    return (Session<I, O>) requireNonNull(registered.get(id.agent())).get(id.name());
+  }
+
+  /** Calls the node as a client does: again, if the node died before it answered. */
+  <T> T call(Supplier<CompletionStage<T>> request) {
+    while (true) {
+      CompletableFuture<T> answer = request.get().toCompletableFuture();
+      Waiting.until("an answer", () -> answer.isDone() || node.lifeline.isCut());
+      if (!node.lifeline.isCut() || (answer.isDone() && !answer.isCompletedExceptionally())) {
+        return Waiting.result(answer);
+      }
+      revive();
+    }
+  }
+
+  /**
+   * Waits until no session can go on by itself. It only reads the store, so a turn must resume
+   * unattended.
+   */
+  void settle() {
+    Waiting.until(
+        "the sessions to end their turns or to wait",
+        () -> {
+          boolean settled = sessions.keySet().stream().allMatch(this::isSettled);
+          if (node.lifeline.isCut()) {
+            revive();
+            return false;
+          }
+          return settled && !resolveOneDoubt();
+        });
+  }
+
+  List<PendingCall> pending(SessionId id) {
+    return archive
+            .find(id)
+            .filter(
+                summary ->
+                    summary.status() != SessionStatus.ERASED
+                        && summary.status() != SessionStatus.QUARANTINED)
+            .isPresent()
+        ? archive.stateAt(id, Long.MAX_VALUE).pending()
+        : List.of();
+  }
+
+  /** All that can be seen from outside, under headings, each a list of lines. */
+  Map<String, List<String>> outcome() {
+    Map<String, List<String>> outcome = new LinkedHashMap<>();
+    sessions.values().forEach(session -> session.describe(outcome, this::json));
+    // Sorted, because parallel branches have no order.
+    outcome.put(
+        "effects",
+        sent.values().stream()
+            .map(effect -> effect.name() + " " + effect.input())
+            .sorted()
+            .toList());
+    tools.forEach(
+        tool ->
+            outcome.merge(
+                "what tool " + tool + " performed",
+                tool.performed().stream().map(this::json).sorted().toList(),
+                (one, other) -> Stream.concat(one.stream(), other.stream()).toList()));
+    return outcome;
+  }
+
+  /** Completes when the last of its nodes is gone. */
+  CompletableFuture<?> close() {
+    dying.add(node.kill());
+    observer.close();
+    return CompletableFuture.allOf(dying.toArray(CompletableFuture<?>[]::new))
+        .whenComplete((gone, failure) -> scratch.close());
+  }
+
+  private boolean isSettled(SessionId id) {
+    return archive
+        .find(id)
+        .map(
+            summary ->
+                summary.status() != SessionStatus.RUNNING
+                    && (summary.wakeAt() == null || summary.wakeAt().isAfter(clock.instant())))
+        .orElse(true);
+  }
+
+  private void revive() {
+    dying.add(node.kill());
+    if (node.lifeline.isUnderCrashTest()) {
+      Waiting.until(
+          "the calls that were in flight at the crash", () -> !node.lifeline.hasCallsInFlight());
+      sessions.keySet().stream()
+          .flatMap(id -> pending(id).stream())
+          .filter(call -> call.key() != null && call.doubt() == null)
+          .forEach(call -> caughtInFlight.add(call.key()));
+    }
+    node = new KitNode(scratch, lifelines.get(), config, setup);
+    deployed.values().forEach(definition -> register(definition.get()));
+  }
+
+  private void register(AgentDefinition<?, ?> definition) {
+    registered.put(
+        definition.name(),
+        holdfast()
+            .register(
+                Interception.of(
+                    definition, new Interception.Context(node.lifeline, sent, this::json))));
+  }
+
+  /** Plays the operator, who looks up what became of an effect that the crash left in doubt. */
+  private boolean resolveOneDoubt() {
+    for (SessionId id : caughtInFlight.isEmpty() ? Set.<SessionId>of() : sessions.keySet()) {
+      for (PendingCall call : pending(id)) {
+        if (call.doubt() != null && caughtInFlight.remove(call.key())) {
+          Interception.Sent truth = sent.get(call.key());
+          Resolution resolution =
+              truth != null && truth.returned()
+                  ? new Resolution.Happened(truth.result())
+                  : new Resolution.SendAgain();
+          call(() -> node.operations().resolve(id, call.id(), resolution, TestSession.OPERATOR));
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private String json(@Nullable Object value) {
+    try {
+      return new String(codec.encodeArguments("a tool", value).read(), UTF_8);
+    } catch (IllegalArgumentException e) {
+      return String.valueOf(value);
+    }
+  }
+}

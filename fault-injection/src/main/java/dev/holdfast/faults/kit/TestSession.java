@@ -1,0 +1,228 @@
+package dev.holdfast.faults.kit;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.guard.attribution.Flip;
+import dev.holdfast.session.Approval;
+import dev.holdfast.session.Resolution;
+import dev.holdfast.session.Session;
+import dev.holdfast.session.SessionException;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.StateView;
+import dev.holdfast.session.archive.PendingCall;
+import dev.holdfast.session.archive.SessionSummary;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
+
+/**
+ * A session, driven as its clients and operators would. Each action returns once the turn has ended
+ * or waits.
+ */
+public final class TestSession<I, O> {
+  static final String OPERATOR = "test";
+
+  private final Scenario scenario;
+  private final SessionId id;
+  private final List<I> requests = new ArrayList<>();
+  private int signals;
+
+  TestSession(Scenario scenario, SessionId id) {
+    this.scenario = scenario;
+    this.id = id;
+  }
+
+  public SessionId id() {
+    return id;
+  }
+
+  /** Another session of the same agent. */
+  public TestSession<I, O> named(String name) {
+    return scenario.session(new SessionId(id.agent(), name));
+  }
+
+  /** The ordinary handle, good until the next crash. */
+  public Session<I, O> handle() {
+    return scenario.handle(id);
+  }
+
+  /** Starts a turn. Request ids count from 1. */
+  public TestSession<I, O> send(I request) {
+    if (!requests.isEmpty() && isInTurn()) {
+      throw new AssertionError("The last turn has not ended: " + situation());
+    }
+    requests.add(request);
+    return act(() -> handle().submit(Integer.toString(requests.size()), request));
+  }
+
+  /**
+   * The reply to the last request.
+   *
+   * @throws SessionException.TurnFailed if its turn failed
+   */
+  public O reply() {
+    if (requests.isEmpty() || isInTurn()) {
+      throw new AssertionError("There is no reply: " + situation());
+    }
+    return reply(requests.size());
+  }
+
+  /** Allows the oldest call that awaits approval. */
+  public TestSession<I, O> approve() {
+    return answer(true);
+  }
+
+  public TestSession<I, O> deny() {
+    return answer(false);
+  }
+
+  public TestSession<I, O> signal(String name, Object value) {
+    String signalId = "signal-" + ++signals;
+    return act(() -> handle().signal(signalId, name, value));
+  }
+
+  public TestSession<I, O> cancel() {
+    return once(this::isInTurn, () -> scenario.node().operations().cancel(id, OPERATOR, ""));
+  }
+
+  /** Says what became of the oldest effect in doubt. */
+  public TestSession<I, O> resolve(Resolution resolution) {
+    PendingCall call = oldest("effect in doubt", pending -> pending.doubt() != null);
+    return once(
+        () -> pending().contains(call),
+        () -> scenario.node().operations().resolve(id, call.id(), resolution, OPERATOR));
+  }
+
+  public SessionStatus status() {
+    return scenario.archive().find(id).map(SessionSummary::status).orElse(SessionStatus.IDLE);
+  }
+
+  public List<PendingCall> pending() {
+    return scenario.pending(id);
+  }
+
+  /** As the live session has it. */
+  public StateView state() {
+    return scenario.call(() -> handle().state());
+  }
+
+  /**
+   * Flips one bit of the live session's memory. It may be called from inside a step or a tool.
+   *
+   * @return where, or empty if the session is not in memory or holds nothing of that kind
+   */
+  public Optional<Flip> flip(Memory memory, RandomGenerator random) {
+    return LiveMemory.flip(scenario.node().embedded.system(), id, memory, random);
+  }
+
+  void describe(Map<String, List<String>> outcome, Function<Object, String> json) {
+    SessionStatus status = status();
+    outcome.put("status of " + id, List.of(situation()));
+    if (scenario.archive().find(id).isEmpty()
+        || status == SessionStatus.ERASED
+        || status == SessionStatus.QUARANTINED) {
+      return;
+    }
+    List<String> replies = new ArrayList<>();
+    for (int number = 1; number <= requests.size() - (isInTurn() ? 1 : 0); number++) {
+      try {
+        replies.add(json.apply(reply(number)));
+      } catch (SessionException.TurnFailed e) {
+        replies.add(e.getMessage());
+      }
+    }
+    outcome.put("replies of " + id, replies);
+    JsonNode state = scenario.archive().stateAt(id, Long.MAX_VALUE).toJson();
+    List<String> lines = new ArrayList<>();
+    state
+        .path("values")
+        .properties()
+        .forEach(value -> lines.add(value.getKey() + " = " + value.getValue()));
+    state
+        .path("lists")
+        .properties()
+        .forEach(
+            list ->
+                list.getValue().forEach(element -> lines.add(list.getKey() + " += " + element)));
+    outcome.put("state of " + id, lines);
+  }
+
+  private boolean isInTurn() {
+    return !Set.of(SessionStatus.IDLE, SessionStatus.ERASED, SessionStatus.QUARANTINED)
+        .contains(status());
+  }
+
+  private String situation() {
+    String status = "session " + id + " is " + status().label();
+    return status() == SessionStatus.DIVERGED
+        ? status
+            + scenario
+                .call(() -> scenario.node().operations().divergence(id))
+                .map(
+                    at ->
+                        ". "
+                            + at
+                            + (at.recorded().isEmpty()
+                                ? ""
+                                : " (recorded " + at.recorded() + ", now " + at.actual() + ")"))
+                .orElse("")
+        : status
+            + pending().stream().map(call -> ", at " + call.name()).collect(Collectors.joining());
+  }
+
+  private O reply(int number) {
+    return scenario.call(() -> handle().ask(Integer.toString(number), requests.get(number - 1)));
+  }
+
+  private TestSession<I, O> answer(boolean approved) {
+    PendingCall call =
+        oldest("approval to answer", pending -> pending.kind() == PendingCall.Kind.APPROVAL);
+    return once(
+        () -> pending().contains(call),
+        () ->
+            scenario
+                .node()
+                .operations()
+                .answer(id, call.id(), new Approval(approved, OPERATOR, "")));
+  }
+
+  private PendingCall oldest(String what, Predicate<PendingCall> fits) {
+    return pending().stream()
+        .filter(fits)
+        .findFirst()
+        .orElseThrow(() -> new AssertionError("There is no " + what + ": " + situation()));
+  }
+
+  /** For an action that is refused the second time, when a crash has swallowed the first answer. */
+  private TestSession<I, O> once(
+      BooleanSupplier stillNeeded, Supplier<CompletionStage<Void>> action) {
+    AtomicBoolean tried = new AtomicBoolean();
+    return act(
+        () -> {
+          boolean again = tried.getAndSet(true);
+          return again && !stillNeeded.getAsBoolean() ? completedFuture(null) : action.get();
+        });
+  }
+
+  private TestSession<I, O> act(Supplier<CompletionStage<Void>> action) {
+    try {
+      scenario.call(action);
+    } catch (SessionException.Parked | SessionException.Diverged halted) {
+      // Asking again after a crash can find the turn here already. Its status says so.
+    }
+    scenario.settle();
+    return this;
+  }
+}
