@@ -85,10 +85,17 @@ public record SessionState(
             : SessionStatus.WAITING;
   }
 
-  /** A running turn is always due, so that the sweeper resumes it if its node is lost. */
+  /**
+   * A running turn is always due, so that the sweeper resumes it if its node is lost. So is one
+   * whose signal has come but has not been handed to it yet.
+   */
   public StreamStatus streamStatus() {
     Optional<Long> wake =
-        open == null ? Optional.empty() : open.suspended() ? open.nextDeadline() : Optional.of(0L);
+        open == null
+            ? Optional.empty()
+            : open.suspended() && Settlement.due(this, Long.MIN_VALUE).isEmpty()
+                ? open.nextDeadline()
+                : Optional.of(0L);
     return new StreamStatus(status().label(), wake.map(Instant::ofEpochMilli).orElse(null));
   }
 
