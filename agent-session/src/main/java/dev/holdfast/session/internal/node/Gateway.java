@@ -288,6 +288,11 @@ public final class Gateway {
 
   private void resend(Pending call) {
     try {
+      if (alone && call.retries > 0) {
+        // The session shares these very bytes, and would stop on their flip each time. Encoding
+        // verifies them.
+        var unused = Fragment.split(call.request.caller(), call.request.command());
+      }
       transmit(call);
     } catch (BitFlipException e) {
       giveUp(call, "the request was damaged in this node's memory");
