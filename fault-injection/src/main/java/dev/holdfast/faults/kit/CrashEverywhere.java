@@ -39,16 +39,19 @@ final class CrashEverywhere {
   /** The boundaries at which it crashed. */
   List<String> run() throws Exception {
     try {
-      Map<String, List<String>> expected = play(new Fuse(0));
+      Map<String, List<String>> expected = play(new Fuse(false, 0));
       List<String> survived = new ArrayList<>();
-      // Parallel branches can share commits, so runs differ in length: go on until one ends before
+      // Timing decides what shares a commit, so runs differ in length: go on until one ends before
       // its fuse blows.
-      for (Fuse fuse = new Fuse(1); ; fuse = new Fuse(fuse.length + 1)) {
-        check(fuse, expected);
-        if (fuse.blownAt == null) {
-          break;
+      for (boolean atCommits : List.of(false, true)) {
+        for (int length = 1; ; length++) {
+          Fuse fuse = new Fuse(atCommits, length);
+          check(fuse, expected);
+          if (fuse.blownAt == null) {
+            break;
+          }
+          survived.add(fuse.blownAt);
         }
-        survived.add(fuse.blownAt);
       }
       if (survived.isEmpty()) {
         throw new AssertionError(
@@ -125,29 +128,29 @@ final class CrashEverywhere {
                 lines.size() > from + MAX_SHOWN_LINES ? ", ...]" : "]"));
   }
 
-  /** Blows at boundary number {@code length}; at 0, never. */
+  /**
+   * Blows at boundary number {@code length} of those at commits, or of those at effects; at 0,
+   * never.
+   */
   private static final class Fuse implements Predicate<String> {
-    final int length;
-    volatile @Nullable String blownAt;
+    private final boolean atCommits;
+    private final int length;
     private int passed;
-    private int commits;
+    volatile @Nullable String blownAt;
 
-    Fuse(int length) {
+    Fuse(boolean atCommits, int length) {
+      this.atCommits = atCommits;
       this.length = length;
     }
 
     @Override
     public synchronized boolean test(String boundary) {
-      if (boundary.equals(Lifeline.BEFORE_COMMIT)) {
-        commits++;
-      }
-      if (++passed != length) {
+      boolean commit =
+          boundary.equals(Lifeline.BEFORE_COMMIT) || boundary.equals(Lifeline.AFTER_COMMIT);
+      if (commit != atCommits || ++passed != length) {
         return false;
       }
-      blownAt =
-          boundary.equals(Lifeline.BEFORE_COMMIT) || boundary.equals(Lifeline.AFTER_COMMIT)
-              ? boundary + " " + commits
-              : boundary;
+      blownAt = commit ? boundary + " " + (length + 1) / 2 : boundary;
       return true;
     }
   }

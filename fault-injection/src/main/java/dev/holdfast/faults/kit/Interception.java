@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Call;
+import dev.holdfast.session.CallFailedException;
 import dev.holdfast.session.Calls;
 import dev.holdfast.session.Turn;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
+import java.time.Clock;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +33,8 @@ final class Interception implements InvocationHandler {
   record Sent(String name, String input, boolean returned, @Nullable Object result) {}
 
   /** What all scopes of one node share. {@code sent} is by key. */
-  record Context(Lifeline lifeline, Map<String, Sent> sent, Function<Object, String> json) {}
+  record Context(
+      Lifeline lifeline, Map<String, Sent> sent, Function<Object, String> json, Clock clock) {}
 
   private final Context context;
   private final Calls calls;
@@ -70,10 +74,13 @@ final class Interception implements InvocationHandler {
     AtomicLong ended = new AtomicLong(-1);
     switch (method.getName()) {
       case "newId" -> {
-        return step("new-id", UUID.class, draw());
+        return observe("new-id", UUID.class, draw());
       }
       case "random" -> {
-        return new Random(step("random", Long.class, draw().getMostSignificantBits()));
+        return new Random(observe("random", Long.class, draw().getMostSignificantBits()));
+      }
+      case "now" -> {
+        return observe("now", Instant.class, context.clock.instant());
       }
       case "step" -> {
         Calls.Step<Object, Object> step = (Calls.Step<Object, Object>) arguments[2];
@@ -89,23 +96,35 @@ final class Interception implements InvocationHandler {
       case "parallel" -> arguments[0] = branches((List<Calls.Branch<Object>>) arguments[0]);
       default -> {}
     }
-    Object result = Proxies.forward(calls, method, arguments);
-    // Left alone, a result shares a commit with what follows or not, as timing has it. Waiting
-    // gives each its own boundary.
-    Waiting.until(
-        "a call's result to be stored",
-        () ->
-            context.lifeline.commits() > ended.get()
-                || context.lifeline.isCut()
-                || !context.lifeline.isUnderCrashTest());
-    context.lifeline.check();
-    return result;
+    try {
+      Object result = Proxies.forward(calls, method, arguments);
+      awaitStored(ended);
+      return result;
+    } catch (CallFailedException e) {
+      awaitStored(ended);
+      throw e;
+    }
   }
 
-  /** Recorded exactly as the turn's own draw would be. */
-  @SuppressWarnings("NullAway") // Such a draw has no input.
-  private <T> T step(String name, Class<T> type, T value) {
-    return calls.step(name, null, type, none -> value);
+  /**
+   * Left alone, a result shares a commit with what follows or not, as timing has it. Waiting gives
+   * each its own boundary.
+   */
+  private void awaitStored(AtomicLong ended) {
+    Lifeline lifeline = context.lifeline;
+    Waiting.until(
+        "a call's result to be stored",
+        () -> !lifeline.isUnderCrashTest() || lifeline.commits() > ended.get() || lifeline.isCut());
+    lifeline.check();
+  }
+
+  /** Recorded exactly as the turn's own observation would be. */
+  @SuppressWarnings("NullAway") // An observation has no input.
+  private <T> T observe(String name, Class<T> type, T value) {
+    AtomicLong ended = new AtomicLong(-1);
+    T recorded = calls.step(name, null, type, none -> outside(() -> value, ended));
+    awaitStored(ended);
+    return recorded;
   }
 
   private UUID draw() {
@@ -123,7 +142,7 @@ final class Interception implements InvocationHandler {
     return wrapped;
   }
 
-  private Object outside(Callable<Object> work, AtomicLong ended) throws Exception {
+  private <T> T outside(Callable<T> work, AtomicLong ended) throws Exception {
     try {
       return context.lifeline.call(work);
     } finally {

@@ -104,8 +104,9 @@ final class LiveMemory {
 
   private static @Nullable Object actorOf(ActorSystem<?> system, SessionId id) {
     int shard =
-        Math.abs(id.toString().hashCode()
-            % system.settings().config().getInt("holdfast.sessions.sharding.number-of-shards"));
+        Math.abs(
+            id.toString().hashCode()
+                % system.settings().config().getInt("holdfast.sessions.sharding.number-of-shards"));
     return system
         .classicSystem()
         .actorSelection(

@@ -254,7 +254,7 @@ public final class Scenario {
         holdfast()
             .register(
                 Interception.of(
-                    definition, new Interception.Context(node.lifeline, sent, this::json))));
+                    definition, new Interception.Context(node.lifeline, sent, this::json, clock))));
   }
 
   /** Plays the operator, who looks up what became of an effect that the crash left in doubt. */

@@ -37,8 +37,8 @@ class CrashEverywhereTest {
                         turn.effect("pay", order + turn.newId(), String.class, pay)
                             + turn.now()
                             + turn.random().nextInt()))
-        .startsWith("before commit 1", "after commit 1")
-        .containsSubsequence("before effect pay is sent", "after effect pay is sent")
+        .startsWith("before effect pay is sent", "after effect pay is sent", "before commit 1")
+        .endsWith("after commit 7")
         .doesNotHaveDuplicates()
         .hasSize(16);
   }
