@@ -14,6 +14,10 @@
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>
+      <artifactId>agent-session</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.holdfast</groupId>
       <artifactId>persistence-plugin</artifactId>
     </dependency>
     <dependency>
@@ -32,6 +36,10 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.langchain4j</groupId>
+      <artifactId>langchain4j</artifactId>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -3,6 +3,7 @@ package dev.holdfast.benchmarks;
 import dev.holdfast.benchmarks.journal.FootprintSuite;
 import dev.holdfast.benchmarks.journal.IntegritySuite;
 import dev.holdfast.benchmarks.journal.JournalSuite;
+import dev.holdfast.benchmarks.sessions.SessionsSuite;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,7 @@ public final class Main {
   static {
     SUITES.put("journal", new JournalSuite());
     SUITES.put("integrity", new IntegritySuite());
+    SUITES.put("sessions", new SessionsSuite());
     SUITES.put("footprint", new FootprintSuite());
   }
 
