@@ -1,5 +1,7 @@
 package dev.holdfast.benchmarks;
 
+import dev.holdfast.benchmarks.effects.AloneSuite;
+import dev.holdfast.benchmarks.effects.EffectsSuite;
 import dev.holdfast.benchmarks.journal.FootprintSuite;
 import dev.holdfast.benchmarks.journal.IntegritySuite;
 import dev.holdfast.benchmarks.journal.JournalSuite;
@@ -7,15 +9,19 @@ import dev.holdfast.benchmarks.sessions.SessionsSuite;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import org.slf4j.LoggerFactory;
 
 /** {@code benchmarks/run}. */
 public final class Main {
   private static final Map<String, Suite> SUITES = new TreeMap<>();
 
+  private static final Pattern OPTION = Pattern.compile("--json|--quick|--seconds=[1-9]\\d{0,5}");
+
   static {
+    SUITES.put("effects", new EffectsSuite());
+    SUITES.put("alone", new AloneSuite());
     SUITES.put("journal", new JournalSuite());
     SUITES.put("integrity", new IntegritySuite());
     SUITES.put("sessions", new SessionsSuite());
@@ -33,19 +39,14 @@ public final class Main {
     List<String> options = arguments.stream().filter(word -> word.startsWith("-")).toList();
     List<String> words = arguments.stream().filter(word -> !word.startsWith("-")).toList();
     Suite suite = words.isEmpty() ? null : SUITES.get(words.get(0));
-    if (suite == null || !Set.of("--json", "--quick").containsAll(options)) {
+    if (suite == null || !options.stream().allMatch(OPTION.asMatchPredicate())) {
       System.err.println(
           "Usage: benchmarks/run "
               + String.join("|", SUITES.keySet())
-              + " [--json] [--quick] [NAME...]");
+              + " [--json] [--quick] [--seconds=N] [NAME...]");
       return 2;
     }
-    try (Run run =
-        new Run(
-            options.contains("--json"),
-            options.contains("--quick"),
-            words.subList(1, words.size()),
-            out)) {
+    try (Run run = new Run(options, words.subList(1, words.size()), out)) {
       suite.measure(run);
       if (!run.unmeasured().isEmpty()) {
         System.err.println("Nothing was measured for " + run.unmeasured());

@@ -2,6 +2,8 @@ package dev.holdfast.benchmarks;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.holdfast.persistence.testing.Backend;
+import dev.holdfast.persistence.testing.TestDatabase;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
@@ -10,6 +12,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.UnaryOperator;
@@ -23,6 +26,7 @@ public final class Run implements AutoCloseable {
   private static final int ROUNDS = 7;
 
   private final ObjectMapper mapper = new ObjectMapper();
+  private final List<String> options;
   private final boolean json;
   private final boolean quick;
   private final List<String> names;
@@ -30,9 +34,10 @@ public final class Run implements AutoCloseable {
   private final PrintStream out;
   private final Path folder = Files.createTempDirectory("holdfast-benchmarks");
 
-  Run(boolean json, boolean quick, List<String> names, PrintStream out) throws IOException {
-    this.json = json;
-    this.quick = quick;
+  Run(List<String> options, List<String> names, PrintStream out) throws IOException {
+    this.options = options;
+    json = options.contains("--json");
+    quick = options.contains("--quick");
     this.names = names;
     this.out = out;
   }
@@ -40,6 +45,34 @@ public final class Run implements AutoCloseable {
   /** Removed when the run ends. */
   public Path folder() {
     return folder;
+  }
+
+  /** A new, empty PostgreSQL database. */
+  public TestDatabase postgres() {
+    if (!Backend.available().contains(Backend.POSTGRESQL)) {
+      throw new IllegalStateException(
+          "This suite needs PostgreSQL. Install it, or set HOLDFAST_TEST_POSTGRES_URL");
+    }
+    return Backend.POSTGRESQL.create(folder);
+  }
+
+  /** The value of {@code --name=value}. */
+  public Optional<String> option(String name) {
+    String start = "--" + name + "=";
+    return options.stream()
+        .filter(option -> option.startsWith(start))
+        .map(option -> option.substring(start.length()))
+        .findFirst();
+  }
+
+  /** How long a suite that runs for a time should take. */
+  public int seconds(int usual) {
+    return option("seconds").map(Integer::parseInt).orElse(size(usual));
+  }
+
+  /** How many rounds count, after the warm-up. */
+  public int rounds() {
+    return quick ? 1 : ROUNDS;
   }
 
   /** Whether the user named this measurement, or named none. */
@@ -61,10 +94,7 @@ public final class Run implements AutoCloseable {
   public void compare(String name, String unit, Callable<Double> ours, Callable<Double> baseline)
       throws Exception {
     if (wants(name)) {
-      report(
-          name,
-          unit,
-          Comparison.alternate(quick ? 0 : WARM_UPS, quick ? 1 : ROUNDS, ours, baseline));
+      report(name, unit, Comparison.alternate(quick ? 0 : WARM_UPS, rounds(), ours, baseline));
     }
   }
 
@@ -115,7 +145,7 @@ public final class Run implements AutoCloseable {
     out.println(
         json
             ? fields.apply(mapper.createObjectNode().put("name", name)).toString()
-            : "%-20s %s".formatted(name, text));
+            : "%-24s %s".formatted(name, text));
   }
 
   @Override

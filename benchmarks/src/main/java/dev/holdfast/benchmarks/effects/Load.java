@@ -1,0 +1,102 @@
+package dev.holdfast.benchmarks.effects;
+
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import javax.management.JMException;
+import javax.management.ObjectName;
+import org.HdrHistogram.ConcurrentHistogram;
+import org.HdrHistogram.Histogram;
+
+/** Clients that each send their next turn as soon as the last is answered. */
+final class Load implements AutoCloseable {
+  private static final AtomicLong REQUESTS = new AtomicLong();
+
+  private final Runner runner;
+  private final int clients;
+  private final ExecutorService threads;
+
+  Load(Runner runner, int clients) {
+    this.runner = runner;
+    this.clients = clients;
+    threads = Executors.newFixedThreadPool(clients);
+  }
+
+  /** What one round did. Times are those of whole turns; CPU and allocation are the whole JVM's. */
+  record Round(
+      long effects,
+      double perSecond,
+      double p50Millis,
+      double p99Millis,
+      double allocatedPerEffect,
+      double cpuMicrosPerEffect) {}
+
+  /** Starts turns for {@code length}, and counts the time until the last has ended. */
+  Round round(Duration length) throws InterruptedException, ExecutionException, JMException {
+    Histogram nanos = new ConcurrentHistogram(TimeUnit.HOURS.toNanos(1), 3);
+    long calls = runner.calls();
+    long allocated = allocatedBytes();
+    long cpu = cpuNanos();
+    long start = System.nanoTime();
+    List<Future<?>> running = new ArrayList<>();
+    for (int client = 0; client < clients; client++) {
+      String name = "client-" + client;
+      running.add(threads.submit(() -> play(name, start + length.toNanos(), nanos)));
+    }
+    for (Future<?> client : running) {
+      client.get();
+    }
+    long took = System.nanoTime() - start;
+    long effects = nanos.getTotalCount() * Runner.CALLS;
+    if (runner.calls() - calls != effects) {
+      throw new IllegalStateException(
+          "The tool ran " + (runner.calls() - calls) + " times for " + effects + " effects");
+    }
+    return new Round(
+        effects,
+        effects * 1e9 / took,
+        nanos.getValueAtPercentile(50) / 1e6,
+        nanos.getValueAtPercentile(99) / 1e6,
+        (double) (allocatedBytes() - allocated) / effects,
+        (cpuNanos() - cpu) / 1e3 / effects);
+  }
+
+  private void play(String client, long until, Histogram nanos) {
+    long now = System.nanoTime();
+    do {
+      long sent = now;
+      int length = runner.turn(client, "request-" + REQUESTS.incrementAndGet());
+      if (length != Runner.CALLS * Runner.RESULT_BYTES) {
+        throw new IllegalStateException("A turn's results came to " + length + " bytes");
+      }
+      now = System.nanoTime();
+      nanos.recordValue(now - sent);
+    } while (now - until < 0);
+  }
+
+  /**
+   * Counts threads that have ended too. JDK 17 has the attribute from 17.0.9, but not in its API.
+   */
+  private static long allocatedBytes() throws JMException {
+    return (Long)
+        ManagementFactory.getPlatformMBeanServer()
+            .getAttribute(
+                new ObjectName(ManagementFactory.THREAD_MXBEAN_NAME), "TotalThreadAllocatedBytes");
+  }
+
+  private static long cpuNanos() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+  }
+}
