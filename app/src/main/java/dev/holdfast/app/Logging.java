@@ -24,7 +24,7 @@ final class Logging {
     properties.putIfAbsent(PREFIX + "showThreadName", "false");
     properties.putIfAbsent(PREFIX + "showLogName", String.valueOf(level != null));
     properties.putIfAbsent("pekko.stdout-loglevel", "OFF");
-// SLF4J would tell of the calls that raced with its own start.
-properties.putIfAbsent("slf4j.internal.verbosity", "ERROR");
+    // SLF4J would tell of the calls that raced with its own start.
+    properties.putIfAbsent("slf4j.internal.verbosity", "ERROR");
   }
 }

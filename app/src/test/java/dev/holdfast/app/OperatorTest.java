@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.holdfast.app.desk.Stages;
 import dev.holdfast.app.transcript.Playback;
 import dev.holdfast.faults.storage.Row;
 import dev.holdfast.faults.storage.StorageFaults;
+import dev.holdfast.operator.desk.Stages;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.OnEachBackend;
 import dev.holdfast.persistence.testing.TestDatabase;
@@ -23,6 +23,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -72,7 +73,11 @@ class OperatorTest {
     try (StorageFaults faults = StorageFaults.open(database.location())) {
       COLUMNS.forEach(
           column ->
-              faults.flip(event(column, 3), column, Map.of("persistence_id", 22, "event_ser_id", 7).getOrDefault(column, 0), 0));
+              faults.flip(
+                  event(column, 3),
+                  column,
+                  Map.of("persistence_id", 22, "event_ser_id", 7).getOrDefault(column, 0),
+                  0));
       faults.delete(event("middle", 3), event("tail", tail));
       faults.swap(event("swapped", 3), event("swapped", 4));
     }
