@@ -14,6 +14,7 @@ import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Divergence;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.State;
 import dev.holdfast.session.Turn;
 import dev.holdfast.session.archive.Archive;
 import java.nio.file.Path;
@@ -50,6 +51,11 @@ class DeploysTest {
       turn.step("screen", address, Boolean.class, screened::add);
     }
     return original(turn, address);
+  }
+
+  private static void splitName(State state) {
+    Optional<String[]> parts = state.get("name", String.class).map(old -> old.split(" ", 2));
+    parts.ifPresent(name -> state.put("name", new Name(name[0], name[1])));
   }
 
   private TestSession<String, String> deploy(Agent<String, String> agent) {
@@ -100,14 +106,7 @@ class DeploysTest {
             .send("Ada Byron");
     deploy(
         (turn, request) -> {
-          turn.state()
-              .migrate(
-                  1,
-                  state ->
-                      state
-                          .get("name", String.class)
-                          .map(old -> old.split(" ", 2))
-                          .ifPresent(parts -> state.put("name", new Name(parts[0], parts[1]))));
+          turn.state().migrate(1, DeploysTest::splitName);
           return turn.state().get("name", Name.class).orElseThrow().last();
         });
     assertThat(session.send("who").reply()).isEqualTo("Byron");
