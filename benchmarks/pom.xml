@@ -14,6 +14,10 @@
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>
+      <artifactId>fault-injection</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.holdfast</groupId>
       <artifactId>agent-session</artifactId>
     </dependency>
     <dependency>

@@ -2,9 +2,12 @@ package dev.holdfast.benchmarks;
 
 import dev.holdfast.benchmarks.effects.AloneSuite;
 import dev.holdfast.benchmarks.effects.EffectsSuite;
+import dev.holdfast.benchmarks.effects.SoakSuite;
+import dev.holdfast.benchmarks.effects.SweepSuite;
 import dev.holdfast.benchmarks.journal.FootprintSuite;
 import dev.holdfast.benchmarks.journal.IntegritySuite;
 import dev.holdfast.benchmarks.journal.JournalSuite;
+import dev.holdfast.benchmarks.latency.LatencySuite;
 import dev.holdfast.benchmarks.sessions.SessionsSuite;
 import java.io.PrintStream;
 import java.util.List;
@@ -17,11 +20,15 @@ import org.slf4j.LoggerFactory;
 public final class Main {
   private static final Map<String, Suite> SUITES = new TreeMap<>();
 
-  private static final Pattern OPTION = Pattern.compile("--json|--quick|--seconds=[1-9]\\d{0,5}");
+  private static final Pattern OPTION =
+      Pattern.compile("--json|--quick|--seconds=[1-9]\\d{0,5}|--(plot|transcripts)=.+");
 
   static {
     SUITES.put("effects", new EffectsSuite());
     SUITES.put("alone", new AloneSuite());
+    SUITES.put("sweep", new SweepSuite());
+    SUITES.put("soak", new SoakSuite());
+    SUITES.put("latency", new LatencySuite());
     SUITES.put("journal", new JournalSuite());
     SUITES.put("integrity", new IntegritySuite());
     SUITES.put("sessions", new SessionsSuite());
@@ -41,9 +48,9 @@ public final class Main {
     Suite suite = words.isEmpty() ? null : SUITES.get(words.get(0));
     if (suite == null || !options.stream().allMatch(OPTION.asMatchPredicate())) {
       System.err.println(
-          "Usage: benchmarks/run "
+          "Usage: benchmarks/run targets|"
               + String.join("|", SUITES.keySet())
-              + " [--json] [--quick] [--seconds=N] [NAME...]");
+              + " [--json] [--quick] [--seconds=N] [--plot=FILE] [--transcripts=FOLDER] [NAME...]");
       return 2;
     }
     try (Run run = new Run(options, words.subList(1, words.size()), out)) {

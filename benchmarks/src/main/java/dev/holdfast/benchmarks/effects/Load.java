@@ -1,5 +1,6 @@
 package dev.holdfast.benchmarks.effects;
 
+import dev.holdfast.benchmarks.Check;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,6 +32,7 @@ final class Load implements AutoCloseable {
 
   /** What one round did. Times are those of whole turns; CPU and allocation are the whole JVM's. */
   record Round(
+      List<Integer> turns,
       long effects,
       double perSecond,
       double p50Millis,
@@ -39,27 +41,27 @@ final class Load implements AutoCloseable {
       double cpuMicrosPerEffect) {}
 
   /** Starts turns for {@code length}, and counts the time until the last has ended. */
-  Round round(Duration length) throws InterruptedException, ExecutionException, JMException {
+  Round round(String prefix, Duration length)
+      throws InterruptedException, ExecutionException, JMException {
     Histogram nanos = new ConcurrentHistogram(TimeUnit.HOURS.toNanos(1), 3);
     long calls = runner.calls();
     long allocated = allocatedBytes();
     long cpu = cpuNanos();
     long start = System.nanoTime();
-    List<Future<?>> running = new ArrayList<>();
+    List<Future<Integer>> running = new ArrayList<>();
     for (int client = 0; client < clients; client++) {
-      String name = "client-" + client;
+      String name = prefix + client;
       running.add(threads.submit(() -> play(name, start + length.toNanos(), nanos)));
     }
-    for (Future<?> client : running) {
-      client.get();
+    List<Integer> turns = new ArrayList<>();
+    for (Future<Integer> client : running) {
+      turns.add(client.get());
     }
     long took = System.nanoTime() - start;
     long effects = nanos.getTotalCount() * Runner.CALLS;
-    if (runner.calls() - calls != effects) {
-      throw new IllegalStateException(
-          "The tool ran " + (runner.calls() - calls) + " times for " + effects + " effects");
-    }
+    Check.equal("Calls of the tool", runner.calls() - calls, effects);
     return new Round(
+        turns,
         effects,
         effects * 1e9 / took,
         nanos.getValueAtPercentile(50) / 1e6,
@@ -68,17 +70,18 @@ final class Load implements AutoCloseable {
         (cpuNanos() - cpu) / 1e3 / effects);
   }
 
-  private void play(String client, long until, Histogram nanos) {
+  private int play(String client, long until, Histogram nanos) {
     long now = System.nanoTime();
+    int turns = 0;
     do {
       long sent = now;
       int length = runner.turn(client, "request-" + REQUESTS.incrementAndGet());
-      if (length != Runner.CALLS * Runner.RESULT_BYTES) {
-        throw new IllegalStateException("A turn's results came to " + length + " bytes");
-      }
+      Check.equal("Bytes of results", length, Runner.CALLS * Runner.RESULT_BYTES);
       now = System.nanoTime();
       nanos.recordValue(now - sent);
+      turns++;
     } while (now - until < 0);
+    return turns;
   }
 
   /**

@@ -24,7 +24,7 @@ final class Side implements AutoCloseable {
 
   /** Effects per second. */
   double round() throws Exception {
-    Load.Round round = load.round(length);
+    Load.Round round = load.round("client-", length);
     rounds.add(round);
     return round.perSecond();
   }

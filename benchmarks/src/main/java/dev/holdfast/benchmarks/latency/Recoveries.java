@@ -1,0 +1,119 @@
+package dev.holdfast.benchmarks.latency;
+
+import static java.util.Objects.requireNonNull;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import dev.holdfast.benchmarks.Check;
+import dev.holdfast.benchmarks.Run;
+import dev.holdfast.benchmarks.Spread;
+import dev.holdfast.faults.storage.Row;
+import dev.holdfast.faults.storage.StorageFaults;
+import dev.holdfast.persistence.HoldfastPlugin;
+import dev.holdfast.persistence.SnapshotInfo;
+import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.testing.Backend;
+import dev.holdfast.persistence.testing.TestDatabase;
+import dev.holdfast.session.EmbeddedHoldfast;
+import dev.holdfast.session.SessionEvent;
+import dev.holdfast.session.Sessions;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.apache.pekko.actor.typed.Props;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+
+/**
+ * A client's wait for the state of a session that is not in memory, on H2. Each session has two
+ * snapshots and a tail, and is recovered once.
+ */
+@SuppressWarnings(
+    "serial") // Pekko's function types are Serializable, but these lambdas stay local.
+record Recoveries(String name, int snapshotEvery, int turns) {
+  /** The demo's session, and one at the default interval with a tail of average length. */
+  static final List<Recoveries> SHAPES =
+      List.of(new Recoveries("recovery", 5, 12), new Recoveries("long-recovery", 20, 50));
+
+  private static final int WARM_UPS = 9;
+
+  void measure(Run run) throws InterruptedException {
+    int batch = run.size(100);
+    int each = batch * (WARM_UPS + run.rounds());
+    TestDatabase database = Backend.H2.create(run.folder());
+    // The scrubber would find the damage first. The supervisor stays on, and repairs meanwhile.
+    Config config =
+        ConfigFactory.parseMap(
+                Map.of(
+                    "holdfast.sessions.snapshot-every",
+                    snapshotEvery,
+                    "holdfast.scrubber.enabled",
+                    false))
+            .withFallback(database.config());
+    Payments.fill(config, 2 * each, turns);
+    try (EmbeddedHoldfast node = EmbeddedHoldfast.start(config)) {
+      Store store = HoldfastPlugin.get(node.system()).store();
+      try (StorageFaults faults = StorageFaults.open(database.location())) {
+        for (int session = each; session < 2 * each; session++) {
+          String stream = Payments.id(session).streamId();
+          List<SnapshotInfo> snapshots = store.snapshots(stream);
+          Check.equal("Snapshots", snapshots.size(), 2);
+          faults.flip(Row.snapshot(stream, snapshots.get(1).sequence()), "snapshot_payload", 20, 3);
+        }
+      }
+      Sessions<Integer, Integer> sessions = node.holdfast().register(Payments.AGENT);
+      BlockingQueue<SessionEvent.Recovered> recoveries = recoveries(node);
+      for (boolean damaged : List.of(false, true)) {
+        double[] millis = new double[each];
+        for (int i = 0; i < each; i++) {
+          long start = System.nanoTime();
+          sessions
+              .get(Payments.id(damaged ? each + i : i).name())
+              .state()
+              .toCompletableFuture()
+              .join();
+          millis[i] = (System.nanoTime() - start) / 1e6;
+          SessionEvent.Recovered recovered = requireNonNull(recoveries.poll(1, TimeUnit.MINUTES));
+          Check.equal(
+              "The snapshot's turn", recovered.snapshotTurn(), (damaged ? 1L : 2L) * snapshotEvery);
+          Check.equal("Recovered turns", recovered.turn(), turns);
+        }
+        run.report(
+            damaged ? name + "-damaged" : name,
+            "ms",
+            Spread.of(
+                IntStream.range(WARM_UPS, each / batch)
+                    .mapToDouble(
+                        i ->
+                            Spread.of(Arrays.copyOfRange(millis, i * batch, (i + 1) * batch))
+                                .median())
+                    .toArray()));
+      }
+    }
+  }
+
+  /** Hears every recovery on the node from now on. */
+  static BlockingQueue<SessionEvent.Recovered> recoveries(EmbeddedHoldfast node) {
+    BlockingQueue<SessionEvent.Recovered> heard = new LinkedBlockingQueue<>();
+    var listener =
+        node.system()
+            .systemActorOf(
+                Behaviors.<SessionEvent.Recovered>receiveMessage(
+                    event -> {
+                      heard.add(event);
+                      return Behaviors.same();
+                    }),
+                "recoveries",
+                Props.empty());
+    node.system()
+        .classicSystem()
+        .getEventStream()
+        .subscribe(
+            org.apache.pekko.actor.typed.javadsl.Adapter.toClassic(listener),
+            SessionEvent.Recovered.class);
+    return heard;
+  }
+}
