@@ -56,7 +56,19 @@ final class History {
   }
 
   static AiMessage answer(JsonNode element) {
-    return (AiMessage) ChatMessageDeserializer.messageFromJson(element.toString());
+    // Most answers are plain text, and a long history would spend most of its time on parsing them
+    // twice.
+    boolean plain =
+        element.path("text").isTextual()
+            && element.properties().stream()
+                .allMatch(
+                    field ->
+                        field.getKey().equals("type")
+                            || field.getKey().equals("text")
+                            || (field.getValue().isContainerNode() && field.getValue().isEmpty()));
+    return plain
+        ? AiMessage.from(element.path("text").asText())
+        : (AiMessage) ChatMessageDeserializer.messageFromJson(element.toString());
   }
 
   static ToolExecutionResultMessage result(ToolExecutionRequest call, JsonNode element) {

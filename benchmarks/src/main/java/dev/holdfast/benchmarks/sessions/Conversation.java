@@ -15,15 +15,14 @@ import dev.langchain4j.model.chat.response.ChatResponse;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** 2,000 turns of one chat, with a model that answers at once. */
 final class Conversation {
   private static final int REQUEST_BYTES = 200;
   private static final int ANSWER_BYTES = 800;
-  private static final int ROUNDS = 3;
   private static final String EVENT_BYTES =
       "SELECT SUM(OCTET_LENGTH(event_payload) + OCTET_LENGTH(seal) + OCTET_LENGTH(persistence_id) + OCTET_LENGTH(writer) + OCTET_LENGTH(event_ser_manifest) + 29) FROM event_journal WHERE persistence_id = ?";
   private static final String SNAPSHOT_BYTES =
@@ -37,10 +36,12 @@ final class Conversation {
    */
   static void measure(Run run, String name, TestDatabase database, boolean wholeHistory) {
     int turns = run.size(2_000);
+    int rounds = wholeHistory ? 1 : 3;
     int hundred = turns / 20;
-    double[] second = new double[ROUNDS];
-    double[] last = new double[ROUNDS];
-    double[] stored = new double[ROUNDS];
+    double[] second = new double[rounds];
+    double[] last = new double[rounds];
+    double[] stored = new double[rounds];
+    double[] events = new double[rounds];
     try (EmbeddedHoldfast node = EmbeddedHoldfast.start(database.config())) {
       Prose prose = new Prose();
       Sessions<String, String> sessions =
@@ -54,17 +55,16 @@ final class Conversation {
       IntStream.range(0, 100)
           .parallel()
           .forEach(warm -> talk(sessions.get("warm-" + warm), prose, run.size(40)));
-      for (int round = 0; round < ROUNDS; round++) {
+      for (int round = 0; round < rounds; round++) {
         Session<String, String> session = sessions.get("round-" + round);
         long[] nanos = talk(session, prose, turns);
         second[round] = Arrays.stream(nanos, hundred, 2 * hundred).average().orElseThrow() / 1e6;
         last[round] = Arrays.stream(nanos, turns - hundred, turns).average().orElseThrow() / 1e6;
+        ToDoubleFunction<String> perTurn =
+            sql -> database.query(Long.class, sql, session.id().streamId()).get(0) / (double) turns;
+        events[round] = perTurn.applyAsDouble(EVENT_BYTES);
         stored[round] =
-            Stream.of(EVENT_BYTES, SNAPSHOT_BYTES)
-                    .mapToDouble(
-                        sql -> database.query(Long.class, sql, session.id().streamId()).get(0))
-                    .sum()
-                / turns
+            (events[round] + perTurn.applyAsDouble(SNAPSHOT_BYTES))
                 / (REQUEST_BYTES + ANSWER_BYTES);
       }
     }
@@ -72,11 +72,12 @@ final class Conversation {
         name,
         "times the second hundred's time, for the last hundred",
         Spread.of(
-            IntStream.range(0, ROUNDS)
+            IntStream.range(0, rounds)
                 .mapToDouble(round -> last[round] / second[round])
                 .toArray()));
     run.report(name + "-early", "ms a turn", Spread.of(second));
     run.report(name + "-late", "ms a turn", Spread.of(last));
+    run.report(name + "-events", "bytes of events a turn", Spread.of(events));
     run.report(name + "-stored", "times the text, in events and snapshots", Spread.of(stored));
   }
 

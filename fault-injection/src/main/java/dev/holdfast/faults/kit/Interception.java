@@ -70,8 +70,8 @@ final class Interception implements InvocationHandler {
     if (method.isDefault()) {
       return InvocationHandler.invokeDefault(proxy, method, arguments);
     }
-    // The count of commits when the call's own work ended, if it ran at all.
-    AtomicLong ended = new AtomicLong(-1);
+    // The count of commits when the call's own work began, if it ran at all.
+    AtomicLong began = new AtomicLong(-1);
     switch (method.getName()) {
       case "newId" -> {
         return observe("new-id", UUID.class, draw());
@@ -84,24 +84,24 @@ final class Interception implements InvocationHandler {
       }
       case "step" -> {
         Calls.Step<Object, Object> step = (Calls.Step<Object, Object>) arguments[2];
-        arguments[2] = (Calls.Step<Object, Object>) input -> outside(() -> step.run(input), ended);
+        arguments[2] = (Calls.Step<Object, Object>) input -> outside(() -> step.run(input), began);
       }
       case "effect", "onFailure" -> {
         String name = ((Call<?>) arguments[0]).name();
         Calls.Tool<Object, Object> tool = (Calls.Tool<Object, Object>) arguments[2];
         arguments[2] =
             (Calls.Tool<Object, Object>)
-                (input, key) -> outside(() -> send(name, tool, input, key), ended);
+                (input, key) -> outside(() -> send(name, tool, input, key), began);
       }
       case "parallel" -> arguments[0] = branches((List<Calls.Branch<Object>>) arguments[0]);
       default -> {}
     }
     try {
       Object result = Proxies.forward(calls, method, arguments);
-      awaitStored(ended);
+      awaitStored(began);
       return result;
     } catch (CallFailedException e) {
-      awaitStored(ended);
+      awaitStored(began);
       throw e;
     }
   }
@@ -110,20 +110,20 @@ final class Interception implements InvocationHandler {
    * Left alone, a result shares a commit with what follows or not, as timing has it. Waiting gives
    * each its own boundary.
    */
-  private void awaitStored(AtomicLong ended) {
+  private void awaitStored(AtomicLong began) {
     Lifeline lifeline = context.lifeline;
     Waiting.until(
         "a call's result to be stored",
-        () -> !lifeline.isUnderCrashTest() || lifeline.commits() > ended.get() || lifeline.isCut());
+        () -> !lifeline.isUnderCrashTest() || lifeline.commits() > began.get() || lifeline.isCut());
     lifeline.check();
   }
 
   /** Recorded exactly as the turn's own observation would be. */
   @SuppressWarnings("NullAway") // An observation has no input.
   private <T> T observe(String name, Class<T> type, T value) {
-    AtomicLong ended = new AtomicLong(-1);
-    T recorded = calls.step(name, null, type, none -> outside(() -> value, ended));
-    awaitStored(ended);
+    AtomicLong began = new AtomicLong(-1);
+    T recorded = calls.step(name, null, type, none -> outside(() -> value, began));
+    awaitStored(began);
     return recorded;
   }
 
@@ -142,12 +142,9 @@ final class Interception implements InvocationHandler {
     return wrapped;
   }
 
-  private <T> T outside(Callable<T> work, AtomicLong ended) throws Exception {
-    try {
-      return context.lifeline.call(work);
-    } finally {
-      ended.set(context.lifeline.commits());
-    }
+  private <T> T outside(Callable<T> work, AtomicLong began) throws Exception {
+    began.set(context.lifeline.commits());
+return context.lifeline.call(work);
   }
 
   private Object send(String name, Calls.Tool<Object, Object> tool, Object input, String key)

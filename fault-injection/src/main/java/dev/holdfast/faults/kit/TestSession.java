@@ -94,14 +94,13 @@ public final class TestSession<I, O> {
   }
 
   public TestSession<I, O> cancel() {
-    return once(this::isInTurn, () -> scenario.node().operations().cancel(id, OPERATOR, ""));
+    return once( () -> scenario.node().operations().cancel(id, OPERATOR, ""));
   }
 
   /** Says what became of the oldest effect in doubt. */
   public TestSession<I, O> resolve(Resolution resolution) {
     PendingCall call = oldest("effect in doubt", pending -> pending.doubt() != null);
     return once(
-        () -> pending().contains(call),
         () -> scenario.node().operations().resolve(id, call.id(), resolution, OPERATOR));
   }
 
@@ -190,7 +189,6 @@ public final class TestSession<I, O> {
     PendingCall call =
         oldest("approval to answer", pending -> pending.kind() == PendingCall.Kind.APPROVAL);
     return once(
-        () -> pending().contains(call),
         () ->
             scenario
                 .node()
@@ -207,12 +205,12 @@ public final class TestSession<I, O> {
 
   /** For an action that is refused the second time, when a crash has swallowed the first answer. */
   private TestSession<I, O> once(
-      BooleanSupplier stillNeeded, Supplier<CompletionStage<Void>> action) {
+       Supplier<CompletionStage<Void>> action) {
     AtomicBoolean tried = new AtomicBoolean();
     return act(
         () -> {
           boolean again = tried.getAndSet(true);
-          return again && !stillNeeded.getAsBoolean() ? completedFuture(null) : action.get();
+          return action.get().exceptionallyCompose(failure -> again && failure.getCause() instanceof SessionException.Refused ? completedFuture(null) : failedFuture(failure));
         });
   }
 

@@ -151,4 +151,15 @@ class ScenarioTest {
     notes().send("wait").cancel();
     assertThat(probe.receiveMessage().failed()).isTrue();
   }
+
+
+@Test
+void aTestCanResolveAnEffectAndDenyAnApproval() {
+ScriptedTool<String, String> pay = kit.scenario().tool("pay", order -> { throw new OutcomeUnknownException("the line dropped", null); });
+TestSession<String, String> session = kit.scenario().deploy("shop", String.class, String.class, () -> (turn, order) -> turn.awaitApproval("ship", turn.effect("pay", order, String.class, pay)).comment()).send("A-17");
+assertThat(session.status()).isEqualTo(SessionStatus.IN_DOUBT);
+assertThat(session.resolve(new Resolution.Happened("paid")).pending().get(0).input().asText()).isEqualTo("paid");
+assertThatThrownBy(session.deny()::reply).hasMessageContaining("ship was denied");
+assertThat(pay.deliveries()).hasSize(1);
+}
 }

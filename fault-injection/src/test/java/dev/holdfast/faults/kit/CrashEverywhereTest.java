@@ -167,4 +167,19 @@ class CrashEverywhereTest {
           assertThat(session.reply()).isEqualTo("hello");
         });
   }
+
+
+@Test
+void parallelEffectsAndACancelSurviveEveryCrash() throws Exception {
+kit.crashEverywhere(scenario -> {
+ScriptedTool<String, String> mail = scenario.tool("mail", letter -> "sent");
+TestSession<String, String> session = scenario.deploy("post", String.class, String.class, () -> (turn, request) -> {
+List<Calls.Branch<String>> letters = List.of(calls -> calls.effect("mail", "to ann", String.class, mail), calls -> calls.effect("mail", "to bob", String.class, mail));
+turn.parallel(letters);
+return turn.awaitSignal("answer", String.class);
+}).send("go").cancel();
+assertThatThrownBy(session::reply).hasMessageContaining("cancelled");
+assertThat(mail.performed()).containsExactlyInAnyOrder("to ann", "to bob");
+});
+}
 }
