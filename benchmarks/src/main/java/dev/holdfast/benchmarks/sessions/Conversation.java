@@ -23,6 +23,7 @@ import java.util.stream.IntStream;
 final class Conversation {
   private static final int REQUEST_BYTES = 200;
   private static final int ANSWER_BYTES = 800;
+  private static final int ROUNDS = 3;
   private static final String EVENT_BYTES =
       "SELECT SUM(OCTET_LENGTH(event_payload) + OCTET_LENGTH(seal) + OCTET_LENGTH(persistence_id) + OCTET_LENGTH(writer) + OCTET_LENGTH(event_ser_manifest) + 29) FROM event_journal WHERE persistence_id = ?";
   private static final String SNAPSHOT_BYTES =
@@ -36,12 +37,11 @@ final class Conversation {
    */
   static void measure(Run run, String name, TestDatabase database, boolean wholeHistory) {
     int turns = run.size(2_000);
-    int rounds = wholeHistory ? 1 : 3;
     int hundred = turns / 20;
-    double[] second = new double[rounds];
-    double[] last = new double[rounds];
-    double[] stored = new double[rounds];
-    double[] events = new double[rounds];
+    double[] second = new double[ROUNDS];
+    double[] last = new double[ROUNDS];
+    double[] stored = new double[ROUNDS];
+    double[] events = new double[ROUNDS];
     try (EmbeddedHoldfast node = EmbeddedHoldfast.start(database.config())) {
       Prose prose = new Prose();
       Sessions<String, String> sessions =
@@ -55,7 +55,7 @@ final class Conversation {
       IntStream.range(0, 100)
           .parallel()
           .forEach(warm -> talk(sessions.get("warm-" + warm), prose, run.size(40)));
-      for (int round = 0; round < rounds; round++) {
+      for (int round = 0; round < ROUNDS; round++) {
         Session<String, String> session = sessions.get("round-" + round);
         long[] nanos = talk(session, prose, turns);
         second[round] = Arrays.stream(nanos, hundred, 2 * hundred).average().orElseThrow() / 1e6;
@@ -72,7 +72,7 @@ final class Conversation {
         name,
         "times the second hundred's time, for the last hundred",
         Spread.of(
-            IntStream.range(0, rounds)
+            IntStream.range(0, ROUNDS)
                 .mapToDouble(round -> last[round] / second[round])
                 .toArray()));
     run.report(name + "-early", "ms a turn", Spread.of(second));

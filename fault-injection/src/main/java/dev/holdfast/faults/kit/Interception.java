@@ -144,7 +144,7 @@ final class Interception implements InvocationHandler {
 
   private <T> T outside(Callable<T> work, AtomicLong began) throws Exception {
     began.set(context.lifeline.commits());
-return context.lifeline.call(work);
+    return context.lifeline.call(work);
   }
 
   private Object send(String name, Calls.Tool<Object, Object> tool, Object input, String key)

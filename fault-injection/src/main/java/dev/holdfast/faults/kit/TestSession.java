@@ -1,6 +1,7 @@
 package dev.holdfast.faults.kit;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.guard.attribution.Flip;
@@ -20,7 +21,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -94,14 +94,13 @@ public final class TestSession<I, O> {
   }
 
   public TestSession<I, O> cancel() {
-    return once( () -> scenario.node().operations().cancel(id, OPERATOR, ""));
+    return once(() -> scenario.node().operations().cancel(id, OPERATOR, ""));
   }
 
   /** Says what became of the oldest effect in doubt. */
   public TestSession<I, O> resolve(Resolution resolution) {
     PendingCall call = oldest("effect in doubt", pending -> pending.doubt() != null);
-    return once(
-        () -> scenario.node().operations().resolve(id, call.id(), resolution, OPERATOR));
+    return once(() -> scenario.node().operations().resolve(id, call.id(), resolution, OPERATOR));
   }
 
   public SessionStatus status() {
@@ -204,13 +203,18 @@ public final class TestSession<I, O> {
   }
 
   /** For an action that is refused the second time, when a crash has swallowed the first answer. */
-  private TestSession<I, O> once(
-       Supplier<CompletionStage<Void>> action) {
+  private TestSession<I, O> once(Supplier<CompletionStage<Void>> action) {
     AtomicBoolean tried = new AtomicBoolean();
     return act(
         () -> {
           boolean again = tried.getAndSet(true);
-          return action.get().exceptionallyCompose(failure -> again && failure.getCause() instanceof SessionException.Refused ? completedFuture(null) : failedFuture(failure));
+          return action
+              .get()
+              .exceptionallyCompose(
+                  failure ->
+                      again && failure.getCause() instanceof SessionException.Refused
+                          ? completedFuture(null)
+                          : failedFuture(failure));
         });
   }
 

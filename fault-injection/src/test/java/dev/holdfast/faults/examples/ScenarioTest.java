@@ -8,6 +8,7 @@ import com.typesafe.config.ConfigFactory;
 import dev.holdfast.faults.kit.HoldfastKit;
 import dev.holdfast.faults.kit.Memory;
 import dev.holdfast.faults.kit.Scenario;
+import dev.holdfast.faults.kit.ScriptedTool;
 import dev.holdfast.faults.kit.TestSession;
 import dev.holdfast.faults.storage.Row;
 import dev.holdfast.faults.storage.StorageFaults;
@@ -18,6 +19,8 @@ import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.persistence.StoreSettings;
 import dev.holdfast.session.HoldfastSetup;
 import dev.holdfast.session.Operations;
+import dev.holdfast.session.OutcomeUnknownException;
+import dev.holdfast.session.Resolution;
 import dev.holdfast.session.SessionEvent;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionStatus;
@@ -152,14 +155,30 @@ class ScenarioTest {
     assertThat(probe.receiveMessage().failed()).isTrue();
   }
 
-
-@Test
-void aTestCanResolveAnEffectAndDenyAnApproval() {
-ScriptedTool<String, String> pay = kit.scenario().tool("pay", order -> { throw new OutcomeUnknownException("the line dropped", null); });
-TestSession<String, String> session = kit.scenario().deploy("shop", String.class, String.class, () -> (turn, order) -> turn.awaitApproval("ship", turn.effect("pay", order, String.class, pay)).comment()).send("A-17");
-assertThat(session.status()).isEqualTo(SessionStatus.IN_DOUBT);
-assertThat(session.resolve(new Resolution.Happened("paid")).pending().get(0).input().asText()).isEqualTo("paid");
-assertThatThrownBy(session.deny()::reply).hasMessageContaining("ship was denied");
-assertThat(pay.deliveries()).hasSize(1);
-}
+  @Test
+  void aTestCanResolveAnEffectAndDenyAnApproval() {
+    ScriptedTool<String, String> pay =
+        kit.scenario()
+            .tool(
+                "pay",
+                order -> {
+                  throw new OutcomeUnknownException("the line dropped", null);
+                });
+    TestSession<String, String> session =
+        kit.scenario()
+            .deploy(
+                "shop",
+                String.class,
+                String.class,
+                () ->
+                    (turn, order) ->
+                        turn.awaitApproval("ship", turn.effect("pay", order, String.class, pay))
+                            .comment())
+            .send("A-17");
+    assertThat(session.status()).isEqualTo(SessionStatus.IN_DOUBT);
+    assertThat(session.resolve(new Resolution.Happened("paid")).pending().get(0).input().asText())
+        .isEqualTo("paid");
+    assertThatThrownBy(session.deny()::reply).hasMessageContaining("ship was denied");
+    assertThat(pay.deliveries()).hasSize(1);
+  }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.session.Agent;
 import dev.holdfast.session.Call;
+import dev.holdfast.session.Calls;
 import dev.holdfast.session.InDoubt;
 import java.time.Duration;
 import java.time.Instant;
@@ -168,18 +169,30 @@ class CrashEverywhereTest {
         });
   }
 
-
-@Test
-void parallelEffectsAndACancelSurviveEveryCrash() throws Exception {
-kit.crashEverywhere(scenario -> {
-ScriptedTool<String, String> mail = scenario.tool("mail", letter -> "sent");
-TestSession<String, String> session = scenario.deploy("post", String.class, String.class, () -> (turn, request) -> {
-List<Calls.Branch<String>> letters = List.of(calls -> calls.effect("mail", "to ann", String.class, mail), calls -> calls.effect("mail", "to bob", String.class, mail));
-turn.parallel(letters);
-return turn.awaitSignal("answer", String.class);
-}).send("go").cancel();
-assertThatThrownBy(session::reply).hasMessageContaining("cancelled");
-assertThat(mail.performed()).containsExactlyInAnyOrder("to ann", "to bob");
-});
-}
+  @Test
+  void parallelEffectsAndACancelSurviveEveryCrash() throws Exception {
+    kit.crashEverywhere(
+        scenario -> {
+          ScriptedTool<String, String> mail = scenario.tool("mail", letter -> "sent");
+          TestSession<String, String> session =
+              scenario
+                  .deploy(
+                      "post",
+                      String.class,
+                      String.class,
+                      () ->
+                          (turn, request) -> {
+                            List<Calls.Branch<String>> letters =
+                                List.of(
+                                    calls -> calls.effect("mail", "to ann", String.class, mail),
+                                    calls -> calls.effect("mail", "to bob", String.class, mail));
+                            turn.parallel(letters);
+                            return turn.awaitSignal("answer", String.class);
+                          })
+                  .send("go")
+                  .cancel();
+          assertThatThrownBy(session::reply).hasMessageContaining("cancelled");
+          assertThat(mail.performed()).containsExactlyInAnyOrder("to ann", "to bob");
+        });
+  }
 }
