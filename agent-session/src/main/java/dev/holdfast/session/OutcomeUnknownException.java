@@ -3,8 +3,9 @@ package dev.holdfast.session;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Thrown by a tool that cannot tell whether its side effect happened, as after a broken connection.
- * The effect is then in doubt. Any other exception is recorded as the effect's failure.
+ * Thrown by a tool that cannot tell whether its side effect happened. The effect is then in doubt,
+ * as it is after the JDK's own exceptions for a timeout or a broken connection. Any other exception
+ * is recorded as the effect's failure.
  */
 public final class OutcomeUnknownException extends RuntimeException {
   private static final long serialVersionUID = 1;

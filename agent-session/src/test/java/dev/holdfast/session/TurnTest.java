@@ -7,10 +7,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.core.type.TypeReference;
+import com.sun.net.httpserver.HttpServer;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.session.archive.Parity;
 import dev.holdfast.session.archive.PendingCall;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -249,6 +256,43 @@ class TurnTest {
         .hasMessageContaining("never arrived");
     assertThat(resolved.apply(new Resolution.SendAgain())).isEqualTo("sent again");
     assertThat(keys).hasSize(4);
+  }
+
+  @Test
+  void aConnectionThatBreaksLeavesAnEffectInDoubtButOneThatIsRefusedFailsIt() throws IOException {
+    AtomicInteger arrived = new AtomicInteger();
+    HttpServer receiver =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    receiver.createContext(
+        "/",
+        exchange -> {
+          arrived.incrementAndGet();
+          exchange.close();
+        });
+    HttpRequest post =
+        HttpRequest.newBuilder(URI.create("http://localhost:" + receiver.getAddress().getPort()))
+            .POST(HttpRequest.BodyPublishers.noBody())
+            .build();
+    Agent<String, String> agent =
+        (turn, request) ->
+            turn.effect(
+                Call.of("pay", String.class).withRetries(2, Duration.ZERO),
+                "",
+                (input, key) ->
+                    HttpClient.newHttpClient()
+                        .send(post, HttpResponse.BodyHandlers.ofString())
+                        .body());
+    receiver.start();
+    try {
+      assertThatThrownBy(() -> get(node.session("broken", agent).ask("r1", "")))
+          .isInstanceOf(SessionException.Parked.class);
+    } finally {
+      receiver.stop(0);
+    }
+    assertThat(arrived).hasValue(1);
+    assertThatThrownBy(() -> get(node.session("refused", agent).ask("r1", "")))
+        .isInstanceOf(SessionException.TurnFailed.class)
+        .hasMessageContaining("ConnectException");
   }
 
   @Test

@@ -4,11 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.session.Call;
 import dev.holdfast.session.Failure;
-import dev.holdfast.session.OutcomeUnknownException;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.internal.effect.Attempts;
+import dev.holdfast.session.internal.effect.LostAnswers;
 import dev.holdfast.session.internal.record.Result;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -58,16 +59,18 @@ final class Invocation {
         return new Attempts.Known(encode(timed(work)));
       } catch (TookTooLong e) {
         return new Attempts.Unknown(String.valueOf(e.getMessage()));
-      } catch (OutcomeUnknownException e) {
-        return new Attempts.Unknown("the tool could not tell: " + e.getMessage());
-      } catch (InterruptedException | Error e) {
+      } catch (Error e) {
         return new Attempts.Unknown("the tool was cut short by " + e.getClass().getName());
       } catch (Exception e) {
+        Optional<String> lost = LostAnswers.in(e);
+        if (lost.isPresent()) {
+          return new Attempts.Unknown(lost.get());
+        }
         if (attempt >= call.attempts()) {
           return new Attempts.Known(Result.failed(Failure.of(e)));
         }
         if (!backOff(attempt)) {
-          // Every try so far is known to have failed, so the next owner may simply send it.
+          // Every try so far is known to have failed, so this node's next run may simply send it.
           return new Attempts.NotSent();
         }
       }
