@@ -68,4 +68,30 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <!-- Runs DiscoveryTest. Pekko Management brings an older pekko-discovery, which Pekko's version check would refuse in every other test. -->
+      <id>discovery</id>
+      <activation>
+        <property>
+          <name>holdfast.discovery</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.pekko</groupId>
+          <artifactId>pekko-discovery_2.13</artifactId>
+          <version>1.1.3</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.pekko</groupId>
+          <artifactId>pekko-management-cluster-bootstrap_2.13</artifactId>
+          <version>1.1.1</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -123,6 +123,14 @@ public final class Gateway {
     return send(session, command, answer -> answer).thenAccept(done -> {});
   }
 
+  /**
+   * Sends nothing more, but still takes answers. A region that is stopping waits until it has
+   * passed on all that it was sent, which it never can if no other node is staying.
+   */
+  void drain() {
+    stopped = true;
+  }
+
   /** Runs blocking work on a thread that nobody interrupts. */
   public <T> CompletionStage<T> offThread(Supplier<T> work) {
     CompletableFuture<T> result = new CompletableFuture<>();
@@ -193,7 +201,7 @@ public final class Gateway {
             onFailure);
     pending.put(id, call);
     if (stopped) {
-      giveUp(call, "this node has stopped");
+      giveUp(call, "this node is stopping");
     } else {
       transmit(call);
     }
@@ -280,7 +288,7 @@ public final class Gateway {
                 + call.timeout.toMillis()
                 + " ms"
                 + (call.lastCause.isEmpty() ? "" : " (" + call.lastCause + ")"));
-      } else if (now - call.resendAt >= 0) {
+      } else if (!stopped && now - call.resendAt >= 0) {
         resend(call);
       }
     }

@@ -23,6 +23,7 @@ import org.apache.pekko.cluster.sharding.typed.javadsl.Entity;
 import org.apache.pekko.cluster.sharding.typed.javadsl.EntityTypeKey;
 import org.apache.pekko.cluster.typed.Cluster;
 import org.apache.pekko.cluster.typed.Join;
+import org.slf4j.LoggerFactory;
 
 /**
  * Starts sharding, the gateway and the sweeper. All agents share one shard type, so any node can
@@ -48,6 +49,13 @@ public final class Node {
     if (alone) {
       cluster.manager().tell(Join.create(cluster.selfMember().address()));
     }
+    int minimum = config.getInt("pekko.cluster.min-nr-of-members");
+    if (minimum > 1) {
+      LoggerFactory.getLogger(Node.class)
+          .warn(
+              "pekko.cluster.min-nr-of-members is {}. If the oldest node is lost and fewer remain, its sessions wait until there are that many again.",
+              minimum);
+    }
     host = new Host(system, SessionSettings.from(config), setup);
     host.plugin().registerRebuilder(Loader::rebuild);
     archive = new Archive(store(), setup);
@@ -67,17 +75,21 @@ public final class Node {
                     .withStopMessage(new SessionEntity.Stop())
                     .withSettings(sharding));
     gateway = new Gateway(system, region, alone, host.settings(), host.threads().unbounded());
-    sweeper =
-        new Sweeper(
-            host,
-            gateway,
-            () -> cluster.selfMember().address().equals(cluster.state().getLeader()));
+    sweeper = new Sweeper(host, gateway, () -> Roster.of(cluster));
     org.apache.pekko.actor.CoordinatedShutdown.get(system)
         .addTask(
             "before-service-unbind",
             "holdfast-sweeper",
             () -> {
               sweeper.stop();
+              return completedFuture(org.apache.pekko.Done.done());
+            });
+    org.apache.pekko.actor.CoordinatedShutdown.get(system)
+        .addTask(
+            "before-cluster-shutdown",
+            "holdfast-gateway",
+            () -> {
+              gateway.drain();
               return completedFuture(org.apache.pekko.Done.done());
             });
     system

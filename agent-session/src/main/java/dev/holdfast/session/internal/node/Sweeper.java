@@ -11,15 +11,17 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,23 +33,38 @@ import org.slf4j.LoggerFactory;
 final class Sweeper {
   private static final Logger LOG = LoggerFactory.getLogger(Sweeper.class);
   private static final int PAGE = 1000;
+  private static final int SWEEPS_PER_REMINDER = 10;
   private static final Duration WAKE_TIMEOUT = Duration.ofSeconds(1);
   private static final long BACKLOG_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
   private static final Duration MAX_RETENTION_INTERVAL = Duration.ofHours(1);
 
   private final Host host;
   private final Gateway gateway;
-  private final BooleanSupplier isLeader;
+  private final Supplier<Roster> rosters;
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(TurnThreads.daemons("holdfast-sweeper"));
   private final AtomicBoolean newCode = new AtomicBoolean();
   private Instant nextRetention = Instant.MIN;
 
-  /** Only the cluster's leader sweeps. Two leaders at once would merely repeat work. */
-  Sweeper(Host host, Gateway gateway, BooleanSupplier isLeader) {
+  /**
+   * Sessions that took a wake-up lately. A running turn is always due, and need not hear so on
+   * every sweep.
+   */
+  private final Map<String, Woken> awake = new ConcurrentHashMap<>();
+
+  private @Nullable Roster roster;
+  private long sweeps;
+
+  private record Woken(long sequence, long sweep) {}
+
+  /**
+   * The first node of the roster sweeps. The second does now and then, since the first stops as
+   * soon as it begins to shut down. Two at once merely repeat work.
+   */
+  Sweeper(Host host, Gateway gateway, Supplier<Roster> rosters) {
     this.host = host;
     this.gateway = gateway;
-    this.isLeader = isLeader;
+    this.rosters = rosters;
     long interval = host.settings().sweepInterval().toMillis();
     if (host.settings().sweep()) {
       var unused =
@@ -67,9 +84,16 @@ final class Sweeper {
   private void sweep() {
     try {
       Store store = host.plugin().store();
-      if (isLeader.getAsBoolean()) {
+      Roster current = rosters.get();
+      boolean changed = !current.equals(roster);
+      roster = current;
+      sweeps++;
+      awake.values().removeIf(woken -> changed || sweeps - woken.sweep >= SWEEPS_PER_REMINDER);
+      if (current.place() == 0 || (current.place() == 1 && sweeps % SWEEPS_PER_REMINDER == 0)) {
         Instant now = host.clock().instant();
-        eachPage(after -> store.streamsDue(now, after, PAGE), this::wake);
+        eachPage(
+            after -> store.streamsDue(now, after, PAGE),
+            page -> wake(page.stream().filter(this::mayBeAsleep).toList()));
         if (newCode.getAndSet(false)) {
           eachPage(withStatus(store, SessionStatus.DIVERGED), this::wake);
         }
@@ -83,6 +107,24 @@ final class Sweeper {
     }
   }
 
+  private boolean mayBeAsleep(StreamInfo stream) {
+    Woken woken = awake.get(stream.id());
+    return woken == null || woken.sequence != stream.lastSequence();
+  }
+
+  private CompletableFuture<?> wake(SessionId id, StreamInfo stream) {
+    Woken woken = new Woken(stream.lastSequence(), sweeps);
+    boolean running = SessionStatus.RUNNING.label().equals(stream.status().label());
+    return gateway
+        .wake(id, stream.lastSequence(), WAKE_TIMEOUT)
+        .thenAccept(
+            taken -> {
+              if (taken && running) {
+                awake.put(stream.id(), woken);
+              }
+            });
+  }
+
   private void wake(List<StreamInfo> page) {
     // Each woken session takes memory while it waits for a thread.
     while (host.threads().waiting() > PAGE && !thread.isShutdown()) {
@@ -94,7 +136,7 @@ final class Sweeper {
             stream ->
                 SessionId.ofStream(stream.id())
                     .filter(id -> host.agent(id).isPresent())
-                    .map(id -> gateway.wake(id, stream.lastSequence(), WAKE_TIMEOUT))
+                    .map(id -> wake(id, stream))
                     .stream())
         .toList()
         .forEach(CompletableFuture::join);
@@ -126,7 +168,8 @@ final class Sweeper {
   private void eachPage(
       Function<@Nullable StreamInfo, List<StreamInfo>> next, Consumer<List<StreamInfo>> work) {
     for (List<StreamInfo> page = next.apply(null);
-        !page.isEmpty() && !thread.isShutdown();
+        // When the members change, the next sweep starts over, with the sessions that have moved.
+        !page.isEmpty() && !thread.isShutdown() && rosters.get().equals(roster);
         page = page.size() < PAGE ? List.of() : next.apply(page.get(PAGE - 1))) {
       work.accept(page);
     }
