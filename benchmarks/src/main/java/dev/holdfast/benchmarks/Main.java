@@ -4,6 +4,7 @@ import dev.holdfast.benchmarks.effects.AloneSuite;
 import dev.holdfast.benchmarks.effects.EffectsSuite;
 import dev.holdfast.benchmarks.effects.SoakSuite;
 import dev.holdfast.benchmarks.effects.SweepSuite;
+import dev.holdfast.benchmarks.failover.FailoverSuite;
 import dev.holdfast.benchmarks.journal.FootprintSuite;
 import dev.holdfast.benchmarks.journal.IntegritySuite;
 import dev.holdfast.benchmarks.journal.JournalSuite;
@@ -33,6 +34,7 @@ public final class Main {
     SUITES.put("integrity", new IntegritySuite());
     SUITES.put("sessions", new SessionsSuite());
     SUITES.put("footprint", new FootprintSuite());
+    SUITES.put("failover", new FailoverSuite());
   }
 
   private Main() {}
