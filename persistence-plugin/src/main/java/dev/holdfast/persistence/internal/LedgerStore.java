@@ -24,11 +24,9 @@ import dev.holdfast.persistence.internal.audit.Finding;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.audit.Observer;
 import dev.holdfast.persistence.internal.journal.EventReader;
-import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
-import dev.holdfast.persistence.internal.ledger.QuarantineTable;
 import dev.holdfast.persistence.internal.ledger.ReceiptTable;
 import dev.holdfast.persistence.internal.ledger.SnapshotTable;
 import dev.holdfast.persistence.internal.ledger.StoreTable;
@@ -45,7 +43,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -63,12 +60,14 @@ public final class LedgerStore implements Store {
   private final EventReader events;
   private final Snapshots snapshots;
   private final Mirror mirror;
+  private final StreamListing listing;
   private volatile Repairer.Rebuilding rebuilding = (streamId, sequence) -> Optional.empty();
 
   public LedgerStore(StoreSettings settings, Access access, Observer observer) {
     this.settings = settings;
     this.ledger = Ledger.open(settings, access);
     this.observer = observer;
+    this.listing = new StreamListing(ledger);
     this.inspector = new Inspector(ledger, settings.searchBudget(), observer);
     this.events = new EventReader(ledger, inspector);
     this.snapshots = new Snapshots(ledger, inspector);
@@ -115,113 +114,32 @@ public final class LedgerStore implements Store {
 
   @Override
   public Optional<StreamInfo> stream(String streamId) {
-    return ledger
-        .database()
-        .read(
-            sql ->
-                Optional.ofNullable(HeadTable.find(sql, List.of(streamId)).get(streamId))
-                    .map(this::describe)
-                    .or(
-                        () -> {
-                          String damage =
-                              QuarantineTable.halted(sql, List.of(streamId)).get(streamId);
-                          boolean headless =
-                              damage != null
-                                  || !EventTable.present(sql, List.of(streamId)).isEmpty();
-                          // The head is read again, since the stream may have been created since
-                          // the first read.
-                          return headless
-                              ? Optional.of(
-                                  HeadTable.find(sql, streamId)
-                                      .map(head -> describe(new HeadTable.Entry(head, damage)))
-                                      .orElseGet(
-                                          () ->
-                                              unknown(
-                                                  streamId, damage == null ? "head: gap" : damage)))
-                              : Optional.empty();
-                        }));
+    return listing.stream(streamId);
   }
 
   @Override
   public List<StreamInfo> streams(String after, int limit) {
-    return describe(sql -> HeadTable.page(sql, after, limit));
+    return listing.streams(after, limit);
   }
 
   @Override
   public List<StreamInfo> streamsWithStatus(String label, String after, int limit) {
-    return describe(sql -> HeadTable.withStatus(sql, label, after, limit));
+    return listing.streamsWithStatus(label, after, limit);
   }
 
   @Override
   public List<StreamInfo> streamsDue(Instant now, @Nullable StreamInfo after, int limit) {
-    Instant from = after == null ? null : after.status().wakeAt();
-    return describe(
-        sql ->
-            HeadTable.due(
-                sql,
-                now.toEpochMilli(),
-                from == null ? Long.MIN_VALUE : from.toEpochMilli(),
-                after == null ? "" : after.id(),
-                limit));
+    return listing.streamsDue(now, after, limit);
   }
 
   @Override
   public List<StreamInfo> quarantined(String after, int limit) {
-    return ledger
-        .database()
-        .read(
-            sql -> {
-              List<QuarantineTable.Entry> entries = QuarantineTable.page(sql, after, limit, true);
-              Map<String, HeadTable.Entry> heads =
-                  HeadTable.find(
-                      sql, entries.stream().map(QuarantineTable.Entry::streamId).toList());
-              return entries.stream()
-                  .map(
-                      entry ->
-                          Optional.ofNullable(heads.get(entry.streamId()))
-                              .map(
-                                  head ->
-                                      describe(new HeadTable.Entry(head.head(), entry.damage())))
-                              .orElseGet(() -> unknown(entry.streamId(), entry.damage())))
-                  .toList();
-            });
-  }
-
-  private List<StreamInfo> describe(Function<Sql, List<HeadTable.Entry>> query) {
-    return ledger.database().read(query).stream().map(this::describe).toList();
-  }
-
-  private StreamInfo describe(HeadTable.Entry entry) {
-    Head head = entry.head();
-    if (!ledger.verifies(head)) {
-      // The wake-up time is kept only because paging needs it.
-      return new StreamInfo(
-          head.streamId(),
-          0,
-          0,
-          Instant.EPOCH,
-          new StreamStatus(
-              null, head.wakeAt() == null ? null : Instant.ofEpochMilli(head.wakeAt())),
-          false,
-          entry.quarantine() == null ? "head: flip" : entry.quarantine());
-    }
-    return new StreamInfo(
-        head.streamId(),
-        head.sequence(),
-        head.deletedTo(),
-        Instant.ofEpochMilli(head.timestamp()),
-        head.streamStatus(),
-        head.erased(),
-        entry.quarantine());
-  }
-
-  private static StreamInfo unknown(String streamId, String damage) {
-    return new StreamInfo(streamId, 0, 0, Instant.EPOCH, StreamStatus.NONE, false, damage);
+    return listing.quarantined(after, limit);
   }
 
   @Override
   public long countStreams() {
-    return ledger.database().read(HeadTable::count);
+    return listing.countStreams();
   }
 
   @Override

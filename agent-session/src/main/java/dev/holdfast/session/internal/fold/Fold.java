@@ -79,16 +79,12 @@ public final class Fold {
     } else if (entry instanceof Entry.Completed completed) {
       return turn.with(complete(turn.call(completed.position()), completed.result()));
     } else if (entry instanceof Entry.Resent resent) {
-      return turn.with(turn.call(resent.position()).unfinished(resent.attempt(), null, false));
+      return turn.with(turn.call(resent.position()).unfinished(resent.attempt(), null));
     } else if (entry instanceof Entry.Parked parked) {
       RecordedCall call = turn.call(parked.position());
-      return turn.with(call.unfinished(call.attempt(), parked.cause(), false));
+      return turn.with(call.unfinished(call.attempt(), parked.cause()));
     } else if (entry instanceof Entry.Resolved resolved) {
-      RecordedCall call = turn.call(resolved.position());
-      return turn.with(
-          resolved.result() == null
-              ? call.unfinished(call.attempt(), null, true)
-              : call.completed(resolved.result()));
+      return turn.with(turn.call(resolved.position()).resolvedAs(resolved.result()));
     } else if (entry instanceof Entry.Cancelled cancelled) {
       return new OpenTurn(turn.started(), turn.calls(), cancelled, false);
     } else if (entry instanceof Entry.Suspended suspended) {

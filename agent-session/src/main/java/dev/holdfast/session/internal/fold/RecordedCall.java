@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param order its place among the turn's calls, as they were recorded
  * @param attempt the last sending of an effect
  * @param doubt why the effect is parked; null if it is not
- * @param released an operator has allowed the effect to be sent again
+ * @param resolved an operator gave its result or, if it has none, allowed it to be sent again
  */
 public record RecordedCall(
     int order,
@@ -18,14 +18,17 @@ public record RecordedCall(
     @Nullable Result result,
     @Nullable Long attempt,
     @Nullable String doubt,
-    boolean released) {
+    boolean resolved) {
   RecordedCall completed(Result outcome) {
     return new RecordedCall(order, called, outcome, attempt, null, false);
   }
 
-  RecordedCall unfinished(
-      @Nullable Long newAttempt, @Nullable String newDoubt, boolean nowReleased) {
-    return new RecordedCall(order, called, null, newAttempt, newDoubt, nowReleased);
+  RecordedCall resolvedAs(@Nullable Result outcome) {
+    return new RecordedCall(order, called, outcome, attempt, null, true);
+  }
+
+  RecordedCall unfinished(@Nullable Long newAttempt, @Nullable String newDoubt) {
+    return new RecordedCall(order, called, null, newAttempt, newDoubt, false);
   }
 
   /** Whether only something from outside the turn can finish it. */

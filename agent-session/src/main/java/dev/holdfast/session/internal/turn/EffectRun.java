@@ -80,15 +80,34 @@ final class EffectRun<I, O> {
     return settle(arguments, key, send(arguments, key, intent::apply));
   }
 
-  /** For an intent that has no result. Empty if it is parked. */
+  /** For an effect that is in the record. Empty if it is parked. */
   Optional<Result> resume(RecordedCall recorded) {
+    Result result = recorded.result();
+    if (result != null) {
+      return recorded.resolved() ? ifItFits(result) : Optional.of(result);
+    }
     if (recorded.doubt() != null) {
       return Optional.empty();
     }
     return settle(
         recorded.called().input(),
         requireNonNull(recorded.called().key()),
-        recorded.released() ? new Attempts.NotSent() : attempts.fateOf(recorded.attempt()));
+        recorded.resolved() ? new Attempts.NotSent() : attempts.fateOf(recorded.attempt()));
+  }
+
+  /** An operator cannot be told the result's type beforehand, so a misfit goes back to them. */
+  private Optional<Result> ifItFits(Result given) {
+    try {
+      if (given.value() != null && execution.outside.allowsNewCalls()) {
+        execution.values.decode(given.value(), call.resultType());
+      }
+      return Optional.of(given);
+    } catch (IllegalArgumentException e) {
+      execution.outside.record(
+          new Entry.Parked(
+              position, "the result that was given for it cannot be used. " + e.getMessage()));
+      return Optional.empty();
+    }
   }
 
   private Optional<Result> settle(Json arguments, Json key, Attempts.Fate first) {

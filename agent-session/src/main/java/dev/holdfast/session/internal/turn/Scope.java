@@ -83,9 +83,7 @@ class Scope implements Calls {
           Json arguments = execution.values.encodeArguments(call.name(), input);
           String position = nextPosition();
           RecordedCall recorded = find(position, Kind.EFFECT, call.name(), arguments);
-          if (recorded != null && recorded.result() != null) {
-            return value(position, call, recorded.result());
-          }
+
           EffectRun<I, O> run = new EffectRun<>(execution, position, call, input, tool);
           return value(
               position,
