@@ -14,6 +14,11 @@
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>
+      <artifactId>app</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.holdfast</groupId>
       <artifactId>fault-injection</artifactId>
     </dependency>
     <dependency>

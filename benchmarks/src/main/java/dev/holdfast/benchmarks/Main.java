@@ -1,5 +1,6 @@
 package dev.holdfast.benchmarks;
 
+import dev.holdfast.benchmarks.breadth.BreadthSuite;
 import dev.holdfast.benchmarks.effects.AloneSuite;
 import dev.holdfast.benchmarks.effects.EffectsSuite;
 import dev.holdfast.benchmarks.effects.SoakSuite;
@@ -27,6 +28,7 @@ public final class Main {
   static {
     SUITES.put("effects", new EffectsSuite());
     SUITES.put("alone", new AloneSuite());
+    SUITES.put("breadth", new BreadthSuite());
     SUITES.put("sweep", new SweepSuite());
     SUITES.put("soak", new SoakSuite());
     SUITES.put("latency", new LatencySuite());

@@ -28,6 +28,7 @@ public final class SoakSuite implements Suite {
   private static final int MIN_ROUNDS = 12;
   private static final int ROUND_SECONDS = 10;
   private static final double ALLOWED_GROWTH = 1.25;
+  private static final Duration SETTLING = Duration.ofMinutes(2);
   private static final long MIN_FREE_BYTES = 5_000_000_000L;
 
   /** So that the number of live sessions levels off early, and any later growth is a leak. */
@@ -51,10 +52,7 @@ public final class SoakSuite implements Suite {
         Check.that(
             Files.getFileStore(run.folder()).getUsableSpace() > MIN_FREE_BYTES,
             "The disk is nearly full");
-        String prefix = "round-" + i + "-";
-        Load.Round round = load.round(prefix, length);
-        acknowledged.put(prefix, round.turns().stream().mapToInt(Integer::intValue).toArray());
-        rates[i] = round.perSecond();
+        rates[i] = play(load, length, acknowledged);
         heap[i] = Heap.liveBytes() / 1e6;
         System.err.printf(
             Locale.ROOT, "%d of %d: %,.0f effects/s, %.1f MB%n", i + 1, count, rates[i], heap[i]);
@@ -67,11 +65,16 @@ public final class SoakSuite implements Suite {
       run.report("heap-late", "MB live in the last quarter", late);
       acknowledged.put(
           Burst.PREFIX, new Burst(runner, 10 * CLIENTS).offer(run, rate.median() / Runner.CALLS));
-      // One more round, in which the sessions of the burst leave memory.
-      acknowledged.put(
-          "after-",
-          load.round("after-", length).turns().stream().mapToInt(Integer::intValue).toArray());
-      afterBurst = Heap.liveBytes() / 1e6;
+      // The load goes on, while the burst's sessions and threads time out.
+      long deadline = System.nanoTime() + SETTLING.toNanos();
+      do {
+        play(load, length, acknowledged);
+        afterBurst = Heap.liveBytes() / 1e6;
+      } while (afterBurst > ALLOWED_GROWTH * early.max() && System.nanoTime() - deadline < 0);
+      run.report(
+          "heap-settled",
+          "s after the burst",
+          Spread.of(SETTLING.toSeconds() + (System.nanoTime() - deadline) / 1e9));
       run.report("heap-after", "MB live after the burst", Spread.of(afterBurst));
       long turns = acknowledged.values().stream().flatMapToInt(Arrays::stream).asLongStream().sum();
       Check.equal("Calls of the tool", runner.calls(), turns * Runner.CALLS);
@@ -81,6 +84,15 @@ public final class SoakSuite implements Suite {
     audit(run, database, acknowledged);
     Check.that(
         Math.max(late.median(), afterBurst) <= ALLOWED_GROWTH * early.max(), "The heap grew");
+  }
+
+  /** One round on new sessions. Answers its rate. */
+  private static double play(Load load, Duration length, Map<String, int[]> acknowledged)
+      throws Exception {
+    String prefix = "round-" + acknowledged.size() + "-";
+    Load.Round round = load.round(prefix, length);
+    acknowledged.put(prefix, round.turns().stream().mapToInt(Integer::intValue).toArray());
+    return round.perSecond();
   }
 
   /** With the node stopped, so that only the database can answer. */
