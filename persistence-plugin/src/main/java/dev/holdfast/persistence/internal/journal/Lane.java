@@ -15,6 +15,7 @@ import dev.holdfast.persistence.internal.ledger.GroupAppend;
 import dev.holdfast.persistence.internal.ledger.GroupAppend.Append;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.Ledger;
+import dev.holdfast.persistence.internal.repair.HeadAcceptance;
 import dev.holdfast.persistence.internal.sql.RefusedStatementException;
 import dev.holdfast.persistence.internal.sql.RefusedStatementException.Reason;
 import java.time.Duration;
@@ -206,7 +207,9 @@ public final class Lane implements AutoCloseable {
       stored(request, stored);
       return;
     }
-    if (known != null && known.head().last().joint(stored.last()) == Link.Joint.BROKEN) {
+    if (known != null
+        && known.head().last().joint(stored.last()) == Link.Joint.BROKEN
+        && !HeadAcceptance.supersedes(ledger, known.head())) {
       inspector.refuseIfDamaged(request.streamId, known.head().last());
     }
     boolean unmoved = known != null && known.head().last().equals(stored.last());

@@ -4,6 +4,7 @@ import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.guard.seal.Link;
 import dev.holdfast.persistence.IntegrityEvent;
+import dev.holdfast.persistence.StoredReceipt;
 import dev.holdfast.persistence.StreamStatus;
 import dev.holdfast.persistence.internal.audit.Finding;
 import dev.holdfast.persistence.internal.audit.Inspector;
@@ -22,7 +23,30 @@ import java.util.Optional;
 
 /** The operator's word that a stream ends where its intact events end. */
 public final class HeadAcceptance {
+  private static final String ACCEPTED = " accepted that it ends at event ";
+  private static final int RECEIPTS_SEARCHED = 100;
+
   private HeadAcceptance() {}
+
+  /**
+   * Whether an operator has given up part of the stream since {@code head}, which is then no
+   * witness.
+   */
+  public static boolean supersedes(Ledger ledger, Head head) {
+    return ledger
+        .database()
+        .read(
+            sql ->
+                ReceiptTable.page(
+                    sql, head.streamId(), Long.MAX_VALUE, RECEIPTS_SEARCHED, ledger.sealer()))
+        .stream()
+        .map(StoredReceipt::receipt)
+        .anyMatch(
+            receipt ->
+                receipt.outcome() == Outcome.REDERIVED
+                    && receipt.source().contains(ACCEPTED)
+                    && receipt.issuedAt().toEpochMilli() >= head.timestamp());
+  }
 
   /**
    * {@code silenceWitness} runs just before the commit, so that no mirror contradicts the new head.
@@ -106,7 +130,7 @@ public final class HeadAcceptance {
                               entry.verifiedAt(),
                               inspector.observer().node(),
                               Outcome.REDERIVED,
-                              operator + " accepted that it ends at event " + last.sequence());
+                              operator + ACCEPTED + last.sequence());
                   ReceiptTable.insert(sql, issued, ledger.sealer());
                   QuarantineTable.delete(sql, streamId);
                   silenceWitness.run();
