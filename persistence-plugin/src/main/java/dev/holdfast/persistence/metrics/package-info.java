@@ -1,0 +1,5 @@
+/** Micrometer metrics. Needs {@code micrometer-core}, which is an optional dependency. */
+@NullMarked
+package dev.holdfast.persistence.metrics;
+
+import org.jspecify.annotations.NullMarked;
