@@ -6,10 +6,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.BackupReport;
 import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.StoreHealth;
 import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.persistence.StoredReceipt;
 import dev.holdfast.persistence.VerifyReport;
 import dev.holdfast.session.Approval;
+import dev.holdfast.session.Divergence;
 import dev.holdfast.session.Operations;
 import dev.holdfast.session.Resolution;
 import dev.holdfast.session.SessionException;
@@ -25,11 +27,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** A desk on a store that this process has open. */
 public final class LocalDesk implements Desk {
+  private static final int MAX_AGENTS = 200;
+
   private final Store store;
   private final Archive archive;
   private final @Nullable Operations operations;
@@ -47,7 +54,7 @@ public final class LocalDesk implements Desk {
     return new LocalDesk(store, null, store::close);
   }
 
-  public static Desk on(Operations operations, Runnable onClose) {
+  public static LocalDesk on(Operations operations, Runnable onClose) {
     return new LocalDesk(Stages.join(operations.withStore(store -> store)), operations, onClose);
   }
 
@@ -123,12 +130,46 @@ public final class LocalDesk implements Desk {
 
   @Override
   public List<Receipt> repair(@Nullable String backup, LongConsumer progress) {
-    return store.repair(backup == null ? null : StoreLocation.of(backup), progress);
+    return store.repair(location(backup), progress);
+  }
+
+  /** Repairs the store, and notes the operator in each session that is whole again. */
+  public List<Receipt> repair(@Nullable String backup, String operator, LongConsumer progress) {
+    List<Receipt> receipts = repair(backup, progress);
+    receipts.stream()
+        .map(Receipt::owner)
+        .distinct()
+        .forEach(stream -> note(stream, operator, "repair"));
+    return receipts;
+  }
+
+  public List<Receipt> repair(SessionId id, @Nullable String backup, String operator) {
+    return Stages.join(operations().repair(id, location(backup), operator));
+  }
+
+  private static @Nullable StoreLocation location(@Nullable String backup) {
+    return backup == null ? null : StoreLocation.of(backup);
+  }
+
+  /** Without a node, the receipt is the only record. */
+  private void note(String streamId, String operator, String action) {
+    if (operations != null) {
+      SessionId.ofStream(streamId)
+          .flatMap(archive::find)
+          .filter(
+              session ->
+                  session.records() > 0
+                      && session.status() != SessionStatus.QUARANTINED
+                      && session.status() != SessionStatus.ERASED)
+          .ifPresent(session -> Stages.join(operations().note(session.id(), operator, action)));
+    }
   }
 
   @Override
   public Receipt acceptHead(String streamId, String operator) {
-    return store.acceptHead(streamId, operator);
+    Receipt receipt = store.acceptHead(streamId, operator);
+    note(streamId, operator, "accept-head");
+    return receipt;
   }
 
   @Override
@@ -159,6 +200,62 @@ public final class LocalDesk implements Desk {
   @Override
   public void erase(SessionId id) {
     Stages.join(operations().erase(id));
+  }
+
+  /** Erasing leaves no stream to hold the operator's name, so that goes to the log. */
+  public void erase(SessionId id, String operator) {
+    erase(id);
+    LoggerFactory.getLogger(LocalDesk.class)
+        .warn(
+            "Session {} was erased by {}",
+            Views.printable(id.toString()),
+            Views.printable(operator));
+  }
+
+  public SessionSummary summary(SessionId id) {
+    return archive.summary(id);
+  }
+
+  /** After {@code turn}, or with null after the last. */
+  public StateAt stateAfterTurn(SessionId id, @Nullable Long turn) {
+    return turn == null ? archive.stateAt(id, Long.MAX_VALUE) : archive.stateAfterTurn(id, turn);
+  }
+
+  public Optional<Divergence> divergence(SessionId id) {
+    summary(id);
+    return Stages.join(operations().divergence(id));
+  }
+
+  /** The agents that have sessions, at one index look-up each. */
+  public List<String> agents() {
+    List<String> agents = new ArrayList<>();
+    String after = SessionId.STREAM_PREFIX;
+    while (agents.size() < MAX_AGENTS) {
+      Optional<SessionId> next =
+          store.streams(after, 1).stream()
+              .findFirst()
+              .flatMap(stream -> SessionId.ofStream(stream.id()));
+      if (next.isEmpty() || agents.contains(next.get().agent())) {
+        break;
+      }
+      agents.add(next.get().agent());
+      // The character after the slash, so past all of that agent's ids.
+      after = SessionId.STREAM_PREFIX + next.get().agent() + "0";
+    }
+    return agents;
+  }
+
+  public String storeId() {
+    return store.id();
+  }
+
+  public StoreHealth health() {
+    return store.health();
+  }
+
+  /** Runs blocking work on a thread that nobody interrupts. */
+  public <T> CompletableFuture<T> inBackground(Supplier<T> work) {
+    return operations().withStore(unused -> work.get()).toCompletableFuture();
   }
 
   private Operations operations() {

@@ -1,7 +1,9 @@
 package dev.holdfast.operator.desk;
 
+import java.time.Duration;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeUnit;
 
 /** Waits for the library's asynchronous calls. */
 public final class Stages {
@@ -14,5 +16,17 @@ public final class Stages {
     } catch (CompletionException e) {
       throw e.getCause() instanceof RuntimeException cause ? cause : e;
     }
+  }
+
+  /**
+   * As {@link #join}, but gives {@code otherwise} once {@code patience} has run out. The work goes
+   * on.
+   */
+  public static <T> T within(Duration patience, CompletionStage<T> stage, T otherwise) {
+    return join(
+        stage
+            .toCompletableFuture()
+            .copy()
+            .completeOnTimeout(otherwise, patience.toNanos(), TimeUnit.NANOSECONDS));
   }
 }

@@ -1,0 +1,69 @@
+package dev.holdfast.operator.internal.api;
+
+import dev.holdfast.operator.desk.LocalDesk;
+import dev.holdfast.operator.internal.http.Exchange;
+import dev.holdfast.session.Approval;
+import dev.holdfast.session.Resolution;
+import dev.holdfast.session.SessionId;
+import java.util.List;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+
+/** An operator's actions on one session. */
+record ActionEndpoints(LocalDesk desk) {
+  List<Endpoint> all() {
+    return List.of(
+        Endpoint.onSession("POST", "/resolve", this::resolve),
+        Endpoint.onSession("POST", "/approve", this::approve),
+        Endpoint.onSession("POST", "/cancel", this::cancel),
+        Endpoint.onSession("POST", "/fork", this::fork),
+        Endpoint.onSession("POST", "/repair", this::repair),
+        Endpoint.onSession("POST", "/erase", this::erase));
+  }
+
+  private HttpResponse resolve(Exchange exchange, SessionId id) {
+    Fields body = new Fields(exchange, "call", "outcome", "result", "reason", "operator");
+    Resolution resolution =
+        switch (body.text("outcome")) {
+          case "done" -> new Resolution.Happened(body.value("result"));
+          case "failed" -> new Resolution.Failed(body.text("reason"));
+          case "retry" -> new Resolution.SendAgain();
+          default -> throw new IllegalArgumentException("The outcome is done, failed or retry");
+        };
+    desk.resolve(id, body.text("call"), resolution, body.operator());
+    return Api.done();
+  }
+
+  private HttpResponse approve(Exchange exchange, SessionId id) {
+    Fields body = new Fields(exchange, "call", "approved", "comment", "operator");
+    desk.answer(
+        id,
+        body.text("call"),
+        new Approval(
+            body.flag("approved"), body.operator(), body.optionalText("comment").orElse("")));
+    return Api.done();
+  }
+
+  private HttpResponse cancel(Exchange exchange, SessionId id) {
+    Fields body = new Fields(exchange, "reason", "operator");
+    desk.cancel(id, body.operator(), body.optionalText("reason").orElse(""));
+    return Api.done();
+  }
+
+  private HttpResponse fork(Exchange exchange, SessionId id) {
+    Fields body = new Fields(exchange, "turn", "name", "operator");
+    return Api.json(
+            Api.object(
+                "id", desk.fork(id, body.number("turn"), body.text("name"), body.operator())))
+        .withStatus(201);
+  }
+
+  private HttpResponse repair(Exchange exchange, SessionId id) {
+    Fields body = new Fields(exchange, "from", "operator");
+    return Api.json(Api.object("receipts", desk.repair(id, body.backup(), body.operator())));
+  }
+
+  private HttpResponse erase(Exchange exchange, SessionId id) {
+    desk.erase(id, new Fields(exchange, "operator").operator());
+    return Api.done();
+  }
+}

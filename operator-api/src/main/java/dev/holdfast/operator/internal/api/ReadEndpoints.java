@@ -1,0 +1,83 @@
+package dev.holdfast.operator.internal.api;
+
+import dev.holdfast.operator.desk.LocalDesk;
+import dev.holdfast.operator.internal.http.Exchange;
+import dev.holdfast.persistence.StoredReceipt;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.archive.SessionSummary;
+import dev.holdfast.session.archive.StateAt;
+import dev.holdfast.session.archive.TimelineEntry;
+import java.util.List;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+
+/** Lists and inspects sessions. */
+record ReadEndpoints(LocalDesk desk) {
+  private static final long MAX_PAGE = 1000;
+  private static final long PAGE = 100;
+
+  List<Endpoint> all() {
+    return List.of(
+        new Endpoint("GET", "/sessions", this::sessions),
+        Endpoint.onSession("GET", "", (exchange, id) -> Api.json(desk.detail(id))),
+        Endpoint.onSession("GET", "/summary", (exchange, id) -> Api.json(desk.summary(id))),
+        Endpoint.onSession("GET", "/timeline", this::timeline),
+        Endpoint.onSession("GET", "/state", this::state),
+        Endpoint.onSession(
+            "GET",
+            "/replay",
+            (exchange, id) ->
+                Api.json(
+                    desk.replay(
+                        id, exchange.number("to", 0, Long.MAX_VALUE).orElse(Long.MAX_VALUE)))),
+        Endpoint.onSession(
+            "GET",
+            "/divergence",
+            (exchange, id) -> Api.json(Api.object("divergence", desk.divergence(id).orElse(null)))),
+        new Endpoint("GET", "/receipts", this::receipts));
+  }
+
+  private HttpResponse sessions(Exchange exchange) {
+    int limit = limit(exchange);
+    List<SessionSummary> page =
+        desk.sessions(
+            exchange.status().orElse(null),
+            exchange.query("prefix").orElse(""),
+            exchange.query("after").map(SessionId::parse).orElse(null),
+            limit);
+    return Api.json(
+        Api.object(
+            "sessions", page, "next", page.size() < limit ? null : page.get(limit - 1).id()));
+  }
+
+  private HttpResponse timeline(Exchange exchange, SessionId id) {
+    long from = exchange.number("from", 1, Long.MAX_VALUE - MAX_PAGE).orElse(1L);
+    long to = from + limit(exchange) - 1;
+    List<TimelineEntry> entries = desk.timeline(id, from, to);
+    boolean full = !entries.isEmpty() && entries.get(entries.size() - 1).sequence() == to;
+    return Api.json(Api.object("entries", entries, "next", full ? to + 1 : null));
+  }
+
+  private HttpResponse state(Exchange exchange, SessionId id) {
+    StateAt state =
+        desk.stateAfterTurn(id, exchange.number("turn", 1, Long.MAX_VALUE).orElse(null));
+    return Api.json(
+        Api.object(
+            "turns", state.turns(), "digest", state.state().digest(), "state", state.toJson()));
+  }
+
+  private HttpResponse receipts(Exchange exchange) {
+    int limit = limit(exchange);
+    List<StoredReceipt> page =
+        desk.receipts(
+            exchange.query("stream").orElse(null),
+            exchange.number("before", 0, Long.MAX_VALUE).orElse(Long.MAX_VALUE),
+            limit);
+    return Api.json(
+        Api.object(
+            "receipts", page, "next", page.size() < limit ? null : page.get(limit - 1).id()));
+  }
+
+  private static int limit(Exchange exchange) {
+    return exchange.number("limit", 1, MAX_PAGE).orElse(PAGE).intValue();
+  }
+}

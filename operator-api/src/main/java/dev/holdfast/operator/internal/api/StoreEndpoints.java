@@ -1,0 +1,75 @@
+package dev.holdfast.operator.internal.api;
+
+import dev.holdfast.operator.desk.LocalDesk;
+import dev.holdfast.operator.desk.Stages;
+import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.internal.http.Exchange;
+import dev.holdfast.operator.internal.http.Problem;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.apache.pekko.http.javadsl.model.ContentTypes;
+import org.apache.pekko.http.javadsl.model.HttpEntities;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.stream.javadsl.Source;
+import org.apache.pekko.util.ByteString;
+
+/** Work on the whole store. */
+@SuppressWarnings(
+    "serial") // Pekko's function types are Serializable, but these lambdas stay local.
+record StoreEndpoints(LocalDesk desk, Duration keepAlive) {
+  List<Endpoint> all() {
+    return List.of(
+        new Endpoint(
+            "GET",
+            "/store",
+            exchange -> Api.json(Api.object("id", desk.storeId(), "health", desk.health()))),
+        new Endpoint("POST", "/store/verify", this::verify),
+        new Endpoint("POST", "/store/repair", this::repair),
+        new Endpoint("POST", "/store/accept-head", this::acceptHead),
+        new Endpoint("POST", "/store/backup", this::backup));
+  }
+
+  private HttpResponse verify(Exchange exchange) {
+    return slowly(() -> desk.verify(checked -> {}));
+  }
+
+  private HttpResponse repair(Exchange exchange) {
+    Fields body = new Fields(exchange, "from", "operator");
+    return slowly(
+        () -> Api.object("receipts", desk.repair(body.backup(), body.operator(), checked -> {})));
+  }
+
+  private HttpResponse acceptHead(Exchange exchange) {
+    Fields body = new Fields(exchange, "stream", "operator");
+    return Api.json(desk.acceptHead(body.text("stream"), body.operator()));
+  }
+
+  private HttpResponse backup(Exchange exchange) {
+    String folder = Exchange.folder(new Fields(exchange, "folder").text("folder"));
+    return slowly(() -> desk.backup(folder, copied -> {}));
+  }
+
+  /**
+   * Work that outlasts a connection's patience answers 200 and spaces, then its result or its
+   * error.
+   */
+  private HttpResponse slowly(Supplier<Object> work) {
+    CompletableFuture<Object> result = desk.inBackground(work);
+    Optional<Object> soon =
+        Stages.within(keepAlive, result.thenApply(Optional::of), Optional.empty());
+    return soon.map(Api::json)
+        .orElseGet(
+            () ->
+                HttpResponse.create()
+                    .withEntity(
+                        HttpEntities.create(
+                            ContentTypes.APPLICATION_JSON,
+                            Source.completionStage(
+                                    result.exceptionally(failure -> Api.error(Problem.of(failure))))
+                                .map(value -> ByteString.fromString(Views.line(value) + "\n"))
+                                .keepAlive(keepAlive, () -> ByteString.fromString(" ")))));
+  }
+}

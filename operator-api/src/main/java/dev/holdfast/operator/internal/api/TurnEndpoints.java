@@ -1,0 +1,124 @@
+package dev.holdfast.operator.internal.api;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.operator.desk.Stages;
+import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.internal.http.Exchange;
+import dev.holdfast.operator.internal.http.Problem;
+import dev.holdfast.session.Session;
+import dev.holdfast.session.SessionId;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import org.apache.pekko.http.javadsl.model.HttpEntities;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.http.javadsl.model.MediaTypes;
+import org.apache.pekko.stream.javadsl.JavaFlowSupport;
+import org.apache.pekko.stream.javadsl.Source;
+import org.apache.pekko.util.ByteString;
+
+/** What a session's client does: turns, signals and progress. */
+@SuppressWarnings(
+    "serial") // Pekko's function types are Serializable, but these lambdas stay local.
+record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
+  private static final long WAIT_SECONDS = 30;
+  private static final long MAX_WAIT_SECONDS = 45;
+
+  List<Endpoint> all() {
+    return List.of(
+        Endpoint.onSession("POST", "/turns", (exchange, id) -> turn(exchange, id, agent(id))),
+        Endpoint.onSession("POST", "/signals", this::signal),
+        Endpoint.onSession("GET", "/progress", this::progress));
+  }
+
+  private static <I> HttpResponse turn(Exchange exchange, SessionId id, OpenAgent<I> agent) {
+    String key = key(exchange);
+    Duration wait =
+        Duration.ofSeconds(exchange.number("wait", 0, MAX_WAIT_SECONDS).orElse(WAIT_SECONDS));
+    I request = request(new Fields(exchange, "request").required("request"), agent);
+    Session<I, ?> session = agent.sessions().get(id.name());
+    long started = System.nanoTime();
+    // 202 promises that the turn will finish unattended, so its start must be durable first.
+    Stages.join(session.submit(key, request));
+    HttpResponse accepted = Api.json(Api.object("status", "accepted")).withStatus(202);
+    return wait.isZero()
+        ? accepted
+        : Stages.within(
+            wait.minusNanos(System.nanoTime() - started),
+            session
+                .ask(key, request)
+                .thenApply(reply -> Api.json(Api.object("status", "finished", "reply", reply))),
+            accepted);
+  }
+
+  private static <I> I request(JsonNode json, OpenAgent<I> agent) {
+    try {
+      return Views.JSON
+          .readerFor(Views.JSON.constructType(agent.requestType()))
+          .with(com.fasterxml.jackson.databind.DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .readValue(json);
+    } catch (IOException e) {
+      throw new IllegalArgumentException(
+          "The request does not fit this agent: "
+              + (e instanceof JsonProcessingException known
+                  ? known.getOriginalMessage()
+                  : e.getMessage()),
+          e);
+    }
+  }
+
+  private HttpResponse signal(Exchange exchange, SessionId id) {
+    Fields body = new Fields(exchange, "name", "value");
+    Stages.join(
+        agent(id)
+            .sessions()
+            .get(id.name())
+            .signal(key(exchange), body.text("name"), body.value("value")));
+    return Api.done();
+  }
+
+  private HttpResponse progress(Exchange exchange, SessionId id) {
+    return HttpResponse.create()
+        .withEntity(
+            HttpEntities.create(
+                MediaTypes.TEXT_EVENT_STREAM.toContentType(),
+                JavaFlowSupport.Source.fromPublisher(agent(id).sessions().get(id.name()).progress())
+                    .map(progress -> "data: " + Views.line(progress))
+                    .recover(
+                        new org.apache.pekko.japi.pf.PFBuilder<Throwable, String>()
+                            .matchAny(
+                                failure ->
+                                    "event: error\ndata: "
+                                        + Views.line(Api.error(Problem.of(failure))))
+                            .build())
+                    .prepend(Source.single(": watching"))
+                    .keepAlive(keepAlive, () -> ":")
+                    .map(event -> ByteString.fromString(event + "\n\n"))));
+  }
+
+  private OpenAgent<?> agent(SessionId id) {
+    OpenAgent<?> agent = agents.get(id.agent());
+    if (agent == null) {
+      throw new Problem(
+          Problem.Kind.NOT_FOUND,
+          "This node takes no turns for an agent "
+              + id.agent()
+              + (agents.isEmpty()
+                  ? ", or for any other"
+                  : ", only for " + new TreeSet<>(agents.keySet())));
+    }
+    return agent;
+  }
+
+  private static String key(Exchange exchange) {
+    return exchange
+        .header("Idempotency-Key")
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "Send an Idempotency-Key header, and the same one with every retry"));
+  }
+}

@@ -1,0 +1,107 @@
+package dev.holdfast.operator.internal.console;
+
+import static j2html.TagCreator.*;
+
+import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.desk.LocalDesk;
+import dev.holdfast.operator.internal.http.Exchange;
+import dev.holdfast.operator.internal.http.Urls;
+import dev.holdfast.persistence.StoredReceipt;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.archive.SessionSummary;
+import j2html.tags.DomContent;
+import java.util.List;
+
+/** One session: why it has halted and what to do about it, then its timeline. */
+record SessionPage(LocalDesk desk) {
+  private static final int RECEIPTS = 5;
+
+  Page show(Exchange exchange, Visitor visitor) {
+    SessionId id = Console.id(exchange);
+    Desk.Detail detail = desk.detail(id);
+    SessionSummary summary = detail.summary();
+    List<StoredReceipt> receipts = desk.receipts(id.streamId(), Long.MAX_VALUE, RECEIPTS);
+    HaltView halt = new HaltView(visitor, id);
+    boolean erased = summary.status() == SessionStatus.ERASED;
+    return Page.of(
+        "Sessions",
+        id.toString(),
+        h1(Parts.foreign(id), text(" "), Parts.badge(summary.status())),
+        exchange
+            .query("done")
+            .map(Buttons.NOTICES::get)
+            .map(notice -> Parts.notice("ask", notice))
+            .orElse(Parts.NOTHING),
+        switch (summary.status()) {
+          case QUARANTINED -> halt.quarantine(summary, receipts);
+          case DIVERGED -> halt.divergence(desk.divergence(id));
+          default -> Parts.NOTHING;
+        },
+        each(detail.pending(), halt::pending),
+        erased
+            ? section(p("Only a tombstone is left, and the id cannot be used again."))
+            : section(facts(detail), moreActions(detail, visitor)),
+        receipts.isEmpty()
+            ? Parts.NOTHING
+            : section(
+                h2("Receipts"),
+                ReceiptPages.grid(receipts),
+                receipts.size() == RECEIPTS
+                    ? Parts.pager(
+                        a("All of them").withHref(Urls.with("receipts", "stream", id.streamId())))
+                    : Parts.NOTHING),
+        erased ? Parts.NOTHING : new TimelineView(desk, id).page(exchange, detail));
+  }
+
+  private static DomContent facts(Desk.Detail detail) {
+    SessionSummary summary = detail.summary();
+    String digest = detail.digest();
+    return dl(
+        Parts.fact(
+            "Holds",
+            text(
+                (digest == null ? "" : Parts.count(detail.turns(), "finished turn") + ", ")
+                    + Parts.count(summary.records(), "record")
+                    + ", "
+                    + Parts.count(detail.snapshots().size(), "snapshot"))),
+        Parts.fact("Last record", Parts.moment(summary.updatedAt())),
+        digest == null
+            ? Parts.NOTHING
+            : Parts.fact(
+                "State",
+                each(
+                    code(digest),
+                    text(" "),
+                    a("View").withHref(Urls.with("state", "id", summary.id())))));
+  }
+
+  private static DomContent moreActions(Desk.Detail detail, Visitor visitor) {
+    SessionId id = detail.summary().id();
+    SessionStatus status = detail.summary().status();
+    boolean cancellable = status != SessionStatus.IDLE && status != SessionStatus.QUARANTINED;
+    return details(
+        summary(cancellable ? "Cancel, fork or erase" : "Fork or erase"),
+        cancellable ? HaltView.cancel(visitor, id) : Parts.NOTHING,
+        visitor.post(
+            "fork",
+            id,
+            Parts.field(
+                "Last turn to keep",
+                input()
+                    .withName("turn")
+                    .withType("number")
+                    .attr("min", 1)
+                    .withValue(detail.turns() == 0 ? "" : "" + detail.turns())
+                    .isRequired()),
+            Parts.field("Name of the new session", input().withName("name").isRequired()),
+            button("Fork")),
+        visitor.post(
+            "erase",
+            id,
+            Parts.field(
+                "Type erase to remove this session for good",
+                input().withName("confirm").isRequired()),
+            button("Erase").withClass("bad")));
+  }
+}

@@ -1,0 +1,5 @@
+/** The JSON API and the console, as routes for any Pekko HTTP server. */
+@NullMarked
+package dev.holdfast.operator;
+
+import org.jspecify.annotations.NullMarked;
