@@ -79,6 +79,11 @@
     </dependency>
   </dependencies>
 
+  <properties>
+    <!-- A program, with no API to document. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <build>
     <plugins>
       <plugin>
@@ -105,6 +110,14 @@
             <configuration>
               <outputFile>${project.build.directory}/holdfast.jar</outputFile>
               <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <!-- The test kit's JUnit extension is of no use to the command. -->
+                <excludes>
+                  <exclude>org.junit.*:*</exclude>
+                  <exclude>org.opentest4j:*</exclude>
+                  <exclude>org.apiguardian:*</exclude>
+                </excludes>
+              </artifactSet>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>

@@ -23,6 +23,7 @@ class ArchitectureTest {
     "dev.holdfast.session.internal.fold.., org.apache.pekko.. java.nio.file.. java.net.. dev.holdfast.session.internal.turn..",
     "dev.holdfast.session.internal.turn.., org.apache.pekko..",
     "dev.holdfast.faults.., dev.holdfast.app.. picocli..",
+    "dev.holdfast.operator.., dev.holdfast.app.. dev.holdfast.faults.. dev.holdfast.persistence.internal.. dev.holdfast.session.internal.. picocli.. java.sql..",
     "dev.holdfast.app.., dev.holdfast.persistence.internal.. dev.holdfast.session.internal.."
   })
   void dependenciesPointOneWay(String from, String forbidden) {

@@ -2,6 +2,7 @@ package dev.holdfast.app.cli;
 
 import dev.holdfast.app.transcript.Playback;
 import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.operator.client.RemoteDesk;
 import dev.holdfast.operator.desk.Desk;
 import dev.holdfast.operator.desk.LocalDesk;
 import dev.holdfast.persistence.Access;
@@ -11,6 +12,7 @@ import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.archive.SessionSummary;
+import java.net.URI;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
@@ -35,6 +37,14 @@ abstract class DeskCommand extends BaseCommand {
   @Option(names = "--json", description = "Print JSON, one value a line.")
   boolean json;
 
+  @Option(
+      names = "--node",
+      paramLabel = "URL",
+      description = "Work through a running node, in place of opening the store.")
+  private @Nullable URI nodeUrl;
+
+  @Mixin final TokenOptions token = new TokenOptions();
+
   private final Need need;
 
   DeskCommand(Need need) {
@@ -51,6 +61,13 @@ abstract class DeskCommand extends BaseCommand {
   }
 
   private Desk open() {
+    if (nodeUrl != null) {
+      if (store.isGiven()) {
+        throw new IllegalArgumentException(
+            "A node has its own store, so --node goes without --store, --mirror and --config");
+      }
+      return new RemoteDesk(nodeUrl, token.read(), System.getProperty("user.name"));
+    }
     if (need != Need.NODE) {
       return LocalDesk.on(
           Store.open(store.settings(), need == Need.READ ? Access.READ : Access.WRITE));

@@ -34,6 +34,10 @@ final class StoreOptions {
       description = "A configuration file; see config/.")
   private @Nullable Path file;
 
+  boolean isGiven() {
+    return store != null || mirror != null || file != null;
+  }
+
   /** The options over the environment over the file. */
   Config config() {
     Map<String, String> given = new HashMap<>();

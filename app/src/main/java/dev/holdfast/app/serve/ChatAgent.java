@@ -1,0 +1,132 @@
+package dev.holdfast.app.serve;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import com.typesafe.config.ConfigUtil;
+import dev.holdfast.session.InDoubt;
+import dev.holdfast.session.langchain4j.DurableChat;
+import dev.holdfast.session.langchain4j.ToolPolicy;
+import dev.langchain4j.model.openai.OpenAiChatModel;
+import dev.langchain4j.model.openai.OpenAiStreamingChatModel;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** The agent that {@code holdfast.chat} describes, with the MCP servers that it has started. */
+record ChatAgent(DurableChat loop, List<McpTools> servers) implements AutoCloseable {
+  /** Empty if no model is configured. Otherwise its MCP servers must answer. */
+  static Optional<ChatAgent> from(Config chat) {
+    refuseUnknownKeys(
+        chat,
+        "holdfast.chat",
+        ConfigFactory.defaultReference().getConfig("holdfast.chat").root().keySet());
+    if (chat.getString("model.url").isEmpty()) {
+      return Optional.empty();
+    }
+    DurableChat.Builder builder = describe(chat);
+    List<McpTools> servers = new ArrayList<>();
+    try {
+      Set<String> offered = new TreeSet<>();
+      for (String name : chat.getObject("mcp").keySet()) {
+        McpTools server =
+            new McpTools(new McpConnection(name, chat.getConfig(ConfigUtil.joinPath("mcp", name))));
+        servers.add(server);
+        builder.toolProvider(server);
+        for (String tool : server.names()) {
+          if (!offered.add(tool)) {
+            throw new IllegalArgumentException("Two MCP servers offer a tool named " + tool);
+          }
+        }
+      }
+      // A misspelt name would leave a tool without its approval.
+      refuseUnknownKeys(chat.getConfig("tools"), "holdfast.chat.tools", offered);
+      return Optional.of(new ChatAgent(builder.build(), servers));
+    } catch (RuntimeException e) {
+      servers.forEach(McpTools::close);
+      throw e;
+    }
+  }
+
+  /** Contacts nothing. */
+  static DurableChat.Builder describe(Config chat) {
+    Config defaults = chat.getConfig("default-tool");
+    DurableChat.Builder builder =
+        model(chat.getConfig("model"))
+            .window(chat.getInt("window"))
+            .defaultPolicy(policy(defaults, "default-tool"));
+    if (!chat.getString("system-message").isBlank()) {
+      builder.systemMessage(chat.getString("system-message"));
+    }
+    for (String tool : chat.getObject("tools").keySet()) {
+      String path = ConfigUtil.joinPath("tools", tool);
+      builder.policy(tool, policy(chat.getConfig(path).withFallback(defaults), path));
+    }
+    return builder;
+  }
+
+  private static DurableChat.Builder model(Config model) {
+    String url = model.getString("url");
+    String name = model.getString("name");
+    if (!url.matches("https?://\\S+") || name.isEmpty()) {
+      throw new IllegalArgumentException(
+          "holdfast.chat.model needs an http or https url, and a name");
+    }
+    String key = model.getString("api-key").isEmpty() ? null : model.getString("api-key");
+    Duration timeout = model.getDuration("timeout");
+    DurableChat.Builder builder =
+        model.getBoolean("stream")
+            ? DurableChat.builder(
+                OpenAiStreamingChatModel.builder()
+                    .baseUrl(url)
+                    .modelName(name)
+                    .apiKey(key)
+                    .timeout(timeout)
+                    .build())
+            : DurableChat.builder(
+                OpenAiChatModel.builder()
+                    .baseUrl(url)
+                    .modelName(name)
+                    .apiKey(key)
+                    .timeout(timeout)
+                    .maxRetries(0)
+                    .build());
+    return builder
+        .modelTimeout(timeout)
+        .modelRetries(model.getInt("attempts"), Duration.ofSeconds(1));
+  }
+
+  private static ToolPolicy policy(Config tool, String path) {
+    refuseUnknownKeys(
+        tool, "holdfast.chat." + path, Set.of("side-effect", "in-doubt", "approval", "timeout"));
+    InDoubt<String> inDoubt =
+        switch (tool.getString("in-doubt")) {
+          case "park" -> InDoubt.park();
+          case "retry" -> InDoubt.sendAgain();
+          default ->
+              throw new IllegalArgumentException(
+                  "holdfast.chat." + path + ".in-doubt is park or retry");
+        };
+    return new ToolPolicy(
+        tool.getBoolean("side-effect"),
+        tool.getDuration("timeout"),
+        inDoubt,
+        tool.getBoolean("approval"));
+  }
+
+  private static void refuseUnknownKeys(Config config, String path, Set<String> known) {
+    for (String key : config.root().keySet()) {
+      if (!known.contains(key)) {
+        throw new IllegalArgumentException(
+            path + " names " + key + ", which is not one of " + new TreeSet<>(known));
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    servers.forEach(McpTools::close);
+  }
+}
