@@ -1,6 +1,7 @@
 package dev.holdfast.benchmarks;
 
 import dev.holdfast.benchmarks.breadth.BreadthSuite;
+import dev.holdfast.benchmarks.console.ConsoleSuite;
 import dev.holdfast.benchmarks.effects.AloneSuite;
 import dev.holdfast.benchmarks.effects.EffectsSuite;
 import dev.holdfast.benchmarks.effects.SoakSuite;
@@ -35,6 +36,7 @@ public final class Main {
     SUITES.put("journal", new JournalSuite());
     SUITES.put("integrity", new IntegritySuite());
     SUITES.put("sessions", new SessionsSuite());
+    SUITES.put("console", new ConsoleSuite());
     SUITES.put("footprint", new FootprintSuite());
     SUITES.put("failover", new FailoverSuite());
   }

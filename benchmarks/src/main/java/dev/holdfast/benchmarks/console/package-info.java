@@ -1,0 +1,5 @@
+/** How long the console's pages take as the store grows. */
+@NullMarked
+package dev.holdfast.benchmarks.console;
+
+import org.jspecify.annotations.NullMarked;
