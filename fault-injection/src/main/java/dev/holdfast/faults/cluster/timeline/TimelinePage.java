@@ -53,7 +53,7 @@ public final class TimelinePage {
 <!doctype html>
 <html lang="en"><meta charset="utf-8"><title>%1$s</title>
 <style>
-body { font: 14px system-ui; max-width: 1120px; margin: 2em auto } td { padding-right: 1em }
+body { font: 14px system-ui; max-width: 1120px; margin: 2em auto } td:not(:last-child) { padding-right: 1em; white-space: nowrap }
 pre { white-space: pre-wrap } text { font-size: 12px } line { stroke: #ddd }
 .turn { fill: #0072b2 } .read { fill: #009e73 } .failed { fill: #d55e00 }
 .fault { fill: #cc79a7; opacity: .25 } .unfound { fill: #999 } .repair { fill: #e69f00 }
