@@ -2,12 +2,14 @@ package dev.holdfast.benchmarks.breadth;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.benchmarks.Run;
 import dev.holdfast.benchmarks.Spread;
 import dev.holdfast.benchmarks.Suite;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.EmbeddedHoldfast;
+import dev.holdfast.session.Sessions;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -58,8 +60,11 @@ public final class BreadthSuite implements Suite {
     TestDatabase database = pass.newDatabase();
     Commands.measure(pass, database);
     try (EmbeddedHoldfast node = EmbeddedHoldfast.start(database.config())) {
-      Desks.measure(pass, node);
-      Turns.measure(pass, node);
+      Sessions<JsonNode, Integer> chats = node.holdfast().register(Turns.CHAT);
+      Web web = new Web(node, chats);
+      Desks.measure(pass, node, web.desk());
+      Turns.measure(pass, node.holdfast(), chats.get("java"));
+      web.measure(pass);
     }
     Plugin.measure(pass);
     // The kit brings a store of its own, in H2.

@@ -30,13 +30,15 @@ final class Desks {
 
   private Desks() {}
 
-  static void measure(Pass pass, EmbeddedHoldfast node) throws Exception {
+  static void measure(Pass pass, EmbeddedHoldfast node, Desk remote) throws Exception {
     Operations operations = node.holdfast().operations();
     Sessions<String, String> waiting =
         node.holdfast().register("waiting", String.class, String.class, Desks::stop);
     Desk local = LocalDesk.on(operations, () -> {});
     read(pass, "java", local);
+    read(pass, "http", remote);
     act(pass, "java", local, waiting);
+    act(pass, "http", remote, waiting);
   }
 
   private static void read(Pass pass, String via, Desk desk) throws Exception {

@@ -6,7 +6,6 @@ import dev.holdfast.operator.desk.Stages;
 import dev.holdfast.session.Agent;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Calls;
-import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.Holdfast;
 import dev.holdfast.session.Session;
 import dev.holdfast.session.Turn;
@@ -35,10 +34,10 @@ final class Turns {
 
   private Turns() {}
 
-  static void measure(Pass pass, EmbeddedHoldfast node) throws Exception {
-    Holdfast holdfast = node.holdfast();
+  static void measure(Pass pass, Holdfast holdfast, Session<JsonNode, Integer> chat)
+      throws Exception {
     List<JsonNode> messages = pass.input.messages();
-    Session<JsonNode, Integer> chat = holdfast.register(CHAT).get("java");
+
     pass.once(
         "java turns",
         () -> {

@@ -1,0 +1,79 @@
+package dev.holdfast.benchmarks.breadth;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.benchmarks.Check;
+import dev.holdfast.operator.OperatorRoutes;
+import dev.holdfast.operator.client.RemoteDesk;
+import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.desk.Stages;
+import dev.holdfast.operator.desk.Views;
+import dev.holdfast.session.EmbeddedHoldfast;
+import dev.holdfast.session.Sessions;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.List;
+import java.util.UUID;
+import org.apache.pekko.http.javadsl.Http;
+
+/** A node's JSON API on a loopback port, which closes with the node. */
+final class Web {
+  private static final int MESSAGES_TO_A_TURN = 5;
+
+  private final String token = UUID.randomUUID().toString();
+  private final HttpClient client =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private final URI url;
+
+  Web(EmbeddedHoldfast node, Sessions<JsonNode, Integer> chats) {
+    OperatorRoutes routes = new OperatorRoutes(node.system(), token).acceptTurns(Turns.CHAT, chats);
+    int port =
+        Stages.join(Http.get(node.system()).newServerAt("127.0.0.1", 0).bind(routes.api()))
+            .localAddress()
+            .getPort();
+    url = URI.create("http://127.0.0.1:" + port);
+  }
+
+  Desk desk() {
+    return new RemoteDesk(url, token, "benchmark");
+  }
+
+  void measure(Pass pass) throws Exception {
+    List<JsonNode> messages = pass.input.messages();
+    int turns = messages.size() / MESSAGES_TO_A_TURN;
+    pass.once(
+        "http turns",
+        () -> {
+          for (int i = 0; i < turns; i++) {
+            String answer =
+                post("turns", i, "{\"request\":" + messages.get(i * MESSAGES_TO_A_TURN) + "}");
+            Check.equal("Messages", Views.JSON.readTree(answer).path("reply").asLong(), i + 1L);
+          }
+        });
+    pass.once(
+        "http signals",
+        () -> {
+          for (int i = 0; i < pass.input.conversations().size(); i++) {
+            post("signals", i, "{\"name\":\"news\",\"value\":" + messages.get(i) + "}");
+          }
+        });
+  }
+
+  private String post(String what, int number, String body)
+      throws IOException, InterruptedException {
+    HttpResponse<String> response =
+        client.send(
+            HttpRequest.newBuilder(
+                    url.resolve("/api/sessions/" + Turns.CHAT.name() + "/http/" + what))
+                .header("Authorization", "Bearer " + token)
+                .header("Content-Type", "application/json")
+                .header("Idempotency-Key", what + number)
+                .POST(HttpRequest.BodyPublishers.ofString(body))
+                .build(),
+            HttpResponse.BodyHandlers.ofString());
+    Check.that(response.statusCode() / 100 == 2, "The node answered " + response.body());
+    return response.body();
+  }
+}
