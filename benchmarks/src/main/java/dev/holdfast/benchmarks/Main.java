@@ -17,10 +17,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** {@code benchmarks/run}. */
 public final class Main {
+  private static final Logger LOG = LoggerFactory.getLogger(Main.class);
   private static final Map<String, Suite> SUITES = new TreeMap<>();
 
   private static final Pattern OPTION =
@@ -67,7 +69,7 @@ public final class Main {
       }
       return 0;
     } catch (Exception e) {
-      LoggerFactory.getLogger(Main.class).error("The suite failed", e);
+      LOG.error("The suite failed", e);
       return 1;
     }
   }

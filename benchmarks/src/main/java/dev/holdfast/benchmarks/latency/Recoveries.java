@@ -39,9 +39,10 @@ record Recoveries(String name, int snapshotEvery, int turns) {
       List.of(new Recoveries("recovery", 5, 12), new Recoveries("long-recovery", 20, 50));
 
   private static final int WARM_UPS = 9;
+  private static final int TURNS_IN_A_BATCH = 1_200;
 
   void measure(Run run) throws InterruptedException {
-    int batch = run.size(100);
+    int batch = run.size(TURNS_IN_A_BATCH / turns);
     int each = batch * (WARM_UPS + run.rounds());
     TestDatabase database = Backend.H2.create(run.folder());
     // The scrubber would find the damage first. The supervisor stays on, and repairs meanwhile.
