@@ -22,7 +22,7 @@ class ConsoleTest {
             new Browser(Path.of("target", "chromium-" + UUID.randomUUID()).toAbsolutePath());
         Shop shop = new Shop(Backend.H2.create(folder), "")) {
       SessionId damaged = shop.idle("customer-17", 3);
-      shop.idle("regular", 30);
+      shop.idle("regular", 28);
       browser.open(shop.url + "/console");
       signIn(browser);
       assertThat(browser.text()).contains("No session is waiting for a person");
@@ -131,7 +131,7 @@ class ConsoleTest {
     assertThat(browser.texts("td a")).containsExactly("refunds/regular");
     browser.click("refunds/regular");
     assertThat(browser.text())
-        .contains("turn 30 ended", "base snapshot")
+        .contains("turn 28 ended", "base snapshot")
         .doesNotContain("turn 1 started");
     browser.inspect("session");
     browser.click("First");

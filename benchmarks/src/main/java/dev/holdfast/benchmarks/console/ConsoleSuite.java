@@ -23,7 +23,7 @@ public final class ConsoleSuite implements Suite {
           new Page("api-detail", "api/sessions/shop/long", "\"turns\":" + FilledNode.LONG_TURNS));
 
   @Override
-  public void measure(Run run) {
+  public void measure(Run run) throws InterruptedException {
     for (Backend backend : Backend.available()) {
       String prefix = backend == Backend.H2 ? "h2-" : "";
       List<Page> wanted = PAGES.stream().filter(page -> run.wants(prefix + page.name)).toList();
@@ -31,6 +31,8 @@ public final class ConsoleSuite implements Suite {
         try (FilledNode small = new FilledNode(backend.create(run.folder()), 1_000);
             FilledNode large = new FilledNode(backend.create(run.folder()), run.size(100_000))) {
           System.err.println("The stores on " + backend + " are filled.");
+          // The last sessions of the filling leave memory after a second.
+          Thread.sleep(2_000);
           wanted.forEach(page -> measure(run, prefix + page.name, page, small, large));
         }
       }
