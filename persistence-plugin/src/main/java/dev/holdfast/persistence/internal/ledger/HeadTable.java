@@ -83,10 +83,13 @@ public final class HeadTable {
         limit);
   }
 
+  /** A range, because with an equality PostgreSQL's generic plan walks the whole primary key. */
   public static List<Entry> withStatus(Sql sql, String label, String after, int limit) {
     return sql.list(
-        SELECT + "WHERE status = ? AND persistence_id > ? ORDER BY status, persistence_id LIMIT ?",
+        SELECT
+            + "WHERE status >= ? AND status <= ? AND persistence_id > ? ORDER BY status, persistence_id LIMIT ?",
         HeadTable::read,
+        label,
         label,
         after,
         limit);
