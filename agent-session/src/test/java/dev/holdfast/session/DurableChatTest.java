@@ -198,7 +198,7 @@ class DurableChatTest {
               .get(0);
       get(
           operations.resolve(
-              resumed.id(), doubt.id(), new Resolution.Happened(Map.of("paid", 5)), "ann"));
+              resumed.id(), doubt.id(), new Resolution.Happened(Map.of("paid", 5)), "visitor-1"));
 
       assertThat(get(resumed.ask("1", "Pay"))).isEqualTo("Paid after the restart");
       assertThat(server.lastPrompt())
@@ -269,11 +269,13 @@ class DurableChatTest {
     PendingCall pending = node.pending(session.id()).get(0);
     assertThat(pending.input().path("cents").asInt()).isEqualTo(5);
     assertThat(bank.keys).isEmpty();
-    get(node.operations.answer(session.id(), pending.id(), new Approval(approved, "ann", "")));
+    get(
+        node.operations.answer(
+            session.id(), pending.id(), new Approval(approved, "visitor-1", "")));
     get(reply);
     assertThat(bank.keys).hasSize(approved ? 1 : 0);
     assertThat(server.lastPrompt())
-        .endsWith(approved ? "tool: payment 1 of 5" : "tool: pay was denied by ann");
+        .endsWith(approved ? "tool: payment 1 of 5" : "tool: pay was denied by visitor-1");
   }
 
   @Test

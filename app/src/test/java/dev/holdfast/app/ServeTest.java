@@ -70,7 +70,7 @@ class ServeTest {
       assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(tokenFile)))
           .isEqualTo("rw-------");
       assertThat(url).startsWith("http://127.0.0.1:");
-      assertThat(turn("ann", "refund a", 45)).contains("The tool said: did refund a");
+      assertThat(turn("visitor-1", "refund a", 45)).contains("The tool said: did refund a");
       assertThat(
               model
                   .requests
@@ -80,7 +80,7 @@ class ServeTest {
           .isEqualTo("string");
 
       Files.createFile(folder.resolve("hold"));
-      assertThat(List.of(turn("ann", "refund b", 0), turn("bob", "ship c", 0)))
+      assertThat(List.of(turn("visitor-1", "refund b", 0), turn("visitor-2", "ship c", 0)))
           .allMatch(reply -> reply.startsWith("202"));
       patiently().until(() -> calls().size() == 3);
       assertThat(node.destroyForcibly().waitFor()).isEqualTo(137);
@@ -88,20 +88,21 @@ class ServeTest {
 
       node = serve(Map.of("HOLDFAST_TOKEN", token));
       // No client asks for either turn to resume.
-      awaitStatus("bob", "idle");
-      awaitStatus("ann", "in-doubt");
+      awaitStatus("visitor-2", "idle");
+      awaitStatus("visitor-1", "in-doubt");
       assertThat(keys("ship c"))
           .hasSize(2)
           .containsOnly(keys("ship c").get(0))
           .allMatch(key -> key.length() > 16);
-      assertThat(turn("bob", "ship c", 45)).contains("The tool said: did ship c");
-      assertThat(turn("ann", "refund b", 45)).startsWith("409").contains("in-doubt");
-      assertThat(cli("show", "chat/ann").out()).contains(keys("refund b").get(0));
+      assertThat(turn("visitor-2", "ship c", 45)).contains("The tool said: did ship c");
+      assertThat(turn("visitor-1", "refund b", 45)).startsWith("409").contains("in-doubt");
+      assertThat(cli("show", "chat/visitor-1").out()).contains(keys("refund b").get(0));
 
       assertThat(
-              cli("resolve", "chat/ann", "--done", "\"refunded by hand\"", "--by", "ada").status())
+              cli("resolve", "chat/visitor-1", "--done", "\"refunded by hand\"", "--by", "ops")
+                  .status())
           .isZero();
-      assertThat(turn("ann", "refund b", 45)).contains("The tool said: refunded by hand");
+      assertThat(turn("visitor-1", "refund b", 45)).contains("The tool said: refunded by hand");
       assertThat(
               model
                   .requests
@@ -156,15 +157,15 @@ class ServeTest {
           .hasMessageContaining("names aproval");
       try (Server server = start(database, chat)) {
         url = server.url().toString();
-        turn("ann", "find a", 0);
+        turn("visitor-1", "find a", 0);
         awaitMetric("holdfast_halted{status=\"awaiting-approval\"} 1");
         assertThat(calls()).isEmpty();
-        assertThat(cli("approve", "chat/ann").status()).isZero();
-        assertThat(turn("ann", "find a", 45)).contains("did find a");
+        assertThat(cli("approve", "chat/visitor-1").status()).isZero();
+        assertThat(turn("visitor-1", "find a", 45)).contains("did find a");
         try (StorageFaults faults = StorageFaults.open(database.location())) {
-          faults.flip(Row.event("session:chat/ann", 1), "event_payload", 9, 1);
+          faults.flip(Row.event("session:chat/visitor-1", 1), "event_payload", 9, 1);
         }
-        cli("replay", "chat/ann");
+        cli("replay", "chat/visitor-1");
         awaitMetric(
             "holdfast_receipts_total{kind=\"flip\",medium=\"storage\",outcome=\"repaired\"} 1");
         awaitMetric("holdfast_quarantines_total 1");
@@ -206,7 +207,7 @@ class ServeTest {
       assertThat(commands.stream().map(words -> cli(words.toArray())))
           .containsExactlyElementsOf(direct);
       assertThat(direct.get(4).out()).contains("question 1");
-      assertThat(turn("ann", "hello", 0)).startsWith("404").contains("takes no turns");
+      assertThat(turn("visitor-1", "hello", 0)).startsWith("404").contains("takes no turns");
       assertThat(cli("sessions", "--store", "x").err()).contains("--node goes without --store");
       assertThatThrownBy(
               () ->

@@ -54,7 +54,7 @@ class ApiTest {
   static void start() {
     shop = new Shop(Backend.H2.create(folder), "");
     api = new Caller(shop.url, Map.of("Authorization", "Bearer " + Shop.TOKEN));
-    remote = new RemoteDesk(shop.url, Shop.TOKEN, "ada");
+    remote = new RemoteDesk(shop.url, Shop.TOKEN, "ops");
   }
 
   @AfterAll
@@ -187,9 +187,9 @@ class ApiTest {
             new Resolution.SendAgain())) {
       SessionId id = shop.inDoubt(resolution.getClass().getSimpleName());
       String key = api.get(AT + id.name()).json().at("/pending/0/key").asText();
-      remote.resolve(id, shop.pendingCall(id), resolution, "ada");
+      remote.resolve(id, shop.pendingCall(id), resolution, "ops");
       assertThat(shop.history(shop.awaitStatus(id, SessionStatus.IDLE)))
-          .anyMatch(line -> line.endsWith("by ada"))
+          .anyMatch(line -> line.endsWith("by ops"))
           .last()
           .asString()
           .startsWith(resolution instanceof Resolution.Failed ? "turn 1 failed" : "turn 1 ended");
@@ -225,7 +225,7 @@ class ApiTest {
   @OnEachBackend
   void slowWorkOnTheStoreStillGivesItsResultOrItsError(Backend backend) {
     try (Shop slow = new Shop(backend.create(folder), "holdfast.http.keep-alive = 1ms")) {
-      Desk desk = new RemoteDesk(slow.url, Shop.TOKEN, "ada");
+      Desk desk = new RemoteDesk(slow.url, Shop.TOKEN, "ops");
       Caller caller = new Caller(slow.url, api.headers());
       SessionId id = slow.idle("damaged", 3);
       String backup = folder.resolve("backup-" + backend).toString();
@@ -247,7 +247,7 @@ class ApiTest {
           .isEqualTo(slow.desk.receipts(null, Long.MAX_VALUE, 10));
       assertThat(caller.get("/api/receipts?limit=1").json().path("next").isNumber()).isTrue();
       assertThat(desk.verify(checked -> {}).isClean()).isTrue();
-      assertThat(slow.history(id)).endsWith("repair by ada");
+      assertThat(slow.history(id)).endsWith("repair by ops");
 
       SessionId headless = slow.idle("headless", 1);
       try (StorageFaults faults = StorageFaults.open(slow.database.location())) {

@@ -40,7 +40,7 @@ class ConsoleTest {
 
       readTheReceiptAndRepair(browser, backup);
       assertThat(shop.history(shop.awaitStatus(damaged, SessionStatus.IDLE)))
-          .endsWith("repair by Ada");
+          .endsWith("repair by ops");
 
       visit(browser, doubtful, "in-doubt");
       String key = shop.desk.detail(doubtful).pending().get(0).key();
@@ -48,7 +48,7 @@ class ConsoleTest {
       browser.type("result", "\"re-by-hand\"");
       browser.click("It happened");
       assertThat(shop.history(shop.awaitStatus(doubtful, SessionStatus.IDLE)))
-          .anyMatch(line -> line.endsWith("refund answered by Ada"));
+          .anyMatch(line -> line.endsWith("refund answered by ops"));
       assertThat(shop.desk.state(doubtful).at("/values/last-refund").asText())
           .isEqualTo("re-by-hand");
       assertThat(shop.payments).containsOnlyOnce(key);
@@ -58,7 +58,7 @@ class ConsoleTest {
           .contains("<script>document.title='run'</script><img src=x>", "&amp;");
       browser.click("Approve");
       assertThat(shop.history(shop.awaitStatus(asking, SessionStatus.IDLE)))
-          .anyMatch(line -> line.endsWith("large-refund answered by Ada"))
+          .anyMatch(line -> line.endsWith("large-refund answered by ops"))
           .last()
           .asString()
           .startsWith("turn 1 ended");
@@ -80,7 +80,7 @@ class ConsoleTest {
 
   private static void signIn(Browser browser) throws IOException {
     browser.inspect("sign-in");
-    browser.type("operator", "Ada");
+    browser.type("operator", "ops");
     browser.type("token", Shop.TOKEN);
     browser.click("Sign in");
   }
@@ -149,7 +149,7 @@ class ConsoleTest {
     browser.click("Fork");
     assertThat(browser.texts("h1")).containsExactly("refunds/" + Shop.MARKUP + " idle");
     browser.click("The whole record");
-    assertThat(browser.text()).contains("\"operator\" : \"Ada\"");
+    assertThat(browser.text()).contains("\"operator\" : \"ops\"");
     browser.inspect("record");
     browser.click("refunds/");
     browser.unfold("Fork or erase");

@@ -217,7 +217,7 @@ class RefusalTest {
       assertThat(caller.get("/console/session" + PAGE))
           .matches(reply -> reply.status() == 401 && !reply.text().contains("large-refund"));
     }
-    assertThat(stranger.post("/console/sign-in", "operator=ada&token=wrong"))
+    assertThat(stranger.post("/console/sign-in", "operator=ops&token=wrong"))
         .matches(
             reply -> reply.status() == 401 && reply.headers().firstValue("Set-Cookie").isEmpty());
     assertThat(stranger.with("Cookie", cookie).get(AT).status())
@@ -225,7 +225,7 @@ class RefusalTest {
         .isEqualTo(401);
     assertThat(
             stranger
-                .post("/console/sign-in", "operator=ada&next=//127.0.0.1:1/&token=" + Shop.TOKEN)
+                .post("/console/sign-in", "operator=ops&next=//127.0.0.1:1/&token=" + Shop.TOKEN)
                 .headers()
                 .firstValue("Location"))
         .hasValue("./");
@@ -267,7 +267,7 @@ class RefusalTest {
   private static Caller signIn() {
     String cookie =
         stranger
-            .post("/console/sign-in", "operator=ada&token=" + Shop.TOKEN)
+            .post("/console/sign-in", "operator=ops&token=" + Shop.TOKEN)
             .headers()
             .firstValue("Set-Cookie")
             .orElseThrow();

@@ -132,7 +132,7 @@ final class Shop extends AllDirectives implements AutoCloseable {
   SessionId diverged(String name) {
     SessionId id = awaitingApproval(name, "Never arrived");
     redeployed.add(name);
-    desk.answer(id, pendingCall(id), new Approval(true, "ada", ""));
+    desk.answer(id, pendingCall(id), new Approval(true, "ops", ""));
     return awaitStatus(id, SessionStatus.DIVERGED);
   }
 

@@ -184,15 +184,17 @@ class CrashEverywhereTest {
                           (turn, request) -> {
                             List<Calls.Branch<String>> letters =
                                 List.of(
-                                    calls -> calls.effect("mail", "to ann", String.class, mail),
-                                    calls -> calls.effect("mail", "to bob", String.class, mail));
+                                    calls ->
+                                        calls.effect("mail", "to visitor-1", String.class, mail),
+                                    calls ->
+                                        calls.effect("mail", "to visitor-2", String.class, mail));
                             turn.parallel(letters);
                             return turn.awaitSignal("answer", String.class);
                           })
                   .send("go")
                   .cancel();
           assertThatThrownBy(session::reply).hasMessageContaining("cancelled");
-          assertThat(mail.performed()).containsExactlyInAnyOrder("to ann", "to bob");
+          assertThat(mail.performed()).containsExactlyInAnyOrder("to visitor-1", "to visitor-2");
         });
   }
 }

@@ -33,14 +33,14 @@ class BeyondRepairTest {
           .hasSize(3)
           .allMatch(receipt -> receipt.outcome() == Outcome.UNREPAIRED);
 
-      assertThatThrownBy(() -> rig.store.acceptHead("gap", "ada"))
+      assertThatThrownBy(() -> rig.store.acceptHead("gap", "ops"))
           .hasMessageContaining("event 2: gap");
-      assertThatThrownBy(() -> rig.store.acceptHead("healthy", "ada"))
+      assertThatThrownBy(() -> rig.store.acceptHead("healthy", "ops"))
           .hasMessageContaining("not quarantined");
-      assertThat(rig.store.acceptHead("no-head", "ada").source())
-          .isEqualTo("ada accepted that it ends at event 4");
-      assertThat(rig.store.acceptHead("no-tail", "ada").source())
-          .isEqualTo("ada accepted that it ends at event 3");
+      assertThat(rig.store.acceptHead("no-head", "ops").source())
+          .isEqualTo("ops accepted that it ends at event 4");
+      assertThat(rig.store.acceptHead("no-tail", "ops").source())
+          .isEqualTo("ops accepted that it ends at event 3");
       for (String id : List.of("no-head", "no-tail")) {
         rig.histories.append(id, 1);
         assertThat(rig.histories.readsBack(id)).isTrue();

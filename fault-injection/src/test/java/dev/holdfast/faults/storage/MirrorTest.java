@@ -78,7 +78,7 @@ class MirrorTest {
       assertThat(rig.image("a")).isEqualTo(parted);
       assertThat(Histories.image(rig.mirror(), "a")).isEqualTo(mirrored);
 
-      rig.store.acceptHead("a", "ada");
+      rig.store.acceptHead("a", "ops");
       assertThat(rig.histories.readsBack("a")).isTrue();
       assertThat(Histories.image(rig.mirror(), "a")).isEqualTo(rig.image("a"));
       rig.assertWhole();
@@ -128,7 +128,7 @@ class MirrorTest {
       assertThat(rig.store.verify(checked -> {}).mirrorProblem()).contains("unavailable");
       rig.repair();
       assertThat(rig.quarantined()).containsExactly("lost");
-      assertThatThrownBy(() -> rig.store.acceptHead("lost", "ada"))
+      assertThatThrownBy(() -> rig.store.acceptHead("lost", "ops"))
           .isInstanceOf(StoreUnavailableException.class);
       assertThat(rig.quarantined()).containsExactly("lost");
 
