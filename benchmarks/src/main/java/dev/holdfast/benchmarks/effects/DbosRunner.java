@@ -9,7 +9,7 @@ import dev.holdfast.persistence.testing.TestDatabase;
 
 /** Each turn is a workflow, run on its caller's thread, and each call a step. */
 public final class DbosRunner extends Runner {
-  private static final int POOL_SIZE = Integer.getInteger("dbos.pool-size", 32);
+  private static final int POOL_SIZE = Integer.getInteger("dbos.pool-size", 10);
 
   private final HikariDataSource pool = new HikariDataSource();
   private final DBOS dbos;
