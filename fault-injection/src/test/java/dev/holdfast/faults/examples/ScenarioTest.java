@@ -104,7 +104,7 @@ class ScenarioTest {
         .withStore(store -> store.backup(folder.resolve("backup"), copied -> {}))
         .toCompletableFuture()
         .join();
-    operations.fork(session.id(), 1, "copy", "visitor-1").toCompletableFuture().join();
+    operations.fork(session.id(), 1, "copy", "ops").toCompletableFuture().join();
 
     operations.erase(session.id()).toCompletableFuture().join();
     operations.withStore(store -> store.repair(backup, checked -> {})).toCompletableFuture().join();
