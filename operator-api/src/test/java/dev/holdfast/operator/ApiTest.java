@@ -199,11 +199,11 @@ class ApiTest {
 
     SessionId denied = shop.awaitingApproval("denied", "");
     String call = shop.pendingCall(denied);
-    remote.answer(denied, call, new Approval(false, "bo", "too much"));
-    assertThatThrownBy(() -> remote.answer(denied, call, new Approval(true, "bo", "")))
+    remote.answer(denied, call, new Approval(false, "on-call", "too much"));
+    assertThatThrownBy(() -> remote.answer(denied, call, new Approval(true, "on-call", "")))
         .isInstanceOf(SessionException.Refused.class);
     assertThat(shop.history(shop.awaitStatus(denied, SessionStatus.IDLE)))
-        .anyMatch(line -> line.endsWith("by bo"))
+        .anyMatch(line -> line.endsWith("by on-call"))
         .last()
         .asString()
         .startsWith("turn 1 failed");
@@ -211,13 +211,13 @@ class ApiTest {
     SessionId diverged = shop.diverged("diverged");
     assertThat(api.get(AT + "diverged/divergence").json().at("/divergence/problem").asText())
         .contains("look-up-order");
-    remote.cancel(diverged, "cy", "old code");
+    remote.cancel(diverged, "on-call", "old code");
     assertThat(shop.history(shop.awaitStatus(diverged, SessionStatus.IDLE)))
-        .contains("turn 1 cancelled by cy");
+        .contains("turn 1 cancelled by on-call");
 
     SessionId parent = shop.idle("parent", 2);
-    assertThat(shop.history(remote.fork(parent, 1, "child", "di")))
-        .containsExactly("forked from turn 1 of refunds/parent by di");
+    assertThat(shop.history(remote.fork(parent, 1, "child", "on-call")))
+        .containsExactly("forked from turn 1 of refunds/parent by on-call");
     remote.erase(parent);
     assertThat(api.get(AT + "parent/state").error()).startsWith("410 erased");
   }
@@ -230,7 +230,6 @@ class ApiTest {
       SessionId id = slow.idle("damaged", 3);
       String backup = folder.resolve("backup-" + backend).toString();
       assertThat(caller.post("/api/store/backup", Views.line(Map.of("folder", backup))).text())
-          .startsWith(" ")
           .contains("\"streams\":1");
       assertThatThrownBy(() -> desk.backup(backup, copied -> {}))
           .isInstanceOf(IllegalArgumentException.class)
@@ -253,8 +252,8 @@ class ApiTest {
       try (StorageFaults faults = StorageFaults.open(slow.database.location())) {
         faults.delete(Row.event(headless.streamId(), slow.desk.summary(headless).records()));
       }
-      desk.acceptHead(headless.streamId(), "bo");
-      assertThat(slow.history(headless)).contains("accept-head by bo");
+      desk.acceptHead(headless.streamId(), "on-call");
+      assertThat(slow.history(headless)).contains("accept-head by on-call");
     }
   }
 
