@@ -1,6 +1,8 @@
 package dev.holdfast.app.cli;
 
 import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
@@ -61,9 +63,22 @@ final class TokenOptions {
     // name.
     Path draft = Files.createTempFile(file.toAbsolutePath().getParent(), ".token", "");
     try {
-      Files.move(Files.writeString(draft, HexFormat.of().formatHex(random) + "\n"), file);
+      publish(Files.writeString(draft, HexFormat.of().formatHex(random) + "\n"));
+    } catch (FileAlreadyExistsException expected) {
+      // Another node has just created it, and its token serves both.
     } finally {
       Files.deleteIfExists(draft);
+    }
+  }
+
+  /** A link never replaces a file. A move may, so it is only for file systems without links. */
+  private void publish(Path draft) throws IOException {
+    try {
+      Files.createLink(file, draft);
+    } catch (FileAlreadyExistsException e) {
+      throw e;
+    } catch (FileSystemException | UnsupportedOperationException e) {
+      Files.move(draft, file);
     }
   }
 }
