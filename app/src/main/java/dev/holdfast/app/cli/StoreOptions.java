@@ -55,11 +55,13 @@ final class StoreOptions {
       throw new IllegalArgumentException("--store is empty");
     }
     Config config = ConfigFactory.parseMap(given);
+    // The parser skips the includes of a file whose path names no folder.
     return file == null
         ? config
         : config.withFallback(
             ConfigFactory.parseFile(
-                    file.toFile(), ConfigParseOptions.defaults().setAllowMissing(false))
+                    file.toAbsolutePath().toFile(),
+                    ConfigParseOptions.defaults().setAllowMissing(false))
                 .resolve());
   }
 
