@@ -1,17 +1,15 @@
 package dev.holdfast.session.metrics;
 
+import dev.holdfast.persistence.metrics.EventFeed;
 import dev.holdfast.persistence.metrics.StoreMetrics;
 import dev.holdfast.session.SessionEvent;
 import dev.holdfast.session.SessionStatus;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.time.Duration;
-import java.util.UUID;
 import java.util.stream.Stream;
-import org.apache.pekko.actor.AbstractActor;
 import org.apache.pekko.actor.ClassicActorSystemProvider;
 import org.apache.pekko.actor.ExtendedActorSystem;
-import org.apache.pekko.actor.Props;
 
 /**
  * Counts this node's {@link SessionEvent}s off the sessions' threads. It includes {@link
@@ -39,48 +37,27 @@ public final class SessionMetrics implements MeterBinder {
   @Override
   public void bindTo(MeterRegistry registry) {
     store.bindTo(registry);
-    system
-        .getEventStream()
-        .subscribe(
-            system.systemActorOf(
-                Props.create(Listener.class, () -> new Listener(registry)),
-                "holdfast-session-metrics-" + UUID.randomUUID()),
-            SessionEvent.class);
+    EventFeed.subscribe(system, SessionEvent.class, event -> count(registry, event));
   }
 
-  private static final class Listener extends AbstractActor {
-    private final MeterRegistry registry;
-
-    Listener(MeterRegistry registry) {
-      this.registry = registry;
-    }
-
-    @Override
-    public Receive createReceive() {
-      return receiveBuilder()
-          .match(SessionEvent.class, event -> count(event, event.session().agent()))
-          .build();
-    }
-
-    private void count(SessionEvent event, String agent) {
-      if (event instanceof SessionEvent.TurnEnded ended) {
-        registry
-            .counter(
-                "holdfast.turns", "agent", agent, "outcome", ended.failed() ? "failed" : "replied")
-            .increment();
-        registry.counter("holdfast.effects", "agent", agent).increment(ended.effects());
-      } else if (event instanceof SessionEvent.Recovered recovered) {
-        registry.timer("holdfast.recovery", "agent", agent).record(recovered.took());
-      } else if (event instanceof SessionEvent.NeedsAttention halted) {
-        registry
-            .counter("holdfast.halts", "agent", agent, "status", halted.status().label())
-            .increment();
-      } else if (event instanceof SessionEvent.Checkpointed snapshot) {
-        registry
-            .counter(
-                "holdfast.snapshots", "agent", agent, "kind", snapshot.base() ? "base" : "delta")
-            .increment();
-      }
+  private static void count(MeterRegistry registry, SessionEvent event) {
+    String agent = event.session().agent();
+    if (event instanceof SessionEvent.TurnEnded ended) {
+      registry
+          .counter(
+              "holdfast.turns", "agent", agent, "outcome", ended.failed() ? "failed" : "replied")
+          .increment();
+      registry.counter("holdfast.effects", "agent", agent).increment(ended.effects());
+    } else if (event instanceof SessionEvent.Recovered recovered) {
+      registry.timer("holdfast.recovery", "agent", agent).record(recovered.took());
+    } else if (event instanceof SessionEvent.NeedsAttention halted) {
+      registry
+          .counter("holdfast.halts", "agent", agent, "status", halted.status().label())
+          .increment();
+    } else if (event instanceof SessionEvent.Checkpointed snapshot) {
+      registry
+          .counter("holdfast.snapshots", "agent", agent, "kind", snapshot.base() ? "base" : "delta")
+          .increment();
     }
   }
 }

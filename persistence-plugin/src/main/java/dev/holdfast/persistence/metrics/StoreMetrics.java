@@ -17,14 +17,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
-import org.apache.pekko.actor.AbstractActor;
 import org.apache.pekko.actor.ClassicActorSystemProvider;
 import org.apache.pekko.actor.ExtendedActorSystem;
-import org.apache.pekko.actor.Props;
 
 /**
  * Counts integrity events, and samples the store's health in the background. A scrape reads only
@@ -59,13 +56,7 @@ public final class StoreMetrics implements MeterBinder {
 
   @Override
   public void bindTo(MeterRegistry registry) {
-    system
-        .getEventStream()
-        .subscribe(
-            system.systemActorOf(
-                Props.create(Listener.class, () -> new Listener(registry)),
-                "holdfast-store-metrics-" + UUID.randomUUID()),
-            IntegrityEvent.class);
+    EventFeed.subscribe(system, IntegrityEvent.class, event -> count(registry, event));
     Gauge.builder("holdfast.store.up", () -> latest.isPresent() ? 1 : 0)
         .description("Whether the last sample could read the store")
         .register(registry);
@@ -165,41 +156,30 @@ public final class StoreMetrics implements MeterBinder {
     return new Sample(store.health(), halted);
   }
 
-  private static final class Listener extends AbstractActor {
-    private final MeterRegistry registry;
-
-    Listener(MeterRegistry registry) {
-      this.registry = registry;
+  private static void count(MeterRegistry registry, IntegrityEvent event) {
+    if (event instanceof IntegrityEvent.Quarantined) {
+      registry.counter("holdfast.quarantines").increment();
+    } else if (event instanceof IntegrityEvent.Released) {
+      registry.counter("holdfast.releases").increment();
+    } else if (event instanceof IntegrityEvent.ReceiptIssued issued) {
+      count(registry, issued.receipt());
     }
+  }
 
-    @Override
-    public Receive createReceive() {
-      return receiveBuilder()
-          .match(
-              IntegrityEvent.Quarantined.class,
-              event -> registry.counter("holdfast.quarantines").increment())
-          .match(
-              IntegrityEvent.Released.class,
-              event -> registry.counter("holdfast.releases").increment())
-          .match(IntegrityEvent.ReceiptIssued.class, event -> count(event.receipt()))
-          .build();
-    }
+  private static void count(MeterRegistry registry, Receipt receipt) {
+    registry
+        .counter(
+            "holdfast.receipts",
+            "medium",
+            label(receipt.region().medium()),
+            "kind",
+            label(receipt.kind()),
+            "outcome",
+            label(receipt.outcome()))
+        .increment();
+  }
 
-    private void count(Receipt receipt) {
-      registry
-          .counter(
-              "holdfast.receipts",
-              "medium",
-              label(receipt.region().medium()),
-              "kind",
-              label(receipt.kind()),
-              "outcome",
-              label(receipt.outcome()))
-          .increment();
-    }
-
-    private static String label(Enum<?> value) {
-      return value.name().toLowerCase(Locale.ROOT).replace('_', '-');
-    }
+  private static String label(Enum<?> value) {
+    return value.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 }
