@@ -1,5 +1,7 @@
 package dev.holdfast.persistence.internal.repair;
 
+import dev.holdfast.guard.gate.Region;
+import dev.holdfast.guard.gate.RegionClass;
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.guard.seal.Link;
@@ -23,7 +25,7 @@ import java.util.Optional;
 
 /** The operator's word that a stream ends where its intact events end. */
 public final class HeadAcceptance {
-  private static final String ACCEPTED = " accepted that it ends at event ";
+
   private static final int RECEIPTS_SEARCHED = 100;
 
   private HeadAcceptance() {}
@@ -43,9 +45,14 @@ public final class HeadAcceptance {
         .map(StoredReceipt::receipt)
         .anyMatch(
             receipt ->
-                receipt.outcome() == Outcome.REDERIVED
-                    && receipt.source().contains(ACCEPTED)
-                    && receipt.issuedAt().toEpochMilli() >= head.timestamp());
+                isAcceptance(receipt) && receipt.issuedAt().toEpochMilli() >= head.timestamp());
+  }
+
+  /** Only on an operator's word is a critical stored record derived, rather than restored. */
+  private static boolean isAcceptance(Receipt receipt) {
+    return receipt.outcome() == Outcome.REDERIVED
+        && receipt.region().medium() == Region.Medium.STORAGE
+        && receipt.region().regionClass() == RegionClass.CRITICAL;
   }
 
   /**
@@ -130,7 +137,7 @@ public final class HeadAcceptance {
                               entry.verifiedAt(),
                               inspector.observer().node(),
                               Outcome.REDERIVED,
-                              operator + ACCEPTED + last.sequence());
+                              operator + " accepted that it ends at event " + last.sequence());
                   ReceiptTable.insert(sql, issued, ledger.sealer());
                   QuarantineTable.delete(sql, streamId);
                   silenceWitness.run();
