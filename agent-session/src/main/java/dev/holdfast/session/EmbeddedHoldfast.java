@@ -36,16 +36,28 @@ public final class EmbeddedHoldfast implements AutoCloseable {
    * One node that nothing else can join, unless {@code config} includes {@code holdfast-cluster}.
    */
   public static EmbeddedHoldfast start(Config config, Setup... setups) {
+    Config singleNode = ConfigFactory.parseResources("holdfast-single-node.conf");
+    Config chosen = withoutDefaults(config, singleNode);
     boolean clustered =
-        config.hasPath("holdfast.single-node") && !config.getBoolean("holdfast.single-node");
-    Config whole =
-        ConfigFactory.load(
-            clustered
-                ? config
-                : config.withFallback(ConfigFactory.parseResources("holdfast-single-node.conf")));
+        chosen.hasPath("holdfast.single-node") && !chosen.getBoolean("holdfast.single-node");
+    Config whole = ConfigFactory.load(clustered ? config : chosen.withFallback(singleNode));
     ActorSystemSetup setup =
         ActorSystemSetup.create(setups).withSetup(BootstrapSetup.create(whole));
     return new EmbeddedHoldfast(ActorSystem.create(Behaviors.<Void>empty(), "holdfast", setup));
+  }
+
+  /** A loaded configuration has the libraries' defaults in it, which would hide {@code ours}. */
+  private static Config withoutDefaults(Config config, Config ours) {
+    Config chosen = config;
+    for (Map.Entry<String, com.typesafe.config.ConfigValue> setting : ours.entrySet()) {
+      String path = setting.getKey();
+      if (config.isResolved()
+          && config.hasPath(path)
+          && "reference.conf".equals(config.getValue(path).origin().resource())) {
+        chosen = chosen.withoutPath(path);
+      }
+    }
+    return chosen;
   }
 
   public Holdfast holdfast() {

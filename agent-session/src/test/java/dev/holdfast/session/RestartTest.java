@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.typesafe.config.ConfigFactory;
 import dev.holdfast.guard.receipt.DamageKind;
 import dev.holdfast.persistence.HoldfastPlugin;
 import dev.holdfast.persistence.testing.Backend;
@@ -232,6 +233,20 @@ class RestartTest {
       }
       assertThat(get(node.session("a", (turn, request) -> request).ask("r1", "still serving")))
           .isEqualTo("still serving");
+    }
+  }
+
+  @Test
+  void anEmbeddedNodeStartsFromALoadedConfiguration(@TempDir Path folder) {
+    try (EmbeddedHoldfast node =
+        EmbeddedHoldfast.start(ConfigFactory.load(Backend.H2.create(folder).config()))) {
+      assertThat(node.system().settings().config().getString("pekko.remote.artery.transport"))
+          .isEqualTo("tls-tcp");
+      Session<String, String> session =
+          node.holdfast()
+              .register("echo", String.class, String.class, (turn, request) -> request)
+              .get("s");
+      assertThat(get(session.ask("r1", "hello"))).isEqualTo("hello");
     }
   }
 }
