@@ -26,7 +26,6 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.Flow;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
@@ -141,28 +140,13 @@ class DurableChatTest {
     Session<String, String> session =
         session(DurableChat.builder(server.streamingModel()).tools(bank).build());
     List<String> tokens = new CopyOnWriteArrayList<>();
-    session
-        .progress()
-        .subscribe(
-            new Flow.Subscriber<>() {
-              @Override
-              public void onSubscribe(Flow.Subscription subscription) {
-                subscription.request(Long.MAX_VALUE);
-              }
-
-              @Override
-              public void onNext(Progress progress) {
-                if (progress.kind() == Progress.Kind.TEXT) {
-                  tokens.add(progress.text());
-                }
-              }
-
-              @Override
-              public void onError(Throwable error) {}
-
-              @Override
-              public void onComplete() {}
-            });
+    TestNode.watch(
+        session,
+        progress -> {
+          if (progress.kind() == Progress.Kind.TEXT) {
+            tokens.add(progress.text());
+          }
+        });
     server.calls("pay", FIVE).says("It is paid");
     assertThat(get(session.ask("1", "Pay"))).isEqualTo("It is paid");
     TestNode.eventually(() -> tokens.size() == 3);

@@ -14,6 +14,8 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Flow;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.pekko.actor.setup.Setup;
 
@@ -86,5 +88,28 @@ final class TestNode implements AutoCloseable {
   @Override
   public void close() {
     embedded.close();
+  }
+
+  static void watch(Session<?, ?> session, Consumer<Progress> listener) {
+    session
+        .progress()
+        .subscribe(
+            new Flow.Subscriber<>() {
+              @Override
+              public void onSubscribe(Flow.Subscription subscription) {
+                subscription.request(Long.MAX_VALUE);
+              }
+
+              @Override
+              public void onNext(Progress progress) {
+                listener.accept(progress);
+              }
+
+              @Override
+              public void onError(Throwable failure) {}
+
+              @Override
+              public void onComplete() {}
+            });
   }
 }

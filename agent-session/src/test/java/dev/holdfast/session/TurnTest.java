@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Flow;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -148,26 +147,7 @@ class TurnTest extends OnSharedNode {
                       return "whole";
                     }));
     List<String> seen = new CopyOnWriteArrayList<>();
-    session
-        .progress()
-        .subscribe(
-            new Flow.Subscriber<>() {
-              @Override
-              public void onSubscribe(Flow.Subscription subscription) {
-                subscription.request(Long.MAX_VALUE);
-              }
-
-              @Override
-              public void onNext(Progress progress) {
-                seen.add(progress.kind() + " " + progress.text());
-              }
-
-              @Override
-              public void onError(Throwable failure) {}
-
-              @Override
-              public void onComplete() {}
-            });
+    TestNode.watch(session, progress -> seen.add(progress.kind() + " " + progress.text()));
     get(session.ask("r1", ""));
     eventually(() -> seen.size() == 5);
     assertThat(seen)
