@@ -1,10 +1,12 @@
 package dev.holdfast.persistence;
 
 import dev.holdfast.persistence.internal.Engines;
+import dev.holdfast.persistence.internal.dispatch.Errands;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.snapshot.Pruning;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.pekko.actor.AbstractExtensionId;
 import org.apache.pekko.actor.ClassicActorSystemProvider;
 import org.apache.pekko.actor.ExtendedActorSystem;
@@ -17,6 +19,14 @@ public final class HoldfastPlugin implements Extension {
   public static final String JOURNAL = "holdfast.journal";
   public static final String SNAPSHOT_STORE = "holdfast.snapshot-store";
   public static final String READ_JOURNAL = "holdfast.read-journal";
+
+  /**
+   * For actors that never block, and that use {@link #DISPATCHER_JOURNAL}. See {@link #lendThread}.
+   */
+  public static final String DISPATCHER = "holdfast.dispatcher";
+
+  /** {@link #JOURNAL}, on {@link #DISPATCHER}. */
+  public static final String DISPATCHER_JOURNAL = "holdfast.dispatcher-journal";
 
   private static final AbstractExtensionId<HoldfastPlugin> ID =
       new AbstractExtensionId<>() {
@@ -56,7 +66,17 @@ public final class HoldfastPlugin implements Extension {
   }
 
   /**
-   * Saves a state or {@link SnapshotDelta} for event {@code sequence}, without pausing its actor.
+   * Calls {@code send}, which tells an actor on {@link #DISPATCHER} to write to this stream. On a
+   * quiet node this thread then runs that actor, the journal and the commit, which is quicker than
+   * waiting for other threads to. So it may block for as long as the write takes: never call it
+   * from an actor.
+   */
+  public <T> T lendThread(String streamId, Supplier<T> send) {
+    return engines.get().canBorrowThread(streamId) ? Errands.runAfter(send) : send.get();
+  }
+
+  /**
+   * * Saves a state or {@link SnapshotDelta} for event {@code sequence}, without pausing its actor.
    */
   public CompletionStage<SnapshotInfo> saveSnapshot(
       String streamId, long sequence, Object snapshot) {

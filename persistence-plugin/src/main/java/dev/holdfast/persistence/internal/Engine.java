@@ -65,6 +65,7 @@ public final class Engine {
                 .flatMap(r -> r.rebuild(store, streamId, sequence).stream())
                 .findFirst()
                 .map(codec::encode));
+
     boolean server = store.ledger().database().dialect().isServer();
     Lane.Limits limits =
         new Lane.Limits(
@@ -114,6 +115,14 @@ public final class Engine {
     }
     // Checked here, because an id that the database refuses would fail the whole batch's read.
     StorableText.check("A persistence id", streamId);
+    return laneOf(streamId);
+  }
+
+  public boolean canBorrowThread(String streamId) {
+    return store.ledger().database().servesAnyThread() && laneOf(streamId).isQuiet();
+  }
+
+  private Lane laneOf(String streamId) {
     return lanes.get(Math.floorMod(streamId.hashCode(), lanes.size()));
   }
 

@@ -1,17 +1,17 @@
 package dev.holdfast.persistence.internal.journal;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
+import java.util.Map;
 import java.util.concurrent.Executor;
 
 /**
- * Collects one thread's answers and hands them to Pekko as one task. Given one by one, each would
- * wake a dispatcher thread, which costs more than sealing the event did.
+ * Collects one thread's answers and hands them to a dispatcher as one task. Given one by one, each
+ * would wake a dispatcher thread, which costs more than sealing the event did.
  */
 final class Answers {
-  private final Executor dispatcher;
-  private final List<Runnable> pending = new ArrayList<>();
+  private final Map<Executor, List<Runnable>> pending = new HashMap<>(4);
 
   /** Pekko runs the callbacks that such a task triggers on the same thread. */
   private record Delivery(List<Runnable> answers) implements Runnable, scala.concurrent.Batchable {
@@ -21,25 +21,21 @@ final class Answers {
     }
   }
 
-  Answers(Executor dispatcher) {
-    this.dispatcher = dispatcher;
-  }
-
-  <T> void add(CompletableFuture<T> answer, T value) {
-    add(() -> answer.complete(value));
-  }
-
-  void add(Runnable answer) {
-    pending.add(answer);
+  /** {@code dispatcher} is the one on which {@code answer} is awaited. */
+  void add(Executor dispatcher, Runnable answer) {
+    pending.computeIfAbsent(dispatcher, first -> new ArrayList<>()).add(answer);
   }
 
   void send() {
-    Delivery delivery = new Delivery(List.copyOf(pending));
+    Map<Executor, List<Runnable>> sending = Map.copyOf(pending);
     pending.clear();
-    if (delivery.answers.size() > 1) {
-      dispatcher.execute(delivery);
-    } else {
-      delivery.run();
-    }
+    sending.forEach(
+        (dispatcher, answers) -> {
+          if (answers.size() > 1) {
+            dispatcher.execute(new Delivery(answers));
+          } else {
+            answers.get(0).run();
+          }
+        });
   }
 }

@@ -2,33 +2,43 @@ package dev.holdfast.persistence.internal.journal;
 
 import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.internal.dispatch.Errands;
 import dev.holdfast.persistence.internal.sql.Threads;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One thread that handles everything submitted while it was busy as one batch, with no linger when
- * idle.
+ * Handles everything that was submitted while it was busy as one batch, one batch at a time. An
+ * item that comes alone is handled at once, and by its own thread if that takes {@link Errands}.
  */
 public final class Batcher<T> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Batcher.class);
-  private static final long POLL_MILLIS = 100;
+
+  /** How many items must come alone, after a larger batch, before it counts as quiet. */
+  private static final int CALM_ITEMS = 16;
 
   private final BlockingQueue<T> queue;
   private final int maxBatch;
   private final Consumer<List<T>> handler;
   private final BiConsumer<T, Throwable> onFailure;
-  private final ExecutorService thread;
+  private final ReentrantLock handling = new ReentrantLock();
+  private final Thread thread;
+
+  /** The length of the queue at which the thread is to be woken. */
+  private volatile int wakeAt = Integer.MAX_VALUE;
+
+  private volatile int unrest;
+
+  private volatile boolean closing;
 
   /**
    * {@code onFailure} answers an item that is refused, or whose batch failed. It may be answered
@@ -44,44 +54,89 @@ public final class Batcher<T> implements AutoCloseable {
     this.maxBatch = maxBatch;
     this.handler = handler;
     this.onFailure = onFailure;
-    this.thread = Executors.newSingleThreadExecutor(Threads.named(name));
-    thread.execute(this::run);
+    this.thread = Threads.named(name).newThread(this::run);
+    thread.start();
   }
 
   public void submit(T item) {
-    if (thread.isShutdown()) {
-      onFailure.accept(item, new StoreUnavailableException("The store is closed"));
-    } else if (!queue.offer(item)) {
+    if (!queue.offer(item)) {
       onFailure.accept(
           item,
           new StoreUnavailableException(
               "The store is overloaded: "
                   + queue.size()
                   + " requests are waiting. Nothing was stored."));
+    } else if (closing && queue.remove(item)) {
+      onFailure.accept(item, new StoreUnavailableException("The store is closed"));
+    } else if (Errands.areTaken()) {
+      Errands.add(new Errands.Errand(() -> handleIfAlone(item), this::wakeIfDue, true));
+    } else {
+      wakeIfDue();
     }
   }
 
+  /** Whether an item would probably be handled alone. */
+  boolean isQuiet() {
+    return unrest == 0 && !handling.isLocked() && queue.isEmpty();
+  }
+
   boolean isClosing() {
-    return thread.isShutdown();
+    return closing;
+  }
+
+  private void handleIfAlone(T item) {
+    if (handling.tryLock()) {
+      try {
+        if (queue.size() == 1 && queue.remove(item)) {
+          handle(List.of(item));
+        }
+      } finally {
+        handling.unlock();
+      }
+    }
+    wakeIfDue();
+  }
+
+  private void wakeIfDue() {
+    if (queue.size() >= wakeAt) {
+      LockSupport.unpark(thread);
+    }
   }
 
   private void run() {
-    try {
-      while (!thread.isShutdown() || !queue.isEmpty()) {
-        T first = queue.poll(POLL_MILLIS, TimeUnit.MILLISECONDS);
-        if (first != null) {
-          List<T> batch = new ArrayList<>(queue.size() + 1);
-          batch.add(first);
-          queue.drainTo(batch, maxBatch - 1);
-          handle(batch);
-        }
+    while (true) {
+      boolean last = closing;
+      if (!handleWaiting() && last) {
+        return;
       }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+      await(1, Long.MAX_VALUE);
+    }
+  }
+
+  /** Waits until {@code items} are waiting, or for {@code nanos}. Only for its own thread. */
+  void await(int items, long nanos) {
+    wakeAt = items;
+    if (queue.size() < items && !closing) {
+      LockSupport.parkNanos(nanos);
+    }
+    wakeAt = Integer.MAX_VALUE;
+  }
+
+  private boolean handleWaiting() {
+    handling.lock();
+    try {
+      List<T> batch = new ArrayList<>(Math.min(queue.size(), maxBatch));
+      if (queue.drainTo(batch, maxBatch) > 0) {
+        handle(batch);
+      }
+      return !batch.isEmpty();
+    } finally {
+      handling.unlock();
     }
   }
 
   private void handle(List<T> batch) {
+    unrest = batch.size() > 1 ? CALM_ITEMS : Math.max(0, unrest - 1);
     try {
       handler.accept(batch);
     } catch (RuntimeException | Error e) {
@@ -92,8 +147,15 @@ public final class Batcher<T> implements AutoCloseable {
     }
   }
 
+  /** Lets what was submitted finish: an interrupt would close an H2 file. */
   @Override
   public void close() {
-    Threads.drain(thread, Duration.ofSeconds(10));
+    closing = true;
+    LockSupport.unpark(thread);
+    try {
+      thread.join(TimeUnit.SECONDS.toMillis(10));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 }

@@ -40,6 +40,14 @@ public final class Lane implements AutoCloseable {
   private static final long MAX_BATCH_BYTES = 16 << 20;
   private static final long RETRY_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
+  /** After fewer writes than this, the next commit does not wait for more. */
+  private static final int CROWD = 16;
+
+  /** A commit of more writes than this costs no less for each. */
+  private static final int FULL = 128;
+
+  private static final long MAX_LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+
   /** How long a request keeps trying while the database is away, and how many may wait. */
   public record Limits(Duration timeout, int maxWaiting) {}
 
@@ -47,6 +55,7 @@ public final class Lane implements AutoCloseable {
     final String streamId;
     final @Nullable Write write;
     final long snapshotSequence;
+    final Executor dispatcher;
     final long submitted = System.nanoTime();
     final CompletableFuture<Head> answer = new CompletableFuture<>();
 
@@ -60,7 +69,8 @@ public final class Lane implements AutoCloseable {
       return served || answer.isDone();
     }
 
-    Request(String streamId, @Nullable Write write, long snapshotSequence) {
+    Request(String streamId, @Nullable Write write, long snapshotSequence, Executor dispatcher) {
+      this.dispatcher = dispatcher;
       this.streamId = streamId;
       this.write = write;
       this.snapshotSequence = snapshotSequence;
@@ -71,12 +81,13 @@ public final class Lane implements AutoCloseable {
   private final Inspector inspector;
   private final Consumer<String> onChange;
   private final long timeoutNanos;
-  private final Answers answers;
+  private final Executor dispatcher;
+  private final Answers answers = new Answers();
   private final HeadCache heads = new HeadCache();
   private final Batcher<Request> batcher;
 
   public Lane(Inspector inspector, Consumer<String> onChange, Limits limits, Executor dispatcher) {
-    this.answers = new Answers(dispatcher);
+    this.dispatcher = dispatcher;
     this.ledger = inspector.ledger();
     this.inspector = inspector;
     this.onChange = onChange;
@@ -94,8 +105,8 @@ public final class Lane implements AutoCloseable {
             });
   }
 
-  CompletableFuture<Head> append(Write write) {
-    return submit(new Request(write.streamId(), write, 0));
+  CompletableFuture<Head> append(Write write, Executor answerOn) {
+    return submit(new Request(write.streamId(), write, 0, answerOn));
   }
 
   /**
@@ -103,7 +114,7 @@ public final class Lane implements AutoCloseable {
    * snapshot's number.
    */
   public CompletableFuture<Head> readHead(String streamId, long snapshotSequence) {
-    return submit(new Request(streamId, null, snapshotSequence));
+    return submit(new Request(streamId, null, snapshotSequence, dispatcher));
   }
 
   /** The head that was last read or written. */
@@ -112,14 +123,36 @@ public final class Lane implements AutoCloseable {
     return known != null ? completedFuture(known.head()) : readHead(streamId, 0);
   }
 
+  public boolean isQuiet() {
+    return batcher.isQuiet();
+  }
+
   private CompletableFuture<Head> submit(Request request) {
     batcher.submit(request);
     return request.answer;
   }
 
   private void serve(List<Request> batch) {
+    long started = System.nanoTime();
+    settle(batch);
+    int writes = 0;
+    for (Request request : batch) {
+      writes += request.write == null ? 0 : 1;
+    }
+    if (writes >= CROWD) {
+      // Under load a commit's fixed cost outweighs a short wait for the writers that it has
+      // answered.
+      batcher.await(
+          Math.min(FULL, 2 * writes), Math.min(System.nanoTime() - started, MAX_LINGER_NANOS));
+    }
+  }
+
+  private void settle(List<Request> batch) {
     List<Request> open = batch;
+    boolean interrupted = false;
     while (!open.isEmpty()) {
+      // On a borrowed thread an interrupt is its owner's, and would fail every further round.
+      interrupted |= Thread.interrupted();
       List<Request> round = firstOfEachStream(open);
       StoreException trouble = null;
       try {
@@ -134,6 +167,9 @@ public final class Lane implements AutoCloseable {
       if (trouble != null && !open.isEmpty()) {
         LockSupport.parkNanos(RETRY_PAUSE_NANOS);
       }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 
@@ -298,7 +334,7 @@ public final class Lane implements AutoCloseable {
 
   private void answer(Request request, Head head) {
     request.served = true;
-    answers.add(request.answer, head);
+    answers.add(request.dispatcher, () -> request.answer.complete(head));
   }
 
   @Override

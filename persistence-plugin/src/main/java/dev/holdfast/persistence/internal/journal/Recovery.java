@@ -102,8 +102,10 @@ public final class Recovery implements AutoCloseable {
         ledger
             .database()
             .read(sql -> SnapshotTable.expected(sql, batch.stream().map(Probe::streamId).toList()));
-    Answers answers = new Answers(dispatcher);
-    batch.forEach(probe -> answers.add(probe.answer, found.contains(probe.streamId)));
+    Answers answers = new Answers();
+    batch.forEach(
+        probe ->
+            answers.add(dispatcher, () -> probe.answer.complete(found.contains(probe.streamId))));
     answers.send();
   }
 
@@ -115,12 +117,12 @@ public final class Recovery implements AutoCloseable {
             .stream()
             .collect(
                 Collectors.groupingBy(EventRow::streamId, Collectors.toCollection(ArrayList::new)));
-    Answers answers = new Answers(dispatcher);
+    Answers answers = new Answers();
     for (Replay replay : batch) {
       Optional<List<EventRow>> verified =
           verify(replay, rows.getOrDefault(replay.head.streamId(), new ArrayList<>()));
       if (verified.isPresent()) {
-        answers.add(() -> answer(replay, () -> verified.get().forEach(replay.visitor)));
+        answers.add(dispatcher, () -> answer(replay, () -> verified.get().forEach(replay.visitor)));
       } else {
         replayAlone(replay);
       }

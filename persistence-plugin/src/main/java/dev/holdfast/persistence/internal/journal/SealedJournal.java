@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.persistence.AtomicWrite;
@@ -24,6 +25,8 @@ import scala.jdk.javaapi.CollectionConverters;
 /** The plugin {@code holdfast.journal}. */
 public final class SealedJournal extends AsyncWriteJournal {
   private final Engines engines = Engines.of(context().system());
+
+  private final Executor dispatcher = context().dispatcher();
 
   /** Who asked for each replay that has yet to start. Pekko does not pass that on. */
   private final Map<String, ActorRef> recovering = new ConcurrentHashMap<>();
@@ -44,7 +47,7 @@ public final class SealedJournal extends AsyncWriteJournal {
   }
 
   /** Pekko sends the writes of one persistent actor at a time. */
-  private static CompletionStage<Iterable<Optional<Exception>>> write(
+  private CompletionStage<Iterable<Optional<Exception>>> write(
       Engine engine, Iterable<AtomicWrite> writes) {
     long now = System.currentTimeMillis();
     List<Optional<Exception>> results = new ArrayList<>(1);
@@ -74,7 +77,7 @@ public final class SealedJournal extends AsyncWriteJournal {
     String streamId = first.persistenceId();
     return engine
         .lane(streamId)
-        .append(new Write(streamId, first.lowestSequenceNr(), last, rows, status))
+        .append(new Write(streamId, first.lowestSequenceNr(), last, rows, status), dispatcher)
         .thenApply(head -> results);
   }
 

@@ -93,6 +93,14 @@ public final class Database implements AutoCloseable {
     return access != Access.READ;
   }
 
+  /**
+   * Whether a thread that runs the application's code may use it. An interrupt would close an H2
+   * file, and the application's DataSource may tie a connection to that thread's own transaction.
+   */
+  public boolean servesAnyThread() {
+    return dialect.isServer() && ownPool != null;
+  }
+
   /** Reads, each statement seeing what is committed when it starts. */
   public <T> T read(Function<Sql, T> work) {
     return borrow(ownPool == null, (sql, connection) -> work.apply(prepared(sql)));
@@ -172,6 +180,12 @@ public final class Database implements AutoCloseable {
       connection.setAutoCommit(!transaction);
       try {
         return work.run(new Sql(connection, dialect), connection);
+      } catch (VirtualMachineError e) {
+        // The driver may have stopped in the middle of a message.
+        if (servesAnyThread()) {
+          connection.abort(Runnable::run);
+        }
+        throw e;
       } finally {
         release(connection, transaction, autoCommit);
       }
