@@ -13,7 +13,6 @@ import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.fold.Fold;
 import dev.holdfast.session.internal.fold.SessionState;
-import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.json.Mappers;
 import dev.holdfast.session.internal.record.Change;
 import dev.holdfast.session.internal.record.Entry;
@@ -21,15 +20,13 @@ import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.state.Keys;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a fork starts with, and which of its effects its damaged parent may already have made. */
 public final class Forks {
-  private static final TypeReference<List<LostTurns>> LOST = new TypeReference<>() {};
-  private static final TypeReference<List<String>> KEYS = new TypeReference<>() {};
+  static final TypeReference<List<LostTurns>> LOST = new TypeReference<>() {};
+  static final TypeReference<List<String>> KEYS = new TypeReference<>() {};
 
   /** Turns of {@code session} whose records are missing in part or whole. */
   record LostTurns(String session, long first, long last) {}
@@ -92,36 +89,6 @@ public final class Forks {
             .orElse(0);
     fork.lose(end - fork.lastSequence);
     return fork.entry(actionId, operator, !damage.isEmpty());
-  }
-
-  /**
-   * The key under which the parent may have made this effect, and which the fork has not taken over
-   * yet.
-   */
-  public static Optional<String> inheritedKey(
-      SessionState state,
-      String storeId,
-      long turn,
-      String position,
-      String name,
-      Json arguments,
-      Set<String> takenNow) {
-    byte[] lostTurns = state.chunk(Keys.LOST_TURNS);
-    if (lostTurns == null) {
-      return Optional.empty();
-    }
-    Stream<String> unrecorded =
-        read(lostTurns, LOST).stream()
-            .filter(range -> range.first <= turn && turn <= range.last)
-            .map(range -> EffectKeys.of(storeId, range.session, turn, position, name, arguments));
-    List<String> recorded =
-        read(state.chunk(Keys.carried(EffectKeys.fingerprint(name, arguments))), KEYS);
-    for (String key : Stream.concat(recorded.stream(), unrecorded).toList()) {
-      if (state.chunk(Keys.taken(key)) == null && takenNow.add(key)) {
-        return Optional.of(key);
-      }
-    }
-    return Optional.empty();
   }
 
   private void accept(StoredEvent event, boolean follows) {
@@ -192,7 +159,7 @@ public final class Forks {
                 Stream.concat(read(state.chunk(key), type).stream(), more.stream()).toList()));
   }
 
-  private static <T> List<T> read(byte @Nullable [] stored, TypeReference<List<T>> type) {
+  static <T> List<T> read(byte @Nullable [] stored, TypeReference<List<T>> type) {
     return stored == null ? List.of() : Mappers.read(Mappers.OWN.readerFor(type), stored);
   }
 }

@@ -10,6 +10,7 @@ import dev.holdfast.session.SessionEvent;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.internal.effect.Attempts;
+import dev.holdfast.session.internal.fold.Fold;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.fold.Settlement;
@@ -170,7 +171,7 @@ final class LiveSession {
     }
     upkeep.usedByClient();
     if (command instanceof Command.Ask ask) {
-      if (!requests.take(state, request, ask) || running != null) {
+      if (!requests.take(state, running != null, request, ask) || running != null) {
         return Next.WAIT;
       }
       if (state.open() == null) {
@@ -185,7 +186,13 @@ final class LiveSession {
 
   private Next confirmed(SessionState state, Request request) {
     Command command = request.command();
-    if (command instanceof Command.Action action) {
+    if (running != null
+        && state.open() == null
+        && (command instanceof Command.Cancel || command instanceof Command.Fork)) {
+      // These two must see the turn that has just begun.
+      running.writeStart();
+      requests.confirmHead(request);
+    } else if (command instanceof Command.Action action) {
       Actions.Decision decision = Actions.decide(id, state, action);
       Entry entry = decision.entry();
       if (entry != null) {
@@ -238,12 +245,11 @@ final class LiveSession {
                 next.get().requestId(),
                 next.get().request(),
                 host.clock().millis());
-        return new Next.Commit(
-            List.of(started),
-            after -> {
-              run(after, true);
-              requests.started(started);
-            });
+        run(Fold.apply(state, List.of(started)), true);
+        if (next.get().untilStarted()) {
+          requireNonNull(running).writeStart();
+        }
+        return Next.WAIT;
       }
       run(state, false);
     }
@@ -255,18 +261,17 @@ final class LiveSession {
     return Next.WAIT;
   }
 
-  private void run(SessionState state, boolean first) {
+  private void run(SessionState state, boolean fresh) {
     OpenTurn open = state.open();
     if (open != null && !open.suspended() && (divergence == null || retryDiverged)) {
       host.agent(id)
           .ifPresent(
               agent -> {
                 retryDiverged = false;
-                running = new LiveTurn(host, self, open, attempts, derived, inbox::watchers);
-                if (first) {
-                  running.progress(Progress.Kind.TURN_STARTED, "");
-                }
-                running.start(id, state, agent);
+                running =
+                    new LiveTurn(host, id, self, open, fresh, attempts, derived, inbox::watchers);
+
+                running.start(state, agent);
               });
     }
   }
@@ -277,9 +282,13 @@ final class LiveSession {
     return new Next.Commit(
         entries,
         after -> {
+          if (entries.get(0) instanceof Entry.TurnStarted started) {
+            turn.tellWatchers(Progress.Kind.TURN_STARTED, "");
+            requests.started(started);
+          }
           turn.acknowledge();
           if (last instanceof Entry.TurnEnded || last instanceof Entry.Suspended) {
-            turn.progress(
+            turn.tellWatchers(
                 last instanceof Entry.Suspended
                     ? Progress.Kind.SUSPENDED
                     : Progress.Kind.TURN_ENDED,

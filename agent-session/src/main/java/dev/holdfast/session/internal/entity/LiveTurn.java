@@ -1,5 +1,7 @@
 package dev.holdfast.session.internal.entity;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.SessionId;
@@ -16,6 +18,7 @@ import dev.holdfast.session.internal.wire.Message;
 import dev.holdfast.session.internal.wire.Request;
 import java.time.Clock;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
@@ -31,24 +34,33 @@ final class LiveTurn implements Surroundings {
   record Abandoned(LiveTurn turn, Ending ending) implements Message {}
 
   private final Host host;
+  private final SessionId id;
   private final ActorRef<Message> actor;
   private final Entry.TurnStarted started;
   private final Attempts attempts;
   private final DerivedValues derived;
   private final Supplier<List<Request.Caller>> watchers;
   private final Outbox outbox;
+  private final CompletableFuture<Boolean> begun;
   private final AtomicBoolean claimed = new AtomicBoolean();
   private volatile Entry.@Nullable Cancelled cancellation;
   private volatile boolean stopping;
 
+  /**
+   * The start of a {@code fresh} turn is yet to be written, and may share its first intent's
+   * record.
+   */
   LiveTurn(
       Host host,
+      SessionId id,
       ActorRef<Message> actor,
       OpenTurn turn,
+      boolean fresh,
       Attempts attempts,
       DerivedValues derived,
       Supplier<List<Request.Caller>> watchers) {
     this.host = host;
+    this.id = id;
     this.actor = actor;
     this.started = turn.started();
     this.cancellation = turn.cancelled();
@@ -56,13 +68,15 @@ final class LiveTurn implements Surroundings {
     this.derived = derived;
     this.watchers = watchers;
     this.outbox = new Outbox(entries -> actor.tell(new Commit(this, entries)), host.flusher());
+    this.begun = fresh ? outbox.hold(started) : completedFuture(true);
   }
 
-  void start(SessionId id, SessionState state, AgentDefinition<?, ?> agent) {
+  void start(SessionState state, AgentDefinition<?, ?> agent) {
     host.threads()
         .run(
             () -> {
               if (claimed.compareAndSet(false, true)) {
+                outbox.flushSoon();
                 Ending ending = new Ending.Stopped();
                 try {
                   ending =
@@ -76,8 +90,10 @@ final class LiveTurn implements Surroundings {
   }
 
   private void finish(Ending ending) {
-    if (ending instanceof Ending.Reached reached) {
-      var unused = outbox.commit(reached.last());
+    // The start and the end never share a record: a fork counts on that to bound the turns it has
+    // lost.
+    if (ending instanceof Ending.Reached reached && awaitStart()) {
+      var unused = send(() -> outbox.commit(reached.last()));
       return;
     }
     if (ending instanceof Ending.Flipped) {
@@ -86,6 +102,25 @@ final class LiveTurn implements Surroundings {
       outbox.drain().join();
     }
     actor.tell(new Abandoned(this, ending));
+  }
+
+  /** Has the start written now, if it is still waiting for company. */
+  void writeStart() {
+    if (!begun.isDone()) {
+      var unused = outbox.drain();
+    }
+  }
+
+  @Override
+  public boolean awaitStart() {
+    if (!begun.isDone()) {
+      var unused = send(outbox::drain);
+    }
+    return begun.join();
+  }
+
+  private CompletableFuture<Boolean> send(Supplier<CompletableFuture<Boolean>> toOutbox) {
+    return host.plugin().lendThread(id.streamId(), toOutbox);
   }
 
   void acknowledge() {
@@ -118,7 +153,7 @@ final class LiveTurn implements Surroundings {
 
   @Override
   public boolean commit(Entry entry) {
-    return outbox.commit(entry).join();
+    return send(() -> outbox.commit(entry)).join();
   }
 
   @Override
@@ -133,6 +168,12 @@ final class LiveTurn implements Surroundings {
 
   @Override
   public void progress(Progress.Kind kind, String text) {
+    if (awaitStart()) {
+      tellWatchers(kind, text);
+    }
+  }
+
+  void tellWatchers(Progress.Kind kind, String text) {
     watchers
         .get()
         .forEach(

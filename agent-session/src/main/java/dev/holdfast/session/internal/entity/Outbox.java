@@ -40,6 +40,24 @@ final class Outbox {
     this.flusher = flusher;
   }
 
+  /**
+   * Begins the first record. It waits for {@link #flushSoon}, or for anything else that is sent.
+   */
+  CompletableFuture<Boolean> hold(Entry entry) {
+    return offer(entry, false).durable;
+  }
+
+  /** Sends what is waiting within a millisecond. */
+  void flushSoon() {
+    lock.lock();
+    try {
+      Batch batch = filling;
+      flusher.soon(() -> flush(batch));
+    } finally {
+      lock.unlock();
+    }
+  }
+
   void add(Entry entry) {
     Batch batch = offer(entry, false);
     if (batch.bytes > MAX_WAITING_BYTES) {

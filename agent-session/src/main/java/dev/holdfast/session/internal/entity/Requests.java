@@ -49,7 +49,7 @@ final class Requests {
   }
 
   /** Answers an ask whose turn has ended, or queues it. True if it is queued. */
-  boolean take(SessionState state, Request request, Command.Ask ask) {
+  boolean take(SessionState state, boolean running, Request request, Command.Ask ask) {
     Optional<SessionState.Answered> answered = state.answered(ask.requestId());
     OpenTurn open = state.open();
     if (answered.isPresent()) {
@@ -70,7 +70,9 @@ final class Requests {
                   }));
       return false;
     }
-    if (open == null && host.threads().waiting() >= host.settings().maxWaitingRequests()) {
+    if (open == null
+        && !running
+        && host.threads().waiting() >= host.settings().maxWaitingRequests()) {
       inbox.answer(
           request.caller(),
           Refusal.of(

@@ -12,6 +12,7 @@ import dev.holdfast.session.internal.wire.Message;
 import java.time.Duration;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.TypedActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
 import org.apache.pekko.persistence.typed.JournalPersistFailed;
@@ -75,6 +76,19 @@ public final class SessionEntity
                               id, inbox, host.settings().maxQueuedPerSession(), session::stopped),
                       new SessionEntity(host, id, session, self));
                 }));
+  }
+
+  /**
+   * By default Pekko also sends each record, users' values and all, to the event stream. Only its
+   * Scala API has the switch.
+   */
+  @Override
+  @SuppressWarnings("unchecked") // In Scala that trait extends Behavior, which Java cannot see.
+  public Behavior<Message> apply(TypedActorContext<Message> context) {
+    return (Behavior<Message>)
+        ((org.apache.pekko.persistence.typed.scaladsl.EventSourcedBehavior<?, ?, ?>)
+                super.apply(context))
+            .withEventPublishing(false);
   }
 
   @Override
@@ -168,7 +182,7 @@ public final class SessionEntity
 
   @Override
   public String journalPluginId() {
-    return HoldfastPlugin.JOURNAL;
+    return HoldfastPlugin.DISPATCHER_JOURNAL;
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.holdfast.session.internal.node;
 
 import dev.holdfast.guard.memory.BitFlipException;
+import dev.holdfast.persistence.HoldfastPlugin;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
@@ -93,7 +94,11 @@ public final class Gateway {
     this.alone = alone;
     this.settings = settings;
     this.callers = callers;
-    this.self = system.systemActorOf(behavior(), "holdfast-gateway", Props.empty());
+    this.self =
+        system.systemActorOf(
+            behavior(),
+            "holdfast-gateway",
+            Props.empty().withDispatcherFromConfig(HoldfastPlugin.DISPATCHER));
   }
 
   public <T> CompletionStage<T> send(

@@ -3,6 +3,7 @@ package dev.holdfast.session.internal.node;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.typesafe.config.Config;
+import dev.holdfast.persistence.HoldfastPlugin;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.HoldfastSetup;
@@ -16,6 +17,7 @@ import dev.holdfast.session.internal.wire.Message;
 import java.util.Optional;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.Props;
 import org.apache.pekko.cluster.sharding.typed.ClusterShardingSettings;
 import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
 import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
@@ -64,6 +66,7 @@ public final class Node {
             config
                 .getConfig("holdfast.sessions.sharding")
                 .withFallback(config.getConfig("pekko.cluster.sharding")));
+    Props dispatcher = Props.empty().withDispatcherFromConfig(HoldfastPlugin.DISPATCHER);
     ActorRef<ShardingEnvelope<Message>> region =
         ClusterSharding.get(system)
             .init(
@@ -73,6 +76,7 @@ public final class Node {
                             SessionEntity.create(
                                 host, SessionId.parse(context.getEntityId()), context.getShard()))
                     .withStopMessage(new SessionEntity.Stop())
+                    .withEntityProps(dispatcher)
                     .withSettings(sharding));
     gateway = new Gateway(system, region, alone, host.settings(), host.threads().unbounded());
     sweeper = new Sweeper(host, gateway, () -> Roster.of(cluster));

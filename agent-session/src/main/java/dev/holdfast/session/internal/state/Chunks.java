@@ -100,7 +100,7 @@ public final class Chunks {
               .toList()) {
         try {
           DataInputStream in = new DataInputStream(new ByteArrayInputStream(chunk));
-          visitor.accept(in.readUTF(), in.readAllBytes());
+          visitor.accept(in.readUTF(), in.readNBytes(in.available()));
         } catch (IOException e) {
           throw new UncheckedIOException(e);
         }

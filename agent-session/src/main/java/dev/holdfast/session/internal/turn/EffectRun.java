@@ -8,7 +8,6 @@ import dev.holdfast.session.InDoubt;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.internal.effect.Attempts;
 import dev.holdfast.session.internal.effect.EffectKeys;
-import dev.holdfast.session.internal.effect.Forks;
 import dev.holdfast.session.internal.fold.RecordedCall;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Entry;
@@ -50,14 +49,7 @@ final class EffectRun<I, O> {
   Optional<Result> begin(Json arguments) {
     long turn = execution.turn.number();
     Optional<String> inherited =
-        Forks.inheritedKey(
-            execution.before,
-            execution.storeId,
-            turn,
-            position,
-            call.name(),
-            arguments,
-            execution.inheritedKeys);
+        execution.inheritedKeys.take(turn, position, call.name(), arguments);
     Json key =
         Json.ofText(
             inherited.orElseGet(

@@ -8,6 +8,7 @@ import dev.holdfast.session.Divergence;
 import dev.holdfast.session.Failure;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.effect.InheritedKeys;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.RecordedCall;
 import dev.holdfast.session.internal.fold.SessionState;
@@ -42,7 +43,7 @@ public final class Execution {
   final OpenTurn turn;
   final ValueCodec values;
   final Surroundings outside;
-  final Set<String> inheritedKeys = ConcurrentHashMap.newKeySet();
+  final InheritedKeys inheritedKeys;
 
   private final Set<String> reached = ConcurrentHashMap.newKeySet();
   private final Queue<String> awaiting = new ConcurrentLinkedQueue<>();
@@ -66,6 +67,7 @@ public final class Execution {
     this.values = values;
     this.outside = outside;
     this.finished = finished;
+    this.inheritedKeys = new InheritedKeys(before, storeId);
     this.compensating =
         turn.calls().keySet().stream().anyMatch(position -> position.startsWith(UNDO));
   }
@@ -151,7 +153,7 @@ public final class Execution {
 
   /** The recorded call at {@code position}, which must be this one; null if there is none. */
   @Nullable RecordedCall recorded(String position, Entry.Kind kind, String name, Json input) {
-    RecordedCall call = turn.calls().get(position);
+    RecordedCall call = turn.calls().isEmpty() ? null : turn.calls().get(position);
     if (call == null) {
       return null;
     }
@@ -200,6 +202,13 @@ public final class Execution {
   void commit(Entry entry) {
     checkHalt();
     if (!outside.commit(entry)) {
+      throw halt(new Ending.Stopped());
+    }
+  }
+
+  /** No step runs for a turn that the store may yet refuse. */
+  void awaitStart() {
+    if (!outside.awaitStart()) {
       throw halt(new Ending.Stopped());
     }
   }

@@ -146,6 +146,11 @@ public final class Replayer {
     }
 
     @Override
+    public boolean awaitStart() {
+      return true;
+    }
+
+    @Override
     public boolean allowsNewCalls() {
       return false;
     }

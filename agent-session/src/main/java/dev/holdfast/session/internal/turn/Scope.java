@@ -68,6 +68,7 @@ class Scope implements Calls {
                   call.name(),
                   recordedInput,
                   () -> {
+                    execution.awaitStart();
                     execution.outside.progress(Progress.Kind.CALL_STARTED, call.name());
                     Result result = new Invocation(execution, call).step(() -> step.run(input));
                     execution.outside.progress(Progress.Kind.CALL_FINISHED, call.name());

@@ -17,6 +17,9 @@ public interface Surroundings {
   /** Returns once {@code entry} and all before it are durable, or false if they may never be. */
   boolean commit(Entry entry);
 
+  /** Returns once the turn's start is durable, or false if it may never be. */
+  boolean awaitStart();
+
   /** Whether calls that are not in the record may be made. If not, the run stops at the first. */
   boolean allowsNewCalls();
 
