@@ -135,6 +135,16 @@ public final class Inspector {
     }
   }
 
+  /**
+   * Lists a stream for a snapshot that does not match its seal, when its events can stand in. The
+   * audit, which reads the whole stream, is left to the supervisor.
+   */
+  public void reportReplaceable(SnapshotRow altered) {
+    if (ledger.database().isWritable()) {
+      enlist(altered.streamId(), List.of(Finding.altered(altered, null, false, null)), null);
+    }
+  }
+
   /** Audits a stream and, if the store is writable, puts what it finds on the work list. */
   public List<Finding> report(String streamId, @Nullable Link witness) {
     List<Finding> findings = audit(streamId, witness, QUICK);

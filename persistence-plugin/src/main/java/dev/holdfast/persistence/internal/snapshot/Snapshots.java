@@ -23,6 +23,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Saves snapshots, and loads the newest one that is intact. */
 public final class Snapshots {
@@ -79,8 +80,10 @@ public final class Snapshots {
     Search search = new Search(inspector.usableHead(streamId), decoder);
     Optional<LoadedSnapshot> loaded = ledger.database().read(sql -> search.run(sql, wanted));
     search.unreadable.forEach((row, cause) -> inspector.reportUnreadable(row, cause));
-    if (search.suspicious) {
+    if (search.suspicious || (search.altered != null && search.head.deletedTo() > 0)) {
       inspector.refuseIfDamaged(streamId, null);
+    } else if (search.altered != null) {
+      inspector.reportReplaceable(search.altered);
     }
     long reached = loaded.map(snapshot -> snapshot.info().sequence()).orElse(0L);
     if (reached < search.head.deletedTo() && !search.bad.isEmpty()) {
@@ -103,6 +106,9 @@ public final class Snapshots {
     final Function<SnapshotRow, Object> decoder;
     final Set<Long> bad = new TreeSet<>();
     final Map<SnapshotRow, Exception> unreadable = new LinkedHashMap<>();
+    @Nullable SnapshotRow altered;
+
+    /** Something other than a broken seal is wrong, which only an audit can explain. */
     boolean suspicious;
 
     Search(Head head, Function<SnapshotRow, Object> decoder) {
@@ -133,11 +139,15 @@ public final class Snapshots {
       List<SnapshotRow> rows = SnapshotTable.find(sql, head.streamId(), chain);
       for (int i = 0; i < chain.size(); i++) {
         SnapshotRow row = i < rows.size() ? rows.get(i) : null;
+        if (row != null && !ledger.verifies(row)) {
+          altered = row;
+          bad.add(chain.get(i));
+          return Optional.empty();
+        }
         boolean intact =
             row != null
                 && row.sequence() == chain.get(i)
                 && Objects.equals(row.parent(), i == 0 ? null : chain.get(i - 1))
-                && ledger.verifies(row)
                 && (i < chain.size() - 1 || SnapshotTie.holds(sql, head, row));
         if (!intact) {
           suspicious = true;
