@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -20,8 +21,10 @@ import java.util.stream.Stream;
 
 /** One run of a suite: what was asked for, a scratch folder, and where results go. */
 public final class Run implements AutoCloseable {
-  /** On two cores the JIT compiler takes about this many rounds to finish. */
-  private static final int WARM_UPS = 8;
+  /** On two busy cores the JIT compiler takes about this long, and then these rounds, to finish. */
+  private static final Duration WARM_UP = Duration.ofSeconds(20);
+
+  private static final int WARM_UPS = 2;
 
   private static final int ROUNDS = 7;
 
@@ -94,6 +97,11 @@ public final class Run implements AutoCloseable {
   public void compare(String name, String unit, Callable<Double> ours, Callable<Double> baseline)
       throws Exception {
     if (wants(name)) {
+      long warm = System.nanoTime() + (quick ? 0 : WARM_UP.toNanos());
+      while (System.nanoTime() - warm < 0) {
+        ours.call();
+        baseline.call();
+      }
       report(name, unit, Comparison.alternate(quick ? 0 : WARM_UPS, rounds(), ours, baseline));
     }
   }

@@ -9,6 +9,7 @@ import dev.holdfast.benchmarks.Suite;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.EmbeddedHoldfast;
+import dev.holdfast.session.SessionId;
 import dev.holdfast.session.Sessions;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -59,13 +60,16 @@ public final class BreadthSuite implements Suite {
     Pass pass = new Pass(backend, Files.createTempDirectory(run.folder(), "pass"), input);
     TestDatabase database = pass.newDatabase();
     Commands.measure(pass, database);
+    Map<String, SessionId> waiting;
     try (EmbeddedHoldfast node = EmbeddedHoldfast.start(database.config())) {
       Sessions<JsonNode, Integer> chats = node.holdfast().register(Turns.CHAT);
       Web web = new Web(node, chats);
       Desks.measure(pass, node, web.desk());
       Turns.measure(pass, node.holdfast(), chats.get("java"));
       web.measure(pass);
+      waiting = Desks.leaveWaiting(node);
     }
+    Commands.act(pass, database, waiting);
     Plugin.measure(pass);
     // The kit brings a store of its own, in H2.
     if (backend == Backend.H2) {

@@ -4,9 +4,11 @@ import dev.holdfast.app.cli.HoldfastCommand;
 import dev.holdfast.benchmarks.Check;
 import dev.holdfast.operator.desk.Views;
 import dev.holdfast.persistence.testing.TestDatabase;
+import dev.holdfast.session.SessionId;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** The command line, inside this JVM so that the time to start one does not hide the rest. */
@@ -35,6 +37,15 @@ final class Commands {
         Views.JSON.readTree(run(database, "replay", id, "--json")).path("turns").asText();
     pass.once("cli fork", () -> run(database, "fork", id, "cli-fork", "--turn", turns));
     pass.once("cli erase", () -> run(database, "erase", "cli-fork"));
+  }
+
+  /** One session for each action, so these should not grow with the store. */
+  static void act(Pass pass, TestDatabase database, Map<String, SessionId> waiting)
+      throws Exception {
+    for (Map.Entry<String, SessionId> action : waiting.entrySet()) {
+      String[] words = (action.getKey() + " " + action.getValue()).split(" ", -1);
+      pass.once("cli " + words[0], () -> run(database, words));
+    }
   }
 
   static String run(TestDatabase database, String... words) {

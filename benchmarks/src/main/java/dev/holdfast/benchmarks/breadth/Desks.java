@@ -89,6 +89,22 @@ final class Desks {
     }
   }
 
+  /**
+   * Leaves one session waiting for each action, for a command line that has the store to itself.
+   */
+  static Map<String, SessionId> leaveWaiting(EmbeddedHoldfast node) {
+    Sessions<String, String> waiting =
+        node.holdfast().register("left", String.class, String.class, Desks::stop);
+    Desk desk = LocalDesk.on(node.holdfast().operations(), () -> {});
+    Map<String, SessionId> sessions = new TreeMap<>();
+    for (String action : List.of("approve", "cancel", "resolve --retry")) {
+      sessions.put(
+          action,
+          stopped(desk, waiting, "cli", action.split(" ", -1)[0], 1).keySet().iterator().next());
+    }
+    return sessions;
+  }
+
   /** New sessions, each with the call that it waits on. */
   private static Map<SessionId, String> stopped(
       Desk desk, Sessions<String, String> waiting, String via, String action, int count) {

@@ -13,17 +13,17 @@ public final class AloneSuite implements Suite {
   @Override
   public void measure(Run run) throws Exception {
     for (int clients : EffectsSuite.CLIENTS) {
-      if (run.wants("effects-" + clients)) {
-        measure(run, "effects-" + clients, clients, HoldfastRunner::new);
-      }
-      if (run.wants("dbos-" + clients)) {
-        measure(run, "dbos-" + clients, clients, DbosRunner::new);
-      }
+      measure(run, "effects-" + clients, clients, HoldfastRunner::new);
+      measure(run, "dbos-" + clients, clients, DbosRunner::new);
+      measure(run, "bare-" + clients, clients, BareRunner::new);
     }
   }
 
   private static void measure(
       Run run, String name, int clients, Function<TestDatabase, Runner> start) throws Exception {
+    if (!run.wants(name)) {
+      return;
+    }
     int seconds = run.seconds(20);
     try (Runner runner = start.apply(run.postgres());
         Side side = new Side(runner, clients, Duration.ofSeconds(1))) {

@@ -5,30 +5,46 @@ import dev.holdfast.benchmarks.Suite;
 import java.time.Duration;
 import java.util.List;
 
-/** The same turns on Holdfast and on DBOS Transact, on one PostgreSQL server. */
+/**
+ * The same turns on Holdfast and on DBOS Transact, on one PostgreSQL server. The names that start
+ * with {@code bare} put {@link BareRunner} in Holdfast's place.
+ */
 public final class EffectsSuite implements Suite {
   static final List<Integer> CLIENTS = List.of(256, 1);
 
   @Override
   public void measure(Run run) throws Exception {
-    if (CLIENTS.stream().noneMatch(clients -> run.wants("effects-" + clients))) {
+    if (CLIENTS.stream()
+        .noneMatch(clients -> run.wants("effects-" + clients) || run.wants("bare-" + clients))) {
       return;
     }
-    try (Runner holdfast = new HoldfastRunner(run.postgres());
-        Runner dbos = new DbosRunner(run.postgres())) {
-      for (int clients : CLIENTS) {
-        String name = "effects-" + clients;
-        if (!run.wants(name)) {
-          continue;
-        }
-        Duration length = Duration.ofMillis(run.size(clients == 1 ? 600 : 1_200));
-        try (Side ours = new Side(holdfast, clients, length);
-            Side theirs = new Side(dbos, clients, length)) {
-          run.compare(name, "effects/s", ours::round, theirs::round);
-          ours.report(run, name, run.rounds());
-          theirs.report(run, "dbos-" + clients, run.rounds());
+    try (Runner dbos = new DbosRunner(run.postgres())) {
+      Side.warmUp(run, dbos, 64, 15);
+      try (Runner holdfast = new HoldfastRunner(run.postgres())) {
+        Side.warmUp(run, holdfast, 64, 20);
+        for (int clients : CLIENTS) {
+          compare(run, "effects-" + clients, clients, holdfast, dbos);
         }
       }
+      try (Runner bare = new BareRunner(run.postgres())) {
+        for (int clients : CLIENTS) {
+          compare(run, "bare-" + clients, clients, bare, dbos);
+        }
+      }
+    }
+  }
+
+  private static void compare(Run run, String name, int clients, Runner runner, Runner dbos)
+      throws Exception {
+    if (!run.wants(name)) {
+      return;
+    }
+    Duration length = Duration.ofMillis(run.size(clients == 1 ? 800 : 1_500));
+    try (Side ours = new Side(runner, clients, length);
+        Side theirs = new Side(dbos, clients, length)) {
+      run.compare(name, "effects/s", ours::round, theirs::round);
+      ours.report(run, name, run.rounds());
+      theirs.report(run, name + "-dbos", run.rounds());
     }
   }
 }

@@ -5,12 +5,14 @@ import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 import javax.management.JMException;
 import javax.management.ObjectName;
 import org.HdrHistogram.ConcurrentHistogram;
@@ -30,7 +32,10 @@ final class Load implements AutoCloseable {
     threads = Executors.newFixedThreadPool(clients);
   }
 
-  /** What one round did. Times are those of whole turns; CPU and allocation are the whole JVM's. */
+  /**
+   * What one round did. Times are those of whole turns; allocation and the first CPU figure are the
+   * whole JVM's.
+   */
   record Round(
       List<Integer> turns,
       long effects,
@@ -38,7 +43,8 @@ final class Load implements AutoCloseable {
       double p50Millis,
       double p99Millis,
       double allocatedPerEffect,
-      double cpuMicrosPerEffect) {}
+      double cpuMicrosPerEffect,
+      double serverMicrosPerEffect) {}
 
   /** Starts turns for {@code length}, and counts the time until the last has ended. */
   Round round(String prefix, Duration length)
@@ -46,7 +52,8 @@ final class Load implements AutoCloseable {
     Histogram nanos = new ConcurrentHistogram(TimeUnit.HOURS.toNanos(1), 3);
     long calls = runner.calls();
     long allocated = allocatedBytes();
-    long cpu = cpuNanos();
+    long cpu = cpuNanos(ProcessHandle.current());
+    Map<ProcessHandle, Long> server = serverCpuNanos();
     long start = System.nanoTime();
     List<Future<Integer>> running = new ArrayList<>();
     for (int client = 0; client < clients; client++) {
@@ -67,7 +74,14 @@ final class Load implements AutoCloseable {
         nanos.getValueAtPercentile(50) / 1e6,
         nanos.getValueAtPercentile(99) / 1e6,
         (double) (allocatedBytes() - allocated) / effects,
-        (cpuNanos() - cpu) / 1e3 / effects);
+        (cpuNanos(ProcessHandle.current()) - cpu) / 1e3 / effects,
+        serverCpuNanos().entrySet().stream()
+                .mapToLong(
+                    process -> process.getValue() - server.getOrDefault(process.getKey(), 0L))
+                .filter(nanosUsed -> nanosUsed > 0)
+                .sum()
+            / 1e3
+            / effects);
   }
 
   private int play(String client, long until, Histogram nanos) {
@@ -94,8 +108,21 @@ final class Load implements AutoCloseable {
                 new ObjectName(ManagementFactory.THREAD_MXBEAN_NAME), "TotalThreadAllocatedBytes");
   }
 
-  private static long cpuNanos() {
-    return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
+  /** Of each PostgreSQL process on this machine. One that ends within a round is missed. */
+  private static Map<ProcessHandle, Long> serverCpuNanos() {
+    return ProcessHandle.allProcesses()
+        .filter(
+            process ->
+                process
+                    .info()
+                    .command()
+                    .filter(command -> command.contains("postgres"))
+                    .isPresent())
+        .collect(Collectors.toMap(process -> process, Load::cpuNanos));
+  }
+
+  private static long cpuNanos(ProcessHandle process) {
+    return process.info().totalCpuDuration().orElse(Duration.ZERO).toNanos();
   }
 
   @Override

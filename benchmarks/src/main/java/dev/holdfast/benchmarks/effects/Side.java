@@ -22,6 +22,14 @@ final class Side implements AutoCloseable {
     storedBefore = runner.storedBytes();
   }
 
+  /** Runs a runner until its code is compiled, which on two busy cores takes half a minute. */
+  static void warmUp(Run run, Runner runner, int clients, int seconds) throws Exception {
+    try (Side side =
+        new Side(runner, clients, Duration.ofMillis(run.isQuick() ? 1 : 1000L * seconds))) {
+      side.round();
+    }
+  }
+
   /** Effects per second. */
   double round() throws Exception {
     Load.Round round = load.round("client-", length);
@@ -39,6 +47,10 @@ final class Side implements AutoCloseable {
     run.report(name + "-p99", "ms a turn", spread(last, Load.Round::p99Millis));
     run.report(
         name + "-cpu", "us of the JVM's an effect", spread(last, Load.Round::cpuMicrosPerEffect));
+    run.report(
+        name + "-server-cpu",
+        "us of PostgreSQL's an effect",
+        spread(last, Load.Round::serverMicrosPerEffect));
     run.report(
         name + "-allocated", "bytes an effect", spread(last, Load.Round::allocatedPerEffect));
     double effects = rounds.stream().mapToDouble(Load.Round::effects).sum();

@@ -13,22 +13,20 @@ import java.util.Optional;
 /** Throughput against the number of sessions, on both sides. {@code --plot=FILE} draws it. */
 public final class SweepSuite implements Suite {
   private static final List<Integer> SESSIONS = List.of(1, 4, 16, 64, 256);
-  private static final int ROUNDS = 3;
+  private static final int ROUNDS = 5;
 
   @Override
   public void measure(Run run) throws Exception {
     List<Comparison> points = new ArrayList<>();
     try (Runner holdfast = new HoldfastRunner(run.postgres());
         Runner dbos = new DbosRunner(run.postgres())) {
-      try (Side ours = new Side(holdfast, 64, Duration.ofMillis(run.size(12_000)));
-          Side theirs = new Side(dbos, 64, Duration.ofMillis(run.size(8_000)))) {
-        Comparison.alternate(0, 1, ours::round, theirs::round);
-      }
-      Duration length = Duration.ofMillis(run.size(700));
+      Side.warmUp(run, holdfast, 64, 25);
+      Side.warmUp(run, dbos, 64, 15);
+      Duration length = Duration.ofMillis(run.size(1_000));
       for (int sessions : SESSIONS) {
         try (Side ours = new Side(holdfast, sessions, length);
             Side theirs = new Side(dbos, sessions, length)) {
-          Comparison point = Comparison.alternate(0, ROUNDS, ours::round, theirs::round);
+          Comparison point = Comparison.alternate(1, ROUNDS, ours::round, theirs::round);
           run.report("sessions-" + sessions, "effects/s", point);
           points.add(point);
         }

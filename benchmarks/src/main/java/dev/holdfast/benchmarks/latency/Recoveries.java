@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.apache.pekko.actor.typed.Props;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -54,14 +55,14 @@ record Recoveries(String name, int snapshotEvery, int turns) {
                     "holdfast.scrubber.enabled",
                     false))
             .withFallback(database.config());
-    Payments.fill(config, 2 * each, turns);
+    fill(config, 2 * each);
     try (EmbeddedHoldfast node = EmbeddedHoldfast.start(config)) {
       Store store = HoldfastPlugin.get(node.system()).store();
       try (StorageFaults faults = StorageFaults.open(database.location())) {
         for (int session = each; session < 2 * each; session++) {
           String stream = Payments.id(session).streamId();
           List<SnapshotInfo> snapshots = store.snapshots(stream);
-          Check.equal("Snapshots", snapshots.size(), 2);
+
           faults.flip(Row.snapshot(stream, snapshots.get(1).sequence()), "snapshot_payload", 20, 3);
         }
       }
@@ -92,6 +93,21 @@ record Recoveries(String name, int snapshotEvery, int turns) {
                             Spread.of(Arrays.copyOfRange(millis, i * batch, (i + 1) * batch))
                                 .median())
                     .toArray()));
+      }
+    }
+  }
+
+  /** Snapshots are saved in the background, and a node that stops drops those that are waiting. */
+  private void fill(Config config, int sessions) {
+    try (EmbeddedHoldfast node = EmbeddedHoldfast.start(config)) {
+      Payments.play(node.holdfast().register(Payments.AGENT), 0, sessions, 0, turns);
+      Store store = HoldfastPlugin.get(node.system()).store();
+      long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
+      for (int session = 0; session < sessions; session++) {
+        while (store.snapshots(Payments.id(session).streamId()).size() < 2) {
+          Check.that(System.nanoTime() - deadline < 0, "A snapshot was never saved");
+          LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+        }
       }
     }
   }
