@@ -1,6 +1,7 @@
 package dev.holdfast.session;
 
 import static dev.holdfast.session.TestNode.get;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,7 +16,9 @@ import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.snapshot.Checkpoints;
 import dev.holdfast.session.internal.snapshot.Delta;
 import dev.holdfast.session.internal.snapshot.Loader;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -248,5 +251,26 @@ class RestartTest {
               .get("s");
       assertThat(get(session.ask("r1", "hello"))).isEqualTo("hello");
     }
+  }
+
+  @Test
+  void erasingASessionThatIsNotInMemoryLogsNoFailure(@TempDir Path folder) {
+    TestDatabase database = Backend.H2.create(folder);
+    SessionId id;
+    try (TestNode node = new TestNode(database)) {
+      Session<String, String> session = node.session("echo", (turn, request) -> request);
+      get(session.ask("r1", "hello"));
+      id = session.id();
+    }
+    PrintStream usual = System.err;
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    try (TestNode node = new TestNode(database)) {
+      System.setErr(new PrintStream(log, true, UTF_8));
+      get(node.operations.erase(id));
+      assertThat(node.store().stream(id.streamId()).orElseThrow().erased()).isTrue();
+    } finally {
+      System.setErr(usual);
+    }
+    assertThat(log.toString(UTF_8)).doesNotContain("ErasedStreamException");
   }
 }

@@ -2,6 +2,7 @@ package dev.holdfast.session.internal.entity;
 
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.wire.Answer;
+import dev.holdfast.session.internal.wire.Command;
 import dev.holdfast.session.internal.wire.Fragment;
 import dev.holdfast.session.internal.wire.Message;
 import dev.holdfast.session.internal.wire.Reassembly;
@@ -44,6 +45,12 @@ final class Doorway extends BehaviorInterceptor<Message, Message> {
           .orElse(Behaviors.same());
     }
     if (message instanceof Request request) {
+      if (request.command() instanceof Command.Evict) {
+        // At once: a session that was not in memory would go on to recover its erased stream, and
+        // log that as a failure.
+        request.caller().answer(new Answer.Done());
+        return Behaviors.stopped();
+      }
       if (!inbox.admit(request, limit)) {
         request
             .caller()

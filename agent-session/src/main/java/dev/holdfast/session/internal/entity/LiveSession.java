@@ -165,10 +165,7 @@ final class LiveSession {
       retryDiverged = true;
       return running == null ? advance(state) : Next.WAIT;
     }
-    if (command instanceof Command.Evict) {
-      inbox.answer(request.caller(), new Answer.Done());
-      return Next.STOP;
-    }
+
     upkeep.usedByClient();
     if (command instanceof Command.Ask ask) {
       if (!requests.take(state, running != null, request, ask) || running != null) {
