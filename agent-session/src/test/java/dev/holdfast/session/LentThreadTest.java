@@ -41,6 +41,9 @@ class LentThreadTest {
   }
 
   @Test
+  @org.junit.jupiter.api.condition.EnabledForJreRange(
+      maxVersion = 20,
+      disabledReason = "Virtual threads are not lent")
   void theThreadThatWaitsForAnIntentCommitsIt() {
     AtomicReference<Thread> running = new AtomicReference<>(Thread.currentThread());
     AtomicBoolean seen = new AtomicBoolean();
@@ -117,40 +120,6 @@ class LentThreadTest {
     assertThat(get(session.ask("r1", ""))).isEqualTo("200 kept");
     assertThat(keys).hasSize(200).doesNotHaveDuplicates();
     assertThat(node.store().verify(session.id().streamId())).isEmpty();
-  }
-
-  @Test
-  void aDeepStackIsNotLent() {
-    AtomicReference<Thread> running = new AtomicReference<>(Thread.currentThread());
-    Session<String, String> session =
-        node.session(
-            "deep",
-            (turn, request) ->
-                descend(
-                    300,
-                    () -> {
-                      // Enough for the stack to have been measured.
-                      IntStream.range(0, 40).forEach(call -> pay(turn));
-                      running.set(Thread.currentThread());
-                      IntStream.range(0, 300).forEach(call -> pay(turn));
-                    }));
-    CompletableFuture<String> reply = session.ask("r1", "").toCompletableFuture();
-    while (!reply.isDone()) {
-      List<String> frames =
-          Stream.of(running.get().getStackTrace()).map(StackTraceElement::toString).toList();
-      if (frames.stream().anyMatch(frame -> frame.contains(".pay("))) {
-        assertThat(frames).noneMatch(frame -> frame.contains("org.postgresql."));
-      }
-    }
-    assertThat(get(reply)).isEqualTo("done");
-  }
-
-  private static String descend(int levels, Runnable work) {
-    if (levels > 0) {
-      return descend(levels - 1, work);
-    }
-    work.run();
-    return "done";
   }
 
   private static void pay(Turn turn) {

@@ -17,13 +17,11 @@ public final class Errands {
   /** A write takes about five. The bound keeps a thread from being drawn into others' work. */
   private static final int MAX_ERRANDS = 16;
 
-  /** A runaway recursion must overflow in its own code, not in an actor or a JDBC driver. */
-  private static final int MAX_FRAMES = 256;
-
-  /** Measuring the stack takes a tenth as long as a write. */
-  private static final int LOANS_PER_MEASURE = 16;
-
-  private static final ThreadLocal<Integer> UNMEASURED_LOANS = ThreadLocal.withInitial(() -> 0);
+  /**
+   * Stack for the errands, several times over. A runaway recursion must overflow in its own code,
+   * not in an actor or a JDBC driver.
+   */
+  private static final int SPARE_FRAMES = 2048;
 
   private static final ThreadLocal<@Nullable Queue<Errand>> WAITING = new ThreadLocal<>();
 
@@ -38,7 +36,7 @@ public final class Errands {
 
   /** Calls {@code start}, then runs the errands that follow from it. */
   public static <T> T runAfter(Supplier<T> start) {
-    if (areTaken() || !hasStackToSpare()) {
+    if (areTaken() || isVirtual() || !hasStackToSpare()) {
       return start.get();
     }
     Queue<Errand> waiting = new ArrayDeque<>();
@@ -74,15 +72,21 @@ public final class Errands {
     requireNonNull(WAITING.get()).add(errand);
   }
 
+  /** A virtual thread could lose its carrier to other code, and hold up a whole lane meanwhile. */
+  private static boolean isVirtual() {
+    return Thread.currentThread().getClass().getName().equals("java.lang.VirtualThread");
+  }
+
+  /** Walking the stack to count its frames would take a tenth as long as the write. */
   private static boolean hasStackToSpare() {
-    int loans = UNMEASURED_LOANS.get();
-    if (loans == 0
-        && StackWalker.getInstance()
-            .walk(frames -> frames.skip(MAX_FRAMES).findAny())
-            .isPresent()) {
+    try {
+      return descend(SPARE_FRAMES) == SPARE_FRAMES;
+    } catch (StackOverflowError e) {
       return false;
     }
-    UNMEASURED_LOANS.set((loans + 1) % LOANS_PER_MEASURE);
-    return true;
+  }
+
+  private static int descend(int frames) {
+    return frames == 0 ? 0 : descend(frames - 1) + 1;
   }
 }

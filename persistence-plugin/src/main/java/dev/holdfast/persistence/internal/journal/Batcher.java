@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Handles everything that was submitted while it was busy as one batch, one batch at a time. An
- * item that comes alone is handled at once, and by its own thread if that takes {@link Errands}.
+ * item that comes alone is handled at once.
  */
 public final class Batcher<T> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Batcher.class);
@@ -59,6 +59,21 @@ public final class Batcher<T> implements AutoCloseable {
   }
 
   public void submit(T item) {
+    if (admit(item)) {
+      wakeIfDue();
+    }
+  }
+
+  /** The same, for a handler that can run on the thread of the application's code. */
+  void submitAsErrand(T item) {
+    if (!Errands.areTaken()) {
+      submit(item);
+    } else if (admit(item)) {
+      Errands.add(new Errands.Errand(() -> handleIfAlone(item), this::wakeIfDue, true));
+    }
+  }
+
+  private boolean admit(T item) {
     if (!queue.offer(item)) {
       onFailure.accept(
           item,
@@ -68,11 +83,10 @@ public final class Batcher<T> implements AutoCloseable {
                   + " requests are waiting. Nothing was stored."));
     } else if (closing && queue.remove(item)) {
       onFailure.accept(item, new StoreUnavailableException("The store is closed"));
-    } else if (Errands.areTaken()) {
-      Errands.add(new Errands.Errand(() -> handleIfAlone(item), this::wakeIfDue, true));
     } else {
-      wakeIfDue();
+      return true;
     }
+    return false;
   }
 
   /** Whether an item would probably be handled alone. */
@@ -140,10 +154,10 @@ public final class Batcher<T> implements AutoCloseable {
     try {
       handler.accept(batch);
     } catch (RuntimeException | Error e) {
+      batch.forEach(item -> onFailure.accept(item, e));
       if (!(e instanceof StoreException)) {
         LOG.error("A batch of {} requests failed", batch.size(), e);
       }
-      batch.forEach(item -> onFailure.accept(item, e));
     }
   }
 

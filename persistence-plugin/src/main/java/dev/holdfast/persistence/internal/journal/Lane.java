@@ -106,7 +106,9 @@ public final class Lane implements AutoCloseable {
   }
 
   CompletableFuture<Head> append(Write write, Executor answerOn) {
-    return submit(new Request(write.streamId(), write, 0, answerOn));
+    Request request = new Request(write.streamId(), write, 0, answerOn);
+    batcher.submitAsErrand(request);
+    return request.answer;
   }
 
   /**
@@ -114,7 +116,9 @@ public final class Lane implements AutoCloseable {
    * snapshot's number.
    */
   public CompletableFuture<Head> readHead(String streamId, long snapshotSequence) {
-    return submit(new Request(streamId, null, snapshotSequence, dispatcher));
+    Request request = new Request(streamId, null, snapshotSequence, dispatcher);
+    batcher.submit(request);
+    return request.answer;
   }
 
   /** The head that was last read or written. */
@@ -125,11 +129,6 @@ public final class Lane implements AutoCloseable {
 
   public boolean isQuiet() {
     return batcher.isQuiet();
-  }
-
-  private CompletableFuture<Head> submit(Request request) {
-    batcher.submit(request);
-    return request.answer;
   }
 
   private void serve(List<Request> batch) {
@@ -150,26 +149,29 @@ public final class Lane implements AutoCloseable {
   private void settle(List<Request> batch) {
     List<Request> open = batch;
     boolean interrupted = false;
-    while (!open.isEmpty()) {
-      // On a borrowed thread an interrupt is its owner's, and would fail every further round.
-      interrupted |= Thread.interrupted();
-      List<Request> round = firstOfEachStream(open);
-      StoreException trouble = null;
-      try {
-        readHeads(round);
-        commit(prepare(round));
-      } catch (StoreException e) {
-        trouble = e;
-      } finally {
-        answers.send();
+    try {
+      while (!open.isEmpty()) {
+        // On a borrowed thread an interrupt is its owner's, and would fail every further round.
+        interrupted |= Thread.interrupted();
+        List<Request> round = firstOfEachStream(open);
+        StoreException trouble = null;
+        try {
+          readHeads(round);
+          commit(prepare(round));
+        } catch (StoreException e) {
+          trouble = e;
+        } finally {
+          answers.send();
+        }
+        open = stillOpen(open, trouble);
+        if (trouble != null && !open.isEmpty()) {
+          LockSupport.parkNanos(RETRY_PAUSE_NANOS);
+        }
       }
-      open = stillOpen(open, trouble);
-      if (trouble != null && !open.isEmpty()) {
-        LockSupport.parkNanos(RETRY_PAUSE_NANOS);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
       }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
     }
   }
 
