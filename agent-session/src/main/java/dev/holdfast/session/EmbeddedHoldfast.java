@@ -48,12 +48,14 @@ public final class EmbeddedHoldfast implements AutoCloseable {
 
   /** A loaded configuration has the libraries' defaults in it, which would hide {@code ours}. */
   private static Config withoutDefaults(Config config, Config ours) {
+    Config resolved =
+        config.resolve(
+            com.typesafe.config.ConfigResolveOptions.defaults().setAllowUnresolved(true));
     Config chosen = config;
     for (Map.Entry<String, com.typesafe.config.ConfigValue> setting : ours.entrySet()) {
       String path = setting.getKey();
-      if (config.isResolved()
-          && config.hasPath(path)
-          && "reference.conf".equals(config.getValue(path).origin().resource())) {
+      if (resolved.hasPath(path)
+          && "reference.conf".equals(resolved.getValue(path).origin().resource())) {
         chosen = chosen.withoutPath(path);
       }
     }

@@ -242,7 +242,9 @@ class RestartTest {
   @Test
   void anEmbeddedNodeStartsFromALoadedConfiguration(@TempDir Path folder) {
     try (EmbeddedHoldfast node =
-        EmbeddedHoldfast.start(ConfigFactory.load(Backend.H2.create(folder).config()))) {
+        EmbeddedHoldfast.start(
+            ConfigFactory.parseString("holdfast.store.user = ${?NOT_SET}")
+                .withFallback(ConfigFactory.load(Backend.H2.create(folder).config())))) {
       assertThat(node.system().settings().config().getString("pekko.remote.artery.transport"))
           .isEqualTo("tls-tcp");
       Session<String, String> session =

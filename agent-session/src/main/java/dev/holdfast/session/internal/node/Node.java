@@ -112,6 +112,11 @@ public final class Node {
       throw new IllegalStateException(
           "Sessions run under Cluster Sharding. Add include \"holdfast-single-node\" or include \"holdfast-cluster\" to the configuration.");
     }
+    if (config.getBoolean("holdfast.single-node")
+        && !config.getStringList("pekko.cluster.seed-nodes").isEmpty()) {
+      throw new IllegalStateException(
+          "A single node joins no one, but pekko.cluster.seed-nodes is set. For a cluster, add include \"holdfast-cluster\" to the configuration.");
+    }
     if (!config.getBoolean("holdfast.single-node")
         && config.getString("pekko.cluster.downing-provider-class").isEmpty()) {
       throw new IllegalStateException(
