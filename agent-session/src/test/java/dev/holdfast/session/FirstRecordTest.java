@@ -4,7 +4,9 @@ import static dev.holdfast.session.TestNode.get;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.persistence.metrics.EventFeed;
+import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.session.internal.record.RecordCodec;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -14,6 +16,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.persistence.typed.PublishedEvent;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * A turn's start waits to share a record with its first intent, and with nothing that must follow
@@ -74,6 +77,24 @@ class FirstRecordTest extends OnSharedNode {
     node.awaitStatus(session.id(), SessionStatus.RUNNING);
     reply.complete("done");
     assertThat(get(asked)).isEqualTo("done");
+  }
+
+  @Test
+  void aStartIsStoredWhileItsTurnWaitsForASlot(@TempDir Path folder) {
+    try (TestNode full =
+        new TestNode(Backend.H2.create(folder), "holdfast.sessions.max-running-turns = 1")) {
+      CompletableFuture<String> reply = new CompletableFuture<>();
+      Session<String, String> first = full.session("first", (turn, request) -> reply.join());
+      get(first.submit("r1", ""));
+      Session<String, String> second = full.session("second", (turn, request) -> request);
+      CompletionStage<String> asked = second.ask("r1", "next");
+      try {
+        full.awaitStatus(second.id(), SessionStatus.RUNNING);
+      } finally {
+        reply.complete("done");
+      }
+      assertThat(get(asked)).isEqualTo("next");
+    }
   }
 
   @Test

@@ -54,6 +54,11 @@ final class Interception implements InvocationHandler {
         definition.replyType(),
         (turn, request) -> {
           context.lifeline.check();
+          if (context.lifeline.isUnderCrashTest()) {
+            // Progress waits until the start is stored, which so has a commit of its own in every
+            // run.
+            turn.progress("");
+          }
           return definition
               .agent()
               .run(

@@ -72,21 +72,25 @@ final class LiveTurn implements Surroundings {
   }
 
   void start(SessionState state, AgentDefinition<?, ?> agent) {
-    host.threads()
-        .run(
-            () -> {
-              if (claimed.compareAndSet(false, true)) {
-                outbox.flushSoon();
-                Ending ending = new Ending.Stopped();
-                try {
-                  ending =
-                      new Execution(host.storeId(), id, state, host.values(), this, false)
-                          .run(agent);
-                } finally {
-                  finish(ending);
-                }
-              }
-            });
+    boolean hasSlot =
+        host.threads()
+            .run(
+                () -> {
+                  if (claimed.compareAndSet(false, true)) {
+                    outbox.flushSoon();
+                    Ending ending = new Ending.Stopped();
+                    try {
+                      ending =
+                          new Execution(host.storeId(), id, state, host.values(), this, false)
+                              .run(agent);
+                    } finally {
+                      finish(ending);
+                    }
+                  }
+                });
+    if (!hasSlot) {
+      writeStart();
+    }
   }
 
   private void finish(Ending ending) {

@@ -45,16 +45,19 @@ public final class TurnThreads {
     return waiting.get();
   }
 
-  void run(Runnable turn) {
+  /** False if the turn has to wait for a slot. */
+  boolean run(Runnable turn) {
     waiting.incrementAndGet();
     queue.add(turn);
-    startWorker();
+    return startWorker();
   }
 
-  private void startWorker() {
-    if (!queue.isEmpty() && slots.tryAcquire()) {
+  private boolean startWorker() {
+    boolean free = !queue.isEmpty() && slots.tryAcquire();
+    if (free) {
       threads.execute(this::work);
     }
+    return free;
   }
 
   private void work() {

@@ -66,6 +66,7 @@ final class EffectRun<I, O> {
             new Entry.Called(
                 position, Entry.Kind.EFFECT, call.name(), arguments, key, attempt, null, null);
     if (inherited.isPresent()) {
+      execution.awaitStart();
       execution.outside.record(intent.apply(null));
       return settle(arguments, key, attempts.fateOf(null));
     }

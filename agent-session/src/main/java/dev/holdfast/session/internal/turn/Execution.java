@@ -206,7 +206,7 @@ public final class Execution {
     }
   }
 
-  /** No step runs for a turn that the store may yet refuse. */
+  /** Nothing is called for a turn that the store may yet refuse. */
   void awaitStart() {
     if (!outside.awaitStart()) {
       throw halt(new Ending.Stopped());
