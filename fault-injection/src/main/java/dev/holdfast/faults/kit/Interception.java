@@ -2,6 +2,7 @@ package dev.holdfast.faults.kit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.faults.internal.Proxies;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Call;
 import dev.holdfast.session.CallFailedException;

@@ -1,5 +1,6 @@
 package dev.holdfast.faults.kit;
 
+import dev.holdfast.faults.internal.Proxies;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.Callable;

@@ -1,10 +1,7 @@
 package dev.holdfast.faults.cluster.node;
 
-import static java.util.Objects.requireNonNull;
-
 import com.zaxxer.hikari.HikariDataSource;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
+import dev.holdfast.faults.internal.Proxies;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.function.UnaryOperator;
@@ -38,26 +35,20 @@ final class TappedPool extends HikariDataSource {
       holds.reach(Moment.READING_MIRROR, "");
     }
     Connection connection = super.getConnection();
-    return (Connection)
-        Proxy.newProxyInstance(
-            getClass().getClassLoader(),
-            new Class<?>[] {Connection.class},
-            (proxy, method, arguments) -> {
-              boolean commit = method.getName().equals("commit");
-              if (method.getName().equals("prepareStatement")) {
-                arguments[0] = rewrite.apply((String) arguments[0]);
-              } else if (commit && (repair || append)) {
-                holds.reach(repair ? Moment.REPAIR_UNCOMMITTED : Moment.APPEND_UNCOMMITTED, "");
-              }
-              try {
-                Object result = method.invoke(connection, arguments);
-                if (commit && repair) {
-                  holds.reach(Moment.REPAIR_COMMITTED, "");
-                }
-                return result;
-              } catch (InvocationTargetException e) {
-                throw requireNonNull(e.getCause());
-              }
-            });
+    return Proxies.of(
+        Connection.class,
+        (proxy, method, arguments) -> {
+          boolean commit = method.getName().equals("commit");
+          if (method.getName().equals("prepareStatement")) {
+            arguments[0] = rewrite.apply((String) arguments[0]);
+          } else if (commit && (repair || append)) {
+            holds.reach(repair ? Moment.REPAIR_UNCOMMITTED : Moment.APPEND_UNCOMMITTED, "");
+          }
+          Object result = Proxies.forward(connection, method, arguments);
+          if (commit && repair) {
+            holds.reach(Moment.REPAIR_COMMITTED, "");
+          }
+          return result;
+        });
   }
 }

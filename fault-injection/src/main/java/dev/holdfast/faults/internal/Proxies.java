@@ -1,4 +1,4 @@
-package dev.holdfast.faults.kit;
+package dev.holdfast.faults.internal;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,15 +8,15 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 
 /** Stands in for an interface with many methods, of which few matter. */
-final class Proxies {
+public final class Proxies {
   private Proxies() {}
 
-  static <T> T of(Class<T> type, InvocationHandler handler) {
+  public static <T> T of(Class<T> type, InvocationHandler handler) {
     return type.cast(
         Proxy.newProxyInstance(Proxies.class.getClassLoader(), new Class<?>[] {type}, handler));
   }
 
-  static Object forward(Object target, Method method, Object[] arguments) throws Throwable {
+  public static Object forward(Object target, Method method, Object[] arguments) throws Throwable {
     try {
       return method.invoke(target, arguments);
     } catch (InvocationTargetException e) {
