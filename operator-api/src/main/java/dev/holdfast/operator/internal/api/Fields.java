@@ -29,12 +29,7 @@ final class Fields {
                   .with(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
                   .readTree(body);
     } catch (IOException e) {
-      throw new IllegalArgumentException(
-          "The body is not valid JSON: "
-              + (e instanceof JsonProcessingException json
-                  ? json.getOriginalMessage()
-                  : e.getMessage()),
-          e);
+      throw new IllegalArgumentException("The body is not valid JSON: " + complaint(e), e);
     }
     if (!object.isObject()) {
       throw new IllegalArgumentException("The body must be a JSON object");
@@ -48,6 +43,11 @@ final class Fields {
                     "The body has a field " + name + ", but may have only " + List.of(known));
               }
             });
+  }
+
+  /** Without the location that Jackson appends. */
+  static @Nullable String complaint(IOException e) {
+    return e instanceof JsonProcessingException json ? json.getOriginalMessage() : e.getMessage();
   }
 
   /** Any value, null included. */

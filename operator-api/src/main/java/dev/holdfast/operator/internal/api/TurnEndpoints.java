@@ -1,6 +1,5 @@
 package dev.holdfast.operator.internal.api;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.operator.desk.Stages;
 import dev.holdfast.operator.desk.Views;
@@ -62,11 +61,7 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
           .readValue(json);
     } catch (IOException e) {
       throw new IllegalArgumentException(
-          "The request does not fit this agent: "
-              + (e instanceof JsonProcessingException known
-                  ? known.getOriginalMessage()
-                  : e.getMessage()),
-          e);
+          "The request does not fit this agent: " + Fields.complaint(e), e);
     }
   }
 
