@@ -52,7 +52,7 @@ final class Load implements AutoCloseable {
     Histogram nanos = new ConcurrentHistogram(TimeUnit.HOURS.toNanos(1), 3);
     long calls = runner.calls();
     long allocated = allocatedBytes();
-    long cpu = cpuNanos(ProcessHandle.current());
+    long cpu = cpuNanos();
     Map<ProcessHandle, Long> server = serverCpuNanos();
     long start = System.nanoTime();
     List<Future<Integer>> running = new ArrayList<>();
@@ -74,7 +74,7 @@ final class Load implements AutoCloseable {
         nanos.getValueAtPercentile(50) / 1e6,
         nanos.getValueAtPercentile(99) / 1e6,
         (double) (allocatedBytes() - allocated) / effects,
-        (cpuNanos(ProcessHandle.current()) - cpu) / 1e3 / effects,
+        (cpuNanos() - cpu) / 1e3 / effects,
         serverCpuNanos().entrySet().stream()
                 .mapToLong(
                     process -> process.getValue() - server.getOrDefault(process.getKey(), 0L))
@@ -118,11 +118,14 @@ final class Load implements AutoCloseable {
                     .command()
                     .filter(command -> command.contains("postgres"))
                     .isPresent())
-        .collect(Collectors.toMap(process -> process, Load::cpuNanos));
+        .collect(
+            Collectors.toMap(
+                process -> process,
+                process -> process.info().totalCpuDuration().orElse(Duration.ZERO).toNanos()));
   }
 
-  private static long cpuNanos(ProcessHandle process) {
-    return process.info().totalCpuDuration().orElse(Duration.ZERO).toNanos();
+  private static long cpuNanos() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
   }
 
   @Override

@@ -7,33 +7,31 @@ import com.typesafe.config.ConfigFactory;
 import dev.holdfast.benchmarks.Check;
 import dev.holdfast.benchmarks.Run;
 import dev.holdfast.benchmarks.Spread;
+import dev.holdfast.faults.cluster.faults.Patience;
 import dev.holdfast.faults.storage.Row;
 import dev.holdfast.faults.storage.StorageFaults;
 import dev.holdfast.persistence.HoldfastPlugin;
 import dev.holdfast.persistence.SnapshotInfo;
 import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.metrics.EventFeed;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.SessionEvent;
 import dev.holdfast.session.Sessions;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
-import org.apache.pekko.actor.typed.Props;
-import org.apache.pekko.actor.typed.javadsl.Behaviors;
 
 /**
  * A client's wait for the state of a session that is not in memory, on H2. Each session has two
  * snapshots and a tail, and is recovered once.
  */
-@SuppressWarnings(
-    "serial") // Pekko's function types are Serializable, but these lambdas stay local.
 record Recoveries(String name, int snapshotEvery, int turns) {
   /** The demo's session, and one at the default interval with a tail of average length. */
   static final List<Recoveries> SHAPES =
@@ -62,7 +60,7 @@ record Recoveries(String name, int snapshotEvery, int turns) {
         for (int session = each; session < 2 * each; session++) {
           String stream = Payments.id(session).streamId();
           List<SnapshotInfo> snapshots = store.snapshots(stream);
-
+          Check.equal("Snapshots", snapshots.size(), 2);
           faults.flip(Row.snapshot(stream, snapshots.get(1).sequence()), "snapshot_payload", 20, 3);
         }
       }
@@ -102,12 +100,11 @@ record Recoveries(String name, int snapshotEvery, int turns) {
     try (EmbeddedHoldfast node = EmbeddedHoldfast.start(config)) {
       Payments.play(node.holdfast().register(Payments.AGENT), 0, sessions, 0, turns);
       Store store = HoldfastPlugin.get(node.system()).store();
-      long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
       for (int session = 0; session < sessions; session++) {
-        while (store.snapshots(Payments.id(session).streamId()).size() < 2) {
-          Check.that(System.nanoTime() - deadline < 0, "A snapshot was never saved");
-          LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
-        }
+        String stream = Payments.id(session).streamId();
+        Check.that(
+            Patience.within(Duration.ofMinutes(1), () -> store.snapshots(stream).size() >= 2),
+            "A snapshot was never saved");
       }
     }
   }
@@ -115,22 +112,10 @@ record Recoveries(String name, int snapshotEvery, int turns) {
   /** Hears every recovery on the node from now on. */
   static BlockingQueue<SessionEvent.Recovered> recoveries(EmbeddedHoldfast node) {
     BlockingQueue<SessionEvent.Recovered> heard = new LinkedBlockingQueue<>();
-    var listener =
-        node.system()
-            .systemActorOf(
-                Behaviors.<SessionEvent.Recovered>receiveMessage(
-                    event -> {
-                      heard.add(event);
-                      return Behaviors.same();
-                    }),
-                "recoveries",
-                Props.empty());
-    node.system()
-        .classicSystem()
-        .getEventStream()
-        .subscribe(
-            org.apache.pekko.actor.typed.javadsl.Adapter.toClassic(listener),
-            SessionEvent.Recovered.class);
+    EventFeed.subscribe(
+        (org.apache.pekko.actor.ExtendedActorSystem) node.system().classicSystem(),
+        SessionEvent.Recovered.class,
+        heard::add);
     return heard;
   }
 }
