@@ -76,7 +76,7 @@ public final class HoldfastPlugin implements Extension {
   }
 
   /**
-   * * Saves a state or {@link SnapshotDelta} for event {@code sequence}, without pausing its actor.
+   * Saves a state or {@link SnapshotDelta} for event {@code sequence}, without pausing its actor.
    */
   public CompletionStage<SnapshotInfo> saveSnapshot(
       String streamId, long sequence, Object snapshot) {

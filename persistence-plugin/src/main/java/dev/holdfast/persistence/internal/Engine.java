@@ -118,8 +118,12 @@ public final class Engine {
     return laneOf(streamId);
   }
 
+  /**
+   * An interrupt would close an H2 file, and the application's DataSource may tie a connection to
+   * the thread's own transaction.
+   */
   public boolean canBorrowThread(String streamId) {
-    return store.ledger().database().servesAnyThread() && laneOf(streamId).isQuiet();
+    return store.ledger().database().hasOwnServerPool() && laneOf(streamId).isQuiet();
   }
 
   private Lane laneOf(String streamId) {

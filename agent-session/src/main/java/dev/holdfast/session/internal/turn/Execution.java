@@ -153,7 +153,7 @@ public final class Execution {
 
   /** The recorded call at {@code position}, which must be this one; null if there is none. */
   @Nullable RecordedCall recorded(String position, Entry.Kind kind, String name, Json input) {
-    RecordedCall call = turn.calls().isEmpty() ? null : turn.calls().get(position);
+    RecordedCall call = turn.calls().get(position);
     if (call == null) {
       return null;
     }

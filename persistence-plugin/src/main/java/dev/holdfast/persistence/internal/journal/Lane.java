@@ -153,16 +153,7 @@ public final class Lane implements AutoCloseable {
       while (!open.isEmpty()) {
         // On a borrowed thread an interrupt is its owner's, and would fail every further round.
         interrupted |= Thread.interrupted();
-        List<Request> round = firstOfEachStream(open);
-        StoreException trouble = null;
-        try {
-          readHeads(round);
-          commit(prepare(round));
-        } catch (StoreException e) {
-          trouble = e;
-        } finally {
-          answers.send();
-        }
+        StoreException trouble = serveRound(firstOfEachStream(open));
         open = stillOpen(open, trouble);
         if (trouble != null && !open.isEmpty()) {
           LockSupport.parkNanos(RETRY_PAUSE_NANOS);
@@ -172,6 +163,19 @@ public final class Lane implements AutoCloseable {
       if (interrupted) {
         Thread.currentThread().interrupt();
       }
+    }
+  }
+
+  /** Gives the trouble that cut the round short, if any. */
+  private @Nullable StoreException serveRound(List<Request> round) {
+    try {
+      readHeads(round);
+      commit(prepare(round));
+      return null;
+    } catch (StoreException e) {
+      return e;
+    } finally {
+      answers.send();
     }
   }
 

@@ -74,8 +74,8 @@ final class ReplayFlow implements Consumer<EventRow> {
   }
 
   /**
-   * * What Pekko's replay filter does in its mode "fail", without the actor that it puts in
-   * between. The chain already rules out its other case, a sequence number that does not rise.
+   * What Pekko's replay filter does in its mode "fail", without the actor that it puts in between.
+   * The chain already rules out its other case, a sequence number that does not rise.
    */
   private void refuseInterleavedWriter(EventRow row) {
     if (row.writer().equals(writer)) {

@@ -93,11 +93,8 @@ public final class Database implements AutoCloseable {
     return access != Access.READ;
   }
 
-  /**
-   * Whether a thread that runs the application's code may use it. An interrupt would close an H2
-   * file, and the application's DataSource may tie a connection to that thread's own transaction.
-   */
-  public boolean servesAnyThread() {
+  /** Whether it is a server, reached through our own pool. */
+  public boolean hasOwnServerPool() {
     return dialect.isServer() && ownPool != null;
   }
 
@@ -155,7 +152,7 @@ public final class Database implements AutoCloseable {
    * As {@link #write}, for work that is one statement on a server: it needs no second round trip.
    */
   public <T> T writeAtOnce(Function<Sql, T> work) {
-    return dialect.isServer() && ownPool != null ? read(work) : write(work);
+    return hasOwnServerPool() ? read(work) : write(work);
   }
 
   /** Checks that no commit was lost while the database was closed. Needs the current schema. */
@@ -182,7 +179,7 @@ public final class Database implements AutoCloseable {
         return work.run(new Sql(connection, dialect), connection);
       } catch (VirtualMachineError e) {
         // The driver may have stopped in the middle of a message.
-        if (servesAnyThread()) {
+        if (hasOwnServerPool()) {
           connection.abort(Runnable::run);
         }
         throw e;
