@@ -8,8 +8,9 @@ package dev.holdfast.session;
 @FunctionalInterface
 public interface Agent<I, O> {
   /**
-   * If this throws, the compensations run, changes to the state are dropped, and the turn has
-   * failed.
+   * If this throws an exception, the compensations run, changes to the state are dropped unless
+   * they were {@linkplain State#keep kept}, and the turn has failed. After an {@link Error} the
+   * turn runs again, and is stuck if it gets no further.
    */
   O run(Turn turn, I request) throws Exception;
 }

@@ -43,10 +43,12 @@ public interface Calls {
   }
 
   /**
-   * Commits an intent, runs {@code tool}, and records its result. If the outcome is never learned,
-   * the effect is in doubt and follows the policy of {@code call}.
+   * Commits an intent, runs {@code tool}, and records its result. If the tool gives no result, and
+   * nothing shows that it was not performed, the effect is in doubt and follows the policy of
+   * {@code call}.
    *
-   * @throws CallFailedException if it failed, now or when it was recorded
+   * @throws CallFailedException if it was not performed, now or when it was recorded
+   * @throws UnusableResultException if it was done, but its result could not be kept
    */
   <I, O> O effect(Call<O> call, I input, Tool<? super I, ? extends O> tool);
 
@@ -54,6 +56,11 @@ public interface Calls {
       String name, I input, Class<O> resultType, Tool<? super I, ? extends O> tool) {
     return effect(Call.of(name, resultType), input, tool);
   }
+
+  /**
+   * The operator who gave the outcome of the last effect. Empty if its tool or its provider did.
+   */
+  Optional<String> resolvedBy();
 
   /**
    * Runs all branches at once, and returns their results in order. When all have ended, the first
@@ -73,6 +80,7 @@ public interface Calls {
 
   /**
    * Takes the oldest signal of this name that the session has received, waiting for one if need be.
+   * One that does not fit {@code type} is set aside.
    */
   <T> T awaitSignal(String name, Class<T> type);
 

@@ -46,6 +46,10 @@ public final class Holdfast implements Extension {
     return register(AgentDefinition.of(name, requestType, replyType, agent));
   }
 
+  public JsonValues values() {
+    return node.values();
+  }
+
   public Operations operations() {
     return operations;
   }

@@ -9,7 +9,9 @@ import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.session.archive.Archive;
 import dev.holdfast.session.archive.PendingCall;
+import dev.holdfast.session.archive.StateAt;
 import dev.holdfast.session.internal.effect.Forks;
+import dev.holdfast.session.internal.effect.Resumption;
 import dev.holdfast.session.internal.node.Node;
 import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.wire.Answer;
@@ -45,7 +47,10 @@ public final class Operations {
     return node.gateway().offThread(() -> work.apply(node.store()));
   }
 
-  /** Says what became of an effect in doubt. {@code callId} is that of a {@link PendingCall}. */
+  /**
+   * Says what became of an effect in doubt. {@code callId} is that of a {@link PendingCall}, and is
+   * refused once the effect has been sent again.
+   */
   public CompletionStage<Void> resolve(
       SessionId id, String callId, Resolution resolution, String operator) {
     return node.gateway()
@@ -54,11 +59,16 @@ public final class Operations {
             () -> {
               Result result =
                   resolution instanceof Resolution.Happened happened
-                      ? Result.of(node.values().encode("A result", happened.result()))
+                      ? Result.of(node.values().encodeForReader("A result", happened.result()))
                       : resolution instanceof Resolution.Failed failed
-                          ? Result.failed(new Failure("resolved as failed", failed.reason()))
+                          ? Result.failed(new Failure(Resolution.Failed.TYPE, failed.reason()))
                           : null;
-              return new Command.Resolve(newActionId(), callId, operator, result);
+              return new Command.Resolve(
+                  newActionId(),
+                  callId,
+                  operator,
+                  result,
+                  resolution instanceof Resolution.NotPerformed);
             });
   }
 
@@ -76,12 +86,44 @@ public final class Operations {
   }
 
   /**
-   * Ends the unfinished turn at its next call or wait, after its compensations. An effect in flight
-   * finishes first, and one in doubt must still be resolved. A diverged turn ends without
-   * compensations.
+   * Ends turn {@code turn}, after its compensations. A step is interrupted and a back-off ends. An
+   * effect in flight finishes first, and one in doubt must still be resolved. A diverged or stuck
+   * turn ends without compensations. Refused unless that turn is the unfinished one.
    */
+  public CompletionStage<Void> cancel(SessionId id, long turn, String operator, String reason) {
+    return node.gateway().tell(id, () -> new Command.Cancel(newActionId(), turn, operator, reason));
+  }
+
+  /** Cancels whichever turn is unfinished. Name the turn if you decided from an earlier look. */
   public CompletionStage<Void> cancel(SessionId id, String operator, String reason) {
-    return node.gateway().tell(id, () -> new Command.Cancel(newActionId(), operator, reason));
+    return node.gateway().tell(id, () -> new Command.Cancel(newActionId(), null, operator, reason));
+  }
+
+  /**
+   * Runs the session's last turn again, from its failed call on and under the same keys, or a stuck
+   * turn at once. Refused if {@code turn} is not that one, was cancelled or ran compensations.
+   */
+  public CompletionStage<Void> resume(SessionId id, long turn, String operator) {
+    return read(archive -> {
+          SessionStatus status = archive.summary(id).status();
+          StateAt now = archive.stateAt(id, Long.MAX_VALUE);
+          String actionId = newActionId();
+          if (status != SessionStatus.IDLE) {
+            return new Command.Unpause(actionId, turn, operator);
+          }
+          if (turn != now.turns() || turn == 0) {
+            throw new SessionException.Refused(
+                "The last turn of session "
+                    + id
+                    + " is "
+                    + now.turns()
+                    + ", and no other can be resumed");
+          }
+          long end = archive.stateAfterTurn(id, turn).sequence();
+          return new Command.Resume(
+              actionId, end, Resumption.plan(node.store(), id, end, actionId, operator));
+        })
+        .thenCompose(command -> node.gateway().tell(id, () -> command));
   }
 
   /**

@@ -10,8 +10,14 @@ public sealed interface Resolution {
   record Happened(@Nullable Object result) implements Resolution {}
 
   /** It did not happen, and should not. The turn sees a {@link CallFailedException}. */
-  record Failed(String reason) implements Resolution {}
+  record Failed(String reason) implements Resolution {
+    /** The {@link Failure#type} that the turn sees. */
+    public static final String TYPE = "resolved as failed";
+  }
 
-  /** Send it again, under the same key. */
+  /** It was not performed, so it is no longer in doubt. Send it again, under the same key. */
+  record NotPerformed() implements Resolution {}
+
+  /** Send it again, under the same key. It stays in doubt until the receiver gives a result. */
   record SendAgain() implements Resolution {}
 }

@@ -31,7 +31,8 @@ public final class Session<I, O> {
   /**
    * Runs one turn, after any before it, and gives its reply. Safe to retry: a request id runs once,
    * and then gives the same outcome. It keeps waiting through approvals, timers and the loss of a
-   * node, up to {@code holdfast.sessions.ask-timeout}.
+   * node, up to {@code holdfast.sessions.ask-timeout}. Cancelling the result stops the waiting, but
+   * not a turn that has started.
    */
   public CompletionStage<O> ask(String requestId, I request) {
     return node.gateway()
@@ -62,7 +63,7 @@ public final class Session<I, O> {
                 new Command.Signal(
                     checked("A signal id", signalId),
                     checked("A signal name", name),
-                    node.values().encode("A signal", value)));
+                    node.values().encodeForReader("A signal", value)));
   }
 
   /** The state after the last whole turn. It reflects every turn that has been acknowledged. */
@@ -84,7 +85,7 @@ public final class Session<I, O> {
   private Command ask(String requestId, I request, boolean untilStarted) {
     return new Command.Ask(
         checked("A request id", requestId),
-        node.values().encode("A request", request),
+        node.values().encode("A request", request, definition.requestType()),
         untilStarted);
   }
 

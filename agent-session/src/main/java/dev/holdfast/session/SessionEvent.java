@@ -19,8 +19,8 @@ public sealed interface SessionEvent {
       implements SessionEvent {}
 
   /**
-   * A session began to wait for a person: {@code status} is in doubt, awaiting approval or
-   * diverged.
+   * A session began to wait for a person: {@code status} is in doubt, awaiting approval, diverged
+   * or stuck.
    */
   record NeedsAttention(SessionId session, SessionStatus status) implements SessionEvent {}
 

@@ -1,5 +1,8 @@
 package dev.holdfast.session;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** Why a session did not give what was asked of it. */
 public abstract sealed class SessionException extends RuntimeException {
   private static final long serialVersionUID = 1;
@@ -8,9 +11,13 @@ public abstract sealed class SessionException extends RuntimeException {
     super(message);
   }
 
+  private SessionException(String message, @Nullable Failure cause) {
+    super(message, cause == null ? null : cause.toThrowable());
+  }
+
   /**
    * The turn ran and failed, or was cancelled. That is recorded: the same request id gives it
-   * again.
+   * again, unless an operator resumes the turn.
    */
   public static final class TurnFailed extends SessionException {
     /** The {@link Failure#type} of a cancelled turn. */
@@ -20,9 +27,24 @@ public abstract sealed class SessionException extends RuntimeException {
 
     private final Failure failure;
 
-    public TurnFailed(Failure failure) {
-      super("The turn failed: " + failure);
+    @SuppressWarnings("serial") // List.copyOf gives a serializable list.
+    private final List<String> effectsNotUndone;
+
+    public TurnFailed(Failure failure, List<String> effectsNotUndone) {
+      super(
+          "The turn failed: "
+              + failure
+              + (effectsNotUndone.isEmpty()
+                  ? ""
+                  : ". Nothing undid its effects " + String.join(", ", effectsNotUndone)),
+          failure);
       this.failure = failure;
+      this.effectsNotUndone = List.copyOf(effectsNotUndone);
+    }
+
+    /** The effects that were done and that no compensation undid, each as its id and name. */
+    public List<String> effectsNotUndone() {
+      return effectsNotUndone;
     }
 
     public Failure failure() {
@@ -38,6 +60,23 @@ public abstract sealed class SessionException extends RuntimeException {
 
     public Parked(String message) {
       super(message);
+    }
+
+    /** {@code cause} is what the effect's last attempt threw. */
+    public Parked(String message, @Nullable Failure cause) {
+      super(message, cause);
+    }
+  }
+
+  /**
+   * The unfinished turn gets no further. It is tried again by itself; ask later with the same
+   * request id.
+   */
+  public static final class Stuck extends SessionException {
+    private static final long serialVersionUID = 1;
+
+    public Stuck(String message, @Nullable Failure cause) {
+      super(message, cause);
     }
   }
 

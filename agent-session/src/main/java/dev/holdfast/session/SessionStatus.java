@@ -11,13 +11,15 @@ public enum SessionStatus {
   IDLE,
   /** In a turn, which resumes by itself if its node was lost. */
   RUNNING,
-  /** Waiting for a timer or a signal. */
+  /** Waiting for a timer, a signal or a retry. */
   WAITING,
   AWAITING_APPROVAL,
   /** Parked until an operator says what became of an effect. */
   IN_DOUBT,
   /** Waiting for code that matches its unfinished turn. */
   DIVERGED,
+  /** Three runs of its turn got no further, by an Error or the death of their process. */
+  STUCK,
   /** Halted until its damage is repaired. */
   QUARANTINED,
   ERASED;

@@ -186,7 +186,10 @@ class DurableChatTest {
 
       assertThat(get(resumed.ask("1", "Pay"))).isEqualTo("Paid after the restart");
       assertThat(server.lastPrompt())
-          .containsExactly("user: Pay", "assistant: [pay]", "tool: {\"paid\":5}");
+          .containsExactly(
+              "user: Pay",
+              "assistant: [pay]",
+              "tool: An operator confirmed that this call succeeded. Its result: {\"paid\":5}");
       assertThat(bank.keys).containsExactly(doubt.key());
     }
   }
@@ -235,7 +238,9 @@ class DurableChatTest {
           throw new IllegalStateException("No funds");
         };
     server.calls("pay", FIVE, "{\"cents\":\"many\"}").calls("steal", "{}").says("Sorry");
-    assertThat(get(session(chat().build()).ask("1", "Pay"))).isEqualTo("Sorry");
+    DurableChat chat =
+        chat().policy("pay", ToolPolicy.effect().cleanOn(IllegalStateException.class)).build();
+    assertThat(get(session(chat).ask("1", "Pay"))).isEqualTo("Sorry");
     assertThat(server.lastPrompt())
         .contains("tool: No funds", "tool: There is no tool named steal")
         .anyMatch(line -> line.startsWith("tool: ") && line.contains("cents"));
@@ -307,7 +312,7 @@ class DurableChatTest {
   }
 
   @Test
-  void anExchangeThatFailsInsideATurnLeavesTheMemoryWhole() {
+  void anExchangeThatFailsInsideATurnIsClosedBeforeTheNext() {
     DurableChat chat = chat().build();
     Session<String, String> session =
         session(
@@ -322,7 +327,13 @@ class DurableChatTest {
     assertThat(get(session.ask("1", "Pay"))).isEqualTo("The model is down");
     server.says("Hello");
     get(session.ask("2", "Hi"));
-    assertThat(server.lastPrompt()).containsExactly("user: Hi");
+    assertThat(server.lastPrompt())
+        .containsExactly(
+            "user: Pay",
+            "assistant: [pay]",
+            "tool: payment 1 of 5",
+            "assistant: (The turn ended here, before I could answer.)",
+            "user: Hi");
   }
 
   @Test

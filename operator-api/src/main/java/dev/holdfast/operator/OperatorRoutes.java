@@ -9,6 +9,7 @@ import dev.holdfast.operator.internal.http.Intake;
 import dev.holdfast.operator.internal.http.Token;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Holdfast;
+import dev.holdfast.session.JsonValues;
 import dev.holdfast.session.Sessions;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,6 +22,7 @@ import org.apache.pekko.http.javadsl.server.Route;
 public final class OperatorRoutes {
 
   private final Token token;
+  private final JsonValues values;
   private final Route api;
   private final Route console;
   private final Map<String, OpenAgent<?>> agents = new ConcurrentHashMap<>();
@@ -31,6 +33,7 @@ public final class OperatorRoutes {
   public OperatorRoutes(ActorSystem<?> system, String token) {
 
     this.token = new Token(token);
+    this.values = Holdfast.get(system).values();
     LocalDesk desk = LocalDesk.on(Holdfast.get(system).operations(), () -> {});
     Config settings = system.settings().config().getConfig("holdfast.http");
     Intake intake = new Intake(system, desk, settings.getBytes("max-body-size"));
@@ -46,7 +49,7 @@ public final class OperatorRoutes {
    * this.
    */
   public <I> OperatorRoutes acceptTurns(AgentDefinition<I, ?> agent, Sessions<I, ?> sessions) {
-    agents.put(agent.name(), new OpenAgent<>(agent.requestType(), sessions));
+    agents.put(agent.name(), new OpenAgent<>(agent.requestType(), sessions, values));
     return this;
   }
 

@@ -211,7 +211,7 @@ class ApiTest {
     SessionId diverged = shop.diverged("diverged");
     assertThat(api.get(AT + "diverged/divergence").json().at("/divergence/problem").asText())
         .contains("look-up-order");
-    remote.cancel(diverged, "on-call", "old code");
+    remote.cancel(diverged, null, "on-call", "old code");
     assertThat(shop.history(shop.awaitStatus(diverged, SessionStatus.IDLE)))
         .contains("turn 1 cancelled by on-call");
 

@@ -2,8 +2,11 @@ package dev.holdfast.persistence;
 
 import dev.holdfast.persistence.internal.Engines;
 import dev.holdfast.persistence.internal.dispatch.Errands;
+import dev.holdfast.persistence.internal.lease.LeaseTable;
+import dev.holdfast.persistence.internal.lease.LocalLeases;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.snapshot.Pruning;
+import dev.holdfast.persistence.internal.sql.Database;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -49,6 +52,11 @@ public final class HoldfastPlugin implements Extension {
   /** Opens the store if this is its first use. The plugin closes it when the system stops. */
   public Store store() {
     return engines.get().store();
+  }
+
+  public Leases leases() {
+    Database database = engines.get().store().ledger().database();
+    return database.dialect().isServer() ? new LeaseTable(database) : new LocalLeases(database);
   }
 
   /** Runs blocking {@code work} on the plugin's own threads. */

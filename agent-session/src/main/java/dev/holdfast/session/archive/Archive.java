@@ -8,6 +8,7 @@ import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StreamInfo;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Divergence;
+import dev.holdfast.session.Failure;
 import dev.holdfast.session.HoldfastSetup;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
@@ -16,15 +17,18 @@ import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.json.ValueCodec;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.snapshot.Loader;
 import dev.holdfast.session.internal.state.ChunkState;
 import dev.holdfast.session.internal.turn.Replayer;
+import dev.holdfast.session.internal.wire.Answer;
 import dev.holdfast.session.internal.wire.Refusals;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -34,6 +38,7 @@ import org.jspecify.annotations.Nullable;
 /** The sessions in a store. Everything is verified as it is read. Calls block. */
 public final class Archive {
   private static final int PAGE = 500;
+  private static final int RECENT_RECORDS = 1000;
 
   private final Store store;
   private final ValueCodec values;
@@ -61,7 +66,7 @@ public final class Archive {
     List<SessionSummary> found = new ArrayList<>();
     if (after == null) {
       store.stream(start)
-          .flatMap(Archive::summarize)
+          .flatMap(this::summarize)
           .filter(summary -> status == null || summary.status() == status)
           .ifPresent(found::add);
     }
@@ -97,7 +102,7 @@ public final class Archive {
   }
 
   public Optional<SessionSummary> find(SessionId id) {
-    return store.stream(id.streamId()).flatMap(Archive::summarize);
+    return store.stream(id.streamId()).flatMap(this::summarize);
   }
 
   /** As {@link #find}, but throws {@link SessionException.NotFound}. */
@@ -178,6 +183,36 @@ public final class Archive {
     }
   }
 
+  /**
+   * The effects of these names in the session's last 1,000 records that were done, oldest first.
+   */
+  public List<DoneEffect> recentEffects(SessionId id, Set<String> names) {
+    long from = Math.max(1, summary(id).records() - RECENT_RECORDS + 1);
+    RecentEffects effects = new RecentEffects(load(id, from - 1).state(), names, values);
+    return guarded(
+        id,
+        () -> {
+          store.readEvents(id.streamId(), from, Long.MAX_VALUE, effects);
+          return effects.done();
+        });
+  }
+
+  /** Why the session's last finished turn failed. Empty if it did not. */
+  public Optional<SessionException.TurnFailed> lastFailure(SessionId id) {
+    SessionState state = load(id, Long.MAX_VALUE).state();
+    return state
+        .endOfTurn(state.turns())
+        .filter(end -> end > 0)
+        .map(end -> guarded(id, () -> Loader.record(store, id.streamId(), end)))
+        .map(record -> record.get(record.size() - 1))
+        .flatMap(
+            last ->
+                last instanceof Entry.TurnEnded ended
+                        && Refusals.outcome(ended) instanceof Answer.Refusal refusal
+                    ? Optional.of((SessionException.TurnFailed) refusal.toException())
+                    : Optional.empty());
+  }
+
   public List<SnapshotInfo> snapshots(SessionId id) {
     return store.snapshots(id.streamId());
   }
@@ -224,7 +259,7 @@ public final class Archive {
                 .map(
                     call -> {
                       Entry.Called called = call.called();
-                      Long deadline = called.deadline();
+                      Long deadline = call.deadline();
                       return new PendingCall(
                           open.callId(call),
                           PendingCall.Kind.valueOf(called.kind().name()),
@@ -232,7 +267,8 @@ public final class Archive {
                           values.<JsonNode>decode(called.input(), JsonNode.class),
                           called.key() == null ? null : called.key().asText(),
                           deadline == null ? null : Instant.ofEpochMilli(deadline),
-                          call.doubt());
+                          call.doubt(),
+                          RecordCodec.readFailureIfAny(call.tries().failure()));
                     })
                 .toList();
     return new StateAt(
@@ -243,14 +279,17 @@ public final class Archive {
         loaded.snapshotSequence());
   }
 
-  private static Optional<SessionSummary> summarize(StreamInfo stream) {
+  private Optional<SessionSummary> summarize(StreamInfo stream) {
     SessionStatus status =
         stream.damage() != null
             ? SessionStatus.QUARANTINED
             : stream.erased()
                 ? SessionStatus.ERASED
                 : SessionStatus.ofLabel(stream.status().label()).orElse(SessionStatus.RUNNING);
-    boolean timed = status == SessionStatus.WAITING || status == SessionStatus.AWAITING_APPROVAL;
+    boolean timed =
+        status == SessionStatus.WAITING
+            || status == SessionStatus.STUCK
+            || status == SessionStatus.AWAITING_APPROVAL;
     return SessionId.ofStream(stream.id())
         .map(
             id ->
@@ -260,6 +299,19 @@ public final class Archive {
                     stream.lastSequence(),
                     stream.updatedAt(),
                     timed ? stream.status().wakeAt() : null,
-                    stream.damage()));
+                    stream.damage(),
+                    status == SessionStatus.STUCK ? stuckCause(stream) : null));
+  }
+
+  /**
+   * The head does not have it. Damage that this read meets is left for the next listing to show.
+   */
+  private @Nullable Failure stuckCause(StreamInfo stream) {
+    try {
+      OpenTurn open = Loader.fromSnapshot(store, stream.id(), stream.lastSequence()).state().open();
+      return open == null ? null : RecordCodec.readFailureIfAny(open.runs().cause());
+    } catch (DamagedStreamException | ErasedStreamException e) {
+      return null;
+    }
   }
 }

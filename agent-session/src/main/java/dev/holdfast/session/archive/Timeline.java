@@ -55,11 +55,40 @@ final class Timeline implements Consumer<StoredEvent> {
           + " "
           + call(called.position())
           + (result != null
-              ? result.hasFailed() ? " failed" : ""
-              : called.kind() == Entry.Kind.EFFECT ? " intended" : " awaited");
+              ? result.hasFailed() ? " failed with " + result.readFailure().type() : ""
+              : called.kind() == Entry.Kind.EFFECT
+                  ? " intended"
+                  : called.kind() == Entry.Kind.STEP ? " tried" : " awaited");
     } else if (entry instanceof Entry.Completed completed) {
+      Result result = completed.result();
       return call(completed.position())
-          + (completed.result().hasFailed() ? " failed" : " finished");
+          + (result.hasFailed()
+              ? " failed with " + result.readFailure().type()
+              : result.unusable() != null
+                  ? " was done, but its result could not be kept"
+                  : " finished");
+    } else if (entry instanceof Entry.Retrying retry) {
+      return call(retry.position())
+          + (retry.failure() == null
+              ? " gave no result"
+              : " failed with " + RecordCodec.readFailure(retry.failure()).type())
+          + (retry.doubt() == null ? "" : ", in doubt")
+          + ", next attempt at "
+          + Instant.ofEpochMilli(retry.retryAt());
+    } else if (entry instanceof Entry.SetAside aside) {
+      return call(aside.position()) + " set a signal aside. " + aside.reason();
+    } else if (entry instanceof Entry.Kept) {
+      return "turn " + turn + " kept changes to the state";
+    } else if (entry instanceof Entry.Claimed claimed) {
+      return "turn " + turn + " taken up by process " + claimed.owner();
+    } else if (entry instanceof Entry.Released released) {
+      return "turn " + turn + describe(released);
+    } else if (entry instanceof Entry.Unpaused unpaused) {
+      return "turn " + turn + " resumed by " + unpaused.operator();
+    } else if (entry instanceof Entry.Resumed resumed) {
+      turn = resumed.started().turn();
+      resumed.calls().forEach(called -> names.put(called.position(), called.name()));
+      return "turn " + turn + " resumed by " + resumed.operator();
     } else if (entry instanceof Entry.Resent resent) {
       return call(resent.position()) + " sent again, same key";
     } else if (entry instanceof Entry.Parked parked) {
@@ -79,13 +108,27 @@ final class Timeline implements Consumer<StoredEvent> {
           + turn
           + (ended.result().hasFailed() ? " failed" : " ended")
           + ", state "
-          + ended.digest().substring(0, 12);
+          + ended.digest().substring(0, 12)
+          + (ended.notUndone() == null
+              ? ""
+              : "; nothing undid " + String.join(", ", ended.notUndone()));
     } else if (entry instanceof Entry.Forked forked) {
       turn = forked.turn();
       return "forked from turn " + turn + " of " + forked.parent() + " by " + forked.operator();
     }
     Entry.Noted noted = (Entry.Noted) entry;
     return noted.action() + " by " + noted.operator();
+  }
+
+  private static String describe(Entry.Released released) {
+    if (released.failure() == null) {
+      return released.diverged() ? " diverged" : " given up by its process, for another to take";
+    }
+    return " stopped by "
+        + RecordCodec.readFailure(released.failure()).type()
+        + (released.retryAt() == null
+            ? ""
+            : ", stuck until " + Instant.ofEpochMilli(released.retryAt()));
   }
 
   private String call(String position) {

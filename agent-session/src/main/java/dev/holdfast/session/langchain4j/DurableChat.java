@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.guard.seal.Hash;
 import dev.holdfast.session.Agent;
 import dev.holdfast.session.Call;
+import dev.holdfast.session.Retry;
 import dev.holdfast.session.Session;
-import dev.holdfast.session.State;
 import dev.holdfast.session.StateView;
 import dev.holdfast.session.Turn;
 import dev.langchain4j.agent.tool.ReturnBehavior;
@@ -33,7 +33,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -110,11 +109,20 @@ public final class DurableChat implements Agent<String, String> {
     if (request.isBlank()) {
       throw new IllegalArgumentException("A chat message cannot be blank");
     }
-    State state = turn.state();
-    // The turn may catch a failure and go on, so the memory gets the exchange whole or not at all.
-    List<JsonNode> exchange = new CopyOnWriteArrayList<>(List.of(History.text(request)));
-    List<JsonNode> before = state.list(memory, JsonNode.class);
-    Supplier<List<ChatMessage>> prompt = () -> prompt(before, exchange);
+    Exchange exchange = new Exchange(turn, memory, request);
+    try {
+      String reply = converse(turn, request, exchange);
+      exchange.store();
+      return reply;
+    } catch (RuntimeException e) {
+      exchange.failed();
+      throw e;
+    }
+  }
+
+  private String converse(Turn turn, String request, Exchange exchange) {
+    List<JsonNode> before = exchange.before();
+    Supplier<List<ChatMessage>> prompt = () -> prompt(before, exchange.elements());
     Toolbox toolbox =
         new Toolbox(
             tools,
@@ -148,7 +156,7 @@ public final class DurableChat implements Agent<String, String> {
               ? runTools(toolbox, answer.toolExecutionRequests(), exchange)
               : Optional.of(Objects.requireNonNullElse(answer.text(), ""));
       if (reply.isPresent()) {
-        exchange.forEach(each -> state.append(memory, each));
+
         return reply.get();
       }
     }
@@ -172,15 +180,15 @@ public final class DurableChat implements Agent<String, String> {
 
   /** Gives the reply if the tools' return behaviour ends the exchange. */
   private static Optional<String> runTools(
-      Toolbox toolbox, List<ToolExecutionRequest> calls, List<JsonNode> exchange) {
+      Toolbox toolbox, List<ToolExecutionRequest> calls, Exchange exchange) {
     Map<String, ReturnBehavior> found = toolbox.find(calls);
     List<ToolExecutionResultMessage> results = new ArrayList<>();
     for (ToolExecutionRequest call : calls) {
       JsonNode result =
           found.containsKey(call.name())
-              ? toolbox.run(call)
+              ? toolbox.run(call, exchange::keep)
               : History.error(call, "There is no tool named " + call.name());
-      exchange.add(result);
+      exchange.addResult(result);
       results.add(History.result(call, result));
     }
     ToolExecutionResultMessage last = results.get(results.size() - 1);
@@ -253,7 +261,11 @@ public final class DurableChat implements Agent<String, String> {
 
     /** On top of the client's own retries. At first one attempt. */
     public Builder modelRetries(int attempts, Duration backoff) {
-      modelCall = modelCall.withRetries(attempts, backoff);
+      return modelRetries(Retry.upTo(attempts, backoff));
+    }
+
+    public Builder modelRetries(Retry retry) {
+      modelCall = modelCall.withRetries(retry);
       return this;
     }
 

@@ -17,13 +17,14 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Queue;
+import java.util.stream.Stream;
 
 /**
  * Chat memory as a list in session state. Each element is, byte for byte, the request or a call's
  * result, so it is stored once. That is why plain text is a bare string, whose role follows from
  * its place: the calls in a model's message are answered in order by the elements after it, and any
  * other string is the user's. Everything else is in LangChain4j's own JSON. An exchange ends with a
- * model's message that has no calls.
+ * model's message that has no calls. Only the last can be unfinished.
  */
 final class History {
   private History() {}
@@ -105,6 +106,26 @@ final class History {
       }
     }
     return messages;
+  }
+
+  /**
+   * What finishes the last exchange, if its turn ended in the middle of it: providers refuse a call
+   * with no result. Reads no further back than the last message of the model.
+   */
+  static List<JsonNode> closing(List<JsonNode> elements) {
+    int last = elements.size() - 1;
+    while (last >= 0 && !elements.get(last).path("type").asText().equals("AI")) {
+      last--;
+    }
+    if (last < 0 || endsExchange(elements.get(last))) {
+      return List.of();
+    }
+    return Stream.concat(
+            answer(elements.get(last)).toolExecutionRequests().stream()
+                .skip(elements.size() - 1L - last)
+                .map(call -> error(call, "The turn ended before this call gave a result.")),
+            Stream.of(element(AiMessage.from("(The turn ended here, before I could answer.)"))))
+        .toList();
   }
 
   private static boolean endsExchange(JsonNode element) {

@@ -3,23 +3,32 @@ package dev.holdfast.session.langchain4j;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.session.Call;
 import dev.holdfast.session.InDoubt;
+import dev.holdfast.session.Retry;
+import dev.langchain4j.exception.ToolArgumentsException;
 import java.time.Duration;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How the calls of one tool are run.
  *
  * @param hasSideEffect whether a call is an effect; if not it is a step, which a crash may repeat
+ *     and which is never in doubt
  * @param timeout null for none
  * @param inDoubt a provider that is asked gives the text that the model is to see
  * @param needsApproval whether an operator must allow each call first. The model is told of a
  *     refusal
+ * @param clean the exceptions that mean that a call was not performed, so that the model may be
+ *     told
  */
 public record ToolPolicy(
     boolean hasSideEffect,
     @Nullable Duration timeout,
     InDoubt<String> inDoubt,
-    boolean needsApproval) {
+    boolean needsApproval,
+    Retry retry,
+    Predicate<Exception> clean) {
+
   public ToolPolicy {
     if (timeout != null && timeout.compareTo(Duration.ZERO) <= 0) {
       throw new IllegalArgumentException("A tool's timeout must be positive");
@@ -28,28 +37,48 @@ public record ToolPolicy(
 
   /** An effect that parks when in doubt. The default. */
   public static ToolPolicy effect() {
-    return new ToolPolicy(true, null, InDoubt.park(), false);
+    return new ToolPolicy(true, null, InDoubt.park(), false, Retry.NEVER, thrown -> false);
   }
 
   /** For a tool that is safe to repeat. */
   public static ToolPolicy readOnly() {
-    return new ToolPolicy(false, null, InDoubt.park(), false);
+    return new ToolPolicy(false, null, InDoubt.park(), false, Retry.NEVER, thrown -> false);
   }
 
   public ToolPolicy withTimeout(Duration newTimeout) {
-    return new ToolPolicy(hasSideEffect, newTimeout, inDoubt, needsApproval);
+    return new ToolPolicy(hasSideEffect, newTimeout, inDoubt, needsApproval, retry, clean);
   }
 
   public ToolPolicy whenInDoubt(InDoubt<String> policy) {
-    return new ToolPolicy(hasSideEffect, timeout, policy, needsApproval);
+    return new ToolPolicy(hasSideEffect, timeout, policy, needsApproval, retry, clean);
   }
 
   public ToolPolicy withApproval() {
-    return new ToolPolicy(hasSideEffect, timeout, inDoubt, true);
+    return new ToolPolicy(hasSideEffect, timeout, inDoubt, true, retry, clean);
+  }
+
+  /** The model is told only of the last attempt. */
+  public ToolPolicy withRetries(Retry newRetry) {
+    return new ToolPolicy(hasSideEffect, timeout, inDoubt, needsApproval, newRetry, clean);
+  }
+
+  /** See {@link Call#cleanOn}. */
+  public ToolPolicy cleanOn(Class<? extends Exception> type) {
+    return cleanIf(type::isInstance);
+  }
+
+  public ToolPolicy cleanIf(Predicate<Exception> more) {
+    return new ToolPolicy(hasSideEffect, timeout, inDoubt, needsApproval, retry, clean.or(more));
   }
 
   Call<JsonNode> call(String name) {
-    Call<JsonNode> call = Call.of(name, JsonNode.class);
+    // The same arguments would not bind the next time either.
+    Retry bound =
+        retry.onlyIf(
+            retry
+                .retryable()
+                .and(thrown -> !(thrown.getCause() instanceof ToolArgumentsException)));
+    Call<JsonNode> call = Call.of(name, JsonNode.class).withRetries(bound).cleanIf(clean);
     if (inDoubt instanceof InDoubt.AskProvider<String> provider) {
       call =
           call.whenInDoubt(

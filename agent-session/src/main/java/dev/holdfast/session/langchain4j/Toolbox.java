@@ -6,11 +6,15 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.session.Call;
 import dev.holdfast.session.CallFailedException;
+import dev.holdfast.session.Failure;
 import dev.holdfast.session.NotApprovedException;
+import dev.holdfast.session.NotPerformedException;
 import dev.holdfast.session.OutcomeUnknownException;
+import dev.holdfast.session.Resolution;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.Turn;
-import dev.holdfast.session.internal.json.Mappers;
+import dev.holdfast.session.UnusableResultException;
+import dev.holdfast.session.internal.failure.Causes;
 import dev.langchain4j.agent.tool.ReturnBehavior;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
@@ -24,17 +28,11 @@ import dev.langchain4j.exception.ToolExecutionException;
 import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.invocation.InvocationParameters;
 import dev.langchain4j.service.tool.AiServiceTool;
+import dev.langchain4j.service.tool.DefaultToolExecutor;
 import dev.langchain4j.service.tool.ToolExecutionResult;
 import dev.langchain4j.service.tool.ToolProvider;
 import dev.langchain4j.service.tool.ToolProviderRequest;
 import dev.langchain4j.service.tool.ToolProviderResult;
-import java.io.EOFException;
-import java.io.UncheckedIOException;
-import java.net.ConnectException;
-import java.net.SocketException;
-import java.net.SocketTimeoutException;
-import java.net.http.HttpConnectTimeoutException;
-import java.net.http.HttpTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,11 +41,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,7 +52,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Toolbox {
   static final String KEY = "holdfast.idempotency-key";
-  private static final int MAX_CAUSES = 20;
+
+  /** Turns that are in format r1 gave the model an operator's words alone. */
+  private static final String NAMES_RESOLUTIONS = "holdfast-chat-names-resolutions";
+
   private static final Call<Map<String, ReturnBehavior>> FIND =
       Call.of("find-tools", new TypeReference<Map<String, ReturnBehavior>>() {})
           .withRetries(3, Duration.ofSeconds(1));
@@ -105,39 +104,59 @@ final class Toolbox {
                 .collect(Collectors.toMap(AiServiceTool::name, AiServiceTool::returnBehavior)));
   }
 
-  /** Runs one call durably, and gives its outcome as an element of the {@link History}. */
-  JsonNode run(ToolExecutionRequest call) {
+  /**
+   * Runs one call durably, and gives its outcome as an element of the {@link History}.
+   *
+   * @param beforeCall runs once nothing stands in the way of the call
+   */
+  JsonNode run(ToolExecutionRequest call, Runnable beforeCall) {
     ToolPolicy policy = policies.apply(call.name());
     String arguments = Objects.requireNonNullElse(call.arguments(), "{}");
+    Optional<String> misfit =
+        fixed.stream()
+            .filter(tool -> tool.name().equals(call.name()))
+            .findFirst()
+            .flatMap(tool -> Arguments.misfit(tool.toolSpecification(), arguments));
+    if (misfit.isPresent()) {
+      // A step, so that a call which was recorded before its parameter was renamed diverges here.
+      return History.error(
+          call,
+          turn.step("refuse-unknown-parameters", call.name(), String.class, name -> misfit.get()));
+    }
     try {
       if (policy.needsApproval()) {
-        turn.awaitApproval(call.name(), readable(arguments));
+        turn.awaitApproval(call.name(), Arguments.readable(arguments));
       }
-      return History.asToolResult(
-          policy.hasSideEffect()
-              ? turn.effect(
-                  policy.call(call.name()),
-                  arguments,
-                  (input, key) -> execute(call, input, Map.of(KEY, key)))
-              : turn.step(
-                  policy.call(call.name()), arguments, input -> execute(call, input, Map.of())));
+      beforeCall.run();
+      if (!policy.hasSideEffect()) {
+        return turn.step(
+            policy.call(call.name()), arguments, input -> execute(call, input, Map.of()));
+      }
+      JsonNode result =
+          turn.effect(
+              policy.call(call.name()),
+              arguments,
+              (input, key) -> execute(call, input, Map.of(KEY, key)));
+      return turn.resolvedBy().isPresent() && turn.version(NAMES_RESOLUTIONS, 1) == 1
+          ? History.text(
+              "An operator confirmed that this call succeeded. "
+                  + (result.isNull()
+                      ? "Its result is not known."
+                      : "Its result: "
+                          + (result.isTextual() ? result.asText() : result.toString())))
+          : History.asToolResult(result);
     } catch (NotApprovedException | SessionException.TooLarge e) {
       return History.error(call, String.valueOf(e.getMessage()));
+    } catch (UnusableResultException e) {
+      return History.text("The call succeeded, so do not repeat it. " + e.reason().message());
     } catch (CallFailedException e) {
+      Failure failure = e.failure();
       return History.error(
-          call, e.failure().message().isBlank() ? e.failure().type() : e.failure().message());
-    }
-  }
-
-  private static JsonNode readable(String arguments) {
-    try {
-      return Mappers.read(
-          Mappers.OWN
-              .readerFor(JsonNode.class)
-              .with(com.fasterxml.jackson.databind.DeserializationFeature.FAIL_ON_TRAILING_TOKENS),
-          arguments.getBytes(UTF_8));
-    } catch (UncheckedIOException e) {
-      return History.text(arguments);
+          call,
+          failure.type().equals(Resolution.Failed.TYPE) && turn.version(NAMES_RESOLUTIONS, 1) == 1
+              ? ("An operator found that this call failed, and had no effect. " + failure.message())
+                  .strip()
+              : failure.message().isBlank() ? failure.type() : failure.message());
     }
   }
 
@@ -147,12 +166,27 @@ final class Toolbox {
     AiServiceTool tool = stillOffered(call.name());
     ToolExecutionResult result;
     try {
+      Optional<String> misfit = Arguments.misfit(tool.toolSpecification(), arguments);
+      if (misfit.isPresent()) {
+        throw new ToolArgumentsException(misfit.get());
+      }
       result =
           tool.toolExecutor()
               .executeWithContext(
                   call.toBuilder().arguments(arguments).build(), context(parameters));
-    } catch (RuntimeException e) {
-      throw failure(e);
+    } catch (ToolArgumentsException e) {
+      throw new NotPerformedException(
+          Causes.message(Objects.requireNonNullElse(e.getCause(), e)), e);
+    } catch (ToolExecutionException e) {
+      throw unwrapped(e);
+    }
+    if (result.isError()
+        && tool.toolExecutor() instanceof DefaultToolExecutor
+        && !parameters.isEmpty()) {
+      throw new OutcomeUnknownException(
+          "Its executor hid an exception. Build it with propagateToolExecutionExceptions(true). It said: "
+              + result.resultText(),
+          null);
     }
     List<Content> contents = result.resultContents();
     return !result.isError() && contents.size() == 1 && contents.get(0) instanceof TextContent only
@@ -166,50 +200,21 @@ final class Toolbox {
                 .build());
   }
 
-  /**
-   * Only a resumed turn can miss its tool, and an earlier run may have sent the call: that is no
-   * plain failure.
-   */
+  /** Only a resumed turn can miss its tool. */
   private AiServiceTool stillOffered(String name) {
     try {
       return Optional.ofNullable(tools().get(name)).orElseThrow();
     } catch (RuntimeException e) {
-      throw new OutcomeUnknownException("tool " + name + " is not available now", e);
+      throw new NotPerformedException("Tool " + name + " is not available now", e);
     }
   }
 
-  /**
-   * A model that is told of a failure may call again under a new key, so a lost answer must count
-   * as in doubt.
-   */
-  private static Exception failure(RuntimeException thrown) {
-    for (Throwable cause :
-        Stream.<Throwable>iterate(thrown, Objects::nonNull, Throwable::getCause)
-            .limit(MAX_CAUSES)
-            .toList()) {
-      if (cause instanceof Error error) {
-        throw error;
-      }
-      if (cause instanceof OutcomeUnknownException unknown) {
-        return unknown;
-      }
-      if (cause instanceof ConnectException || cause instanceof HttpConnectTimeoutException) {
-        break;
-      }
-      if (cause instanceof InterruptedException
-          || cause instanceof TimeoutException
-          || cause instanceof HttpTimeoutException
-          || cause instanceof SocketTimeoutException
-          || cause instanceof SocketException
-          || cause instanceof EOFException) {
-        return new OutcomeUnknownException(
-            "its answer was lost (" + cause.getClass().getName() + ")", thrown);
-      }
+  /** What the tool's own code threw. */
+  private static Exception unwrapped(ToolExecutionException wrapper) {
+    if (wrapper.getCause() instanceof Error error) {
+      throw error;
     }
-    return (thrown instanceof ToolExecutionException || thrown instanceof ToolArgumentsException)
-            && thrown.getCause() instanceof Exception cause
-        ? cause
-        : thrown;
+    return wrapper.getCause() instanceof Exception cause ? cause : wrapper;
   }
 
   private Map<String, AiServiceTool> tools() {

@@ -29,7 +29,10 @@ public final class SessionMetrics implements MeterBinder {
             system,
             interval,
             Stream.of(
-                    SessionStatus.IN_DOUBT, SessionStatus.DIVERGED, SessionStatus.AWAITING_APPROVAL)
+                    SessionStatus.IN_DOUBT,
+                    SessionStatus.DIVERGED,
+                    SessionStatus.STUCK,
+                    SessionStatus.AWAITING_APPROVAL)
                 .map(SessionStatus::label)
                 .toList());
   }

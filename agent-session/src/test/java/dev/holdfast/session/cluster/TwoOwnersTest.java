@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
+import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.Calls;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.Session;
@@ -12,13 +13,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.junit.jupiter.api.Test;
 
-/** Two clusters of one on the same database: a split brain that never heals. */
+/** Two clusters of one on the same database, of which one loses its lease and does not notice. */
 class TwoOwnersTest {
   @Test
   void oneOwnerCommitsAndTheOtherNeitherAcknowledgesNorServesItsOwnView() {
+    TestDatabase database = LocalCluster.database();
     Config config =
-        ConfigFactory.parseString("holdfast.sessions.sweep = off")
-            .withFallback(LocalCluster.database().config());
+        ConfigFactory.parseString("holdfast.sessions { sweep = off, lease = 1h }")
+            .withFallback(database.config());
     CompletableFuture<Boolean> reached = new CompletableFuture<>();
     CompletableFuture<Boolean> thaw = new CompletableFuture<>();
     try (EmbeddedHoldfast first = EmbeddedHoldfast.start(config);
@@ -41,6 +43,7 @@ class TwoOwnersTest {
 
       CompletionStage<String> late = former.ask("3", "contested");
       get(reached);
+      assertThat(database.update("DELETE FROM holdfast_lease")).isEqualTo(2);
       assertThat(get(current.ask("3", "contested"))).isEqualTo("current");
       thaw.complete(true);
 

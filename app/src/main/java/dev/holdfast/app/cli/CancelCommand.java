@@ -2,11 +2,18 @@ package dev.holdfast.app.cli;
 
 import dev.holdfast.operator.desk.Desk;
 import dev.holdfast.session.SessionId;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(name = "cancel", description = "End a session's unfinished turn, after its compensations.")
 final class CancelCommand extends ActionCommand {
+  @Option(
+      names = "--turn",
+      paramLabel = "N",
+      description = "Refuse unless this is the unfinished turn.")
+  private @Nullable Long turn;
+
   @Option(
       names = "--reason",
       paramLabel = "TEXT",
@@ -15,7 +22,8 @@ final class CancelCommand extends ActionCommand {
 
   @Override
   String act(Desk desk, SessionId id) {
-    desk.cancel(id, operator, reason);
-    return "cancelled; the turn ends when its agent next runs";
+    long named = turn == null ? desk.detail(id).currentTurn() : turn;
+    desk.cancel(id, named, operator, reason);
+    return "turn " + named + " cancelled; it ends when its agent next runs";
   }
 }

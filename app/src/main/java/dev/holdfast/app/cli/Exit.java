@@ -24,6 +24,7 @@ public final class Exit {
         || failure instanceof SessionException.Quarantined
         || failure instanceof SessionException.Parked
         || failure instanceof SessionException.Diverged
+        || failure instanceof SessionException.Stuck
         || failure instanceof SessionException.TurnFailed
         || failure instanceof BitFlipException) {
       return Optional.of(DAMAGED_OR_UNFINISHED);

@@ -29,6 +29,7 @@ import picocli.CommandLine.ScopeType;
       ResolveCommand.class,
       ApproveCommand.class,
       CancelCommand.class,
+      ResumeCommand.class,
       ForkCommand.class,
       EraseCommand.class,
       AdoptCommand.class,

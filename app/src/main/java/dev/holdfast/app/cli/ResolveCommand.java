@@ -37,7 +37,15 @@ final class ResolveCommand extends ActionCommand {
         description = "It did not happen, and should not.")
     @Nullable String failed;
 
-    @Option(names = "--retry", description = "Send it again, with the same key.")
+    @Option(
+        names = "--not-performed",
+        description = "It did not happen. Send it, with the same key.")
+    boolean notPerformed;
+
+    @Option(
+        names = "--retry",
+        description =
+            "Send it again, with the same key. It stays in doubt until it gives a result.")
     boolean retry;
   }
 
@@ -48,12 +56,12 @@ final class ResolveCommand extends ActionCommand {
             ? new Resolution.Happened(parse(verdict.done))
             : verdict.failed != null
                 ? new Resolution.Failed(verdict.failed)
-                : new Resolution.SendAgain();
+                : verdict.notPerformed ? new Resolution.NotPerformed() : new Resolution.SendAgain();
     String callId = callId(desk, id, call, pending -> pending.doubt() != null, "effect in doubt");
     desk.resolve(id, callId, resolution, operator);
     return "effect "
         + callId
-        + (verdict.retry
+        + (verdict.retry || verdict.notPerformed
             ? " will be sent again"
             : verdict.done != null ? " is done" : " has failed");
   }

@@ -18,7 +18,7 @@ final class SessionsCommand extends DeskCommand {
       names = "--status",
       paramLabel = "STATUS",
       description =
-          "Only idle, running, waiting, awaiting-approval, in-doubt, diverged, quarantined or erased.")
+          "Only idle, running, waiting, awaiting-approval, in-doubt, diverged, stuck, quarantined or erased.")
   private @Nullable String status;
 
   SessionsCommand() {
@@ -45,7 +45,8 @@ final class SessionsCommand extends DeskCommand {
                         session.records(),
                         session.updatedAt(),
                         session.id()
-                            + (session.damage() == null ? "" : "  (" + session.damage() + ")")));
+                            + (session.damage() == null ? "" : "  (" + session.damage() + ")")
+                            + (session.stuckOn() == null ? "" : "  (" + session.stuckOn() + ")")));
     forEachSession(desk, wanted, prefix, show);
     return Exit.FINE;
   }

@@ -1,5 +1,6 @@
 package dev.holdfast.app.cli;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.operator.desk.Desk;
 import dev.holdfast.persistence.SnapshotInfo;
 import dev.holdfast.session.SessionId;
@@ -70,12 +71,31 @@ final class ShowCommand extends DeskCommand {
     }
     if (!json) {
       detail.pending().forEach(call -> print(describe(call)));
+      detail
+          .earlier()
+          .forEach(
+              effect ->
+                  print(
+                      "Done before: "
+                          + effect.id()
+                          + " "
+                          + effect.name()
+                          + " at "
+                          + effect.at()
+                          + ": "
+                          + excerpt(effect.input())));
+      if (summary.stuckOn() != null) {
+        print("Stuck on " + summary.stuckOn() + ", until " + summary.wakeAt());
+      }
+      if (detail.failure() != null) {
+        print(detail.failure());
+      }
     }
     return damaged ? Exit.DAMAGED_OR_UNFINISHED : Exit.FINE;
   }
 
   private static String describe(PendingCall call) {
-    String input = call.input().toString();
+
     return "Pending "
         + call.kind().name().toLowerCase(Locale.ROOT)
         + " "
@@ -85,11 +105,12 @@ final class ShowCommand extends DeskCommand {
         + (call.doubt() == null ? "" : ", in doubt (" + call.doubt() + ")")
         + (call.key() == null ? "" : ", key " + call.key())
         + (call.deadline() == null ? "" : ", until " + call.deadline())
-        + (call.input().isNull()
-            ? ""
-            : ": "
-                + (input.length() > MAX_INPUT_CHARS
-                    ? input.substring(0, MAX_INPUT_CHARS) + "..."
-                    : input));
+        + (call.failure() == null ? "" : ", last failure " + call.failure())
+        + (call.input().isNull() ? "" : ": " + excerpt(call.input()));
+  }
+
+  private static String excerpt(JsonNode value) {
+    String text = value.toString();
+    return text.length() > MAX_INPUT_CHARS ? text.substring(0, MAX_INPUT_CHARS) + "..." : text;
   }
 }

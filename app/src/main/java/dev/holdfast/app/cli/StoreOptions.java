@@ -70,7 +70,8 @@ final class StoreOptions {
   }
 
   /**
-   * A node of its own, even where the file describes a cluster: the heads make a second owner safe.
+   * A node of its own, even where the file describes a cluster: it takes no turn that a live
+   * process is running.
    */
   EmbeddedHoldfast startNode(String overrides) {
     Config own = ConfigFactory.parseString("holdfast.sessions.sweep = off\n" + overrides);

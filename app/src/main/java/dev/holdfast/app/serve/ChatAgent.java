@@ -109,11 +109,11 @@ record ChatAgent(DurableChat loop, List<McpTools> servers) implements AutoClosea
               throw new IllegalArgumentException(
                   "holdfast.chat." + path + ".in-doubt is park or retry");
         };
-    return new ToolPolicy(
-        tool.getBoolean("side-effect"),
-        tool.getDuration("timeout"),
-        inDoubt,
-        tool.getBoolean("approval"));
+    ToolPolicy policy =
+        (tool.getBoolean("side-effect") ? ToolPolicy.effect() : ToolPolicy.readOnly())
+            .withTimeout(tool.getDuration("timeout"))
+            .whenInDoubt(inDoubt);
+    return tool.getBoolean("approval") ? policy.withApproval() : policy;
   }
 
   private static void refuseUnknownKeys(Config config, String path, Set<String> known) {

@@ -3,6 +3,7 @@ package dev.holdfast.app.serve;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.holdfast.operator.desk.Views;
+import dev.holdfast.session.NotPerformedException;
 import dev.holdfast.session.OutcomeUnknownException;
 import dev.holdfast.session.langchain4j.DurableChat;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -31,6 +33,17 @@ import java.util.stream.Collectors;
 final class McpTools implements ToolProvider, ToolExecutor, AutoCloseable {
   /** Where in a call's {@code _meta} its idempotency key travels. */
   static final String KEY = "dev.holdfast/idempotency-key";
+
+  /**
+   * The JSON-RPC errors that say that a request was not run. A gateway's own codes may follow the
+   * work.
+   */
+  private static final Set<Integer> REFUSALS =
+      Set.of(
+          McpSchema.ErrorCodes.PARSE_ERROR,
+          McpSchema.ErrorCodes.INVALID_REQUEST,
+          McpSchema.ErrorCodes.METHOD_NOT_FOUND,
+          McpSchema.ErrorCodes.INVALID_PARAMS);
 
   private final McpConnection connection;
   private final List<ToolSpecification> tools = new ArrayList<>();
@@ -93,9 +106,8 @@ final class McpTools implements ToolProvider, ToolExecutor, AutoCloseable {
   private ToolExecutionResult call(ToolExecutionRequest call, Map<String, Object> meta) {
     McpSchema.CallToolRequest request =
         new McpSchema.CallToolRequest(call.name(), arguments(call), meta);
-    McpSyncClient client = null;
+    McpSyncClient client = connected();
     try {
-      client = connection.client();
       McpSchema.CallToolResult result = client.callTool(request);
       String text =
           result.content().isEmpty() && result.structuredContent() != null
@@ -108,22 +120,30 @@ final class McpTools implements ToolProvider, ToolExecutor, AutoCloseable {
                               : Views.line(part))
                   .collect(Collectors.joining("\n"));
       return answer(text, Boolean.TRUE.equals(result.isError()));
-    } catch (McpError refusal) {
-      if (client != null
-          && refusal.getJsonRpcError().code() != McpSchema.ErrorCodes.INTERNAL_ERROR) {
-        return answer(String.valueOf(refusal.getMessage()), true);
-      }
-      throw unknown(refusal);
+    } catch (McpError error) {
+      throw REFUSALS.contains(error.getJsonRpcError().code())
+          ? new NotPerformedException(String.valueOf(error.getMessage()), error)
+          : unknown(error);
     } catch (RuntimeException e) {
       // An interrupt is this one call's timeout, and says nothing of the others on the connection.
-      if (client != null && !(McpError.findRootCause(e) instanceof InterruptedException)) {
+      if (!(McpError.findRootCause(e) instanceof InterruptedException)) {
         connection.drop(client);
       }
       throw unknown(e);
     }
   }
 
-  /** Even a failure to connect: this may be a retry of a call that did arrive. */
+  private McpSyncClient connected() {
+    try {
+      return connection.client();
+    } catch (RuntimeException e) {
+      throw new NotPerformedException("MCP server " + connection.name() + " cannot be reached", e);
+    }
+  }
+
+  /**
+   * Even a refused connection: the SDK opens one to resume the answer to a call that did arrive.
+   */
   private OutcomeUnknownException unknown(RuntimeException cause) {
     return new OutcomeUnknownException(
         "MCP server " + connection.name() + " gave no result", cause);
@@ -146,7 +166,7 @@ final class McpTools implements ToolProvider, ToolExecutor, AutoCloseable {
                   com.fasterxml.jackson.databind.DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
               .readValue(call.arguments());
     } catch (JsonProcessingException e) {
-      throw new IllegalArgumentException(
+      throw new NotPerformedException(
           "The arguments are not a JSON object: " + e.getOriginalMessage(), e);
     }
   }

@@ -78,7 +78,7 @@ final class Desks {
         new TreeMap<>(
             Map.of(
                 "approve", (id, call) -> desk.answer(id, call, new Approval(true, OPERATOR, "")),
-                "cancel", (id, call) -> desk.cancel(id, OPERATOR, "enough"),
+                "cancel", (id, call) -> desk.cancel(id, null, OPERATOR, "enough"),
                 "resolve",
                     (id, call) ->
                         desk.resolve(id, call, new Resolution.Happened("done"), OPERATOR)));

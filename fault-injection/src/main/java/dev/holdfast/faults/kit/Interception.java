@@ -5,9 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.faults.internal.Proxies;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Call;
-import dev.holdfast.session.CallFailedException;
 import dev.holdfast.session.Calls;
+import dev.holdfast.session.Resolution;
 import dev.holdfast.session.Turn;
+import dev.holdfast.session.internal.failure.Outcomes;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.time.Clock;
@@ -17,9 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
-import java.util.concurrent.Callable;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,14 +28,25 @@ import org.jspecify.annotations.Nullable;
  */
 final class Interception implements InvocationHandler {
   /**
-   * An effect as the world saw it. {@code returned} is whether its tool last gave {@code result},
-   * and did not throw.
+   * An effect as the world saw it.
+   *
+   * @param truth what an operator who had watched its tool would say; null if they could not tell
    */
-  record Sent(String name, String input, boolean returned, @Nullable Object result) {}
+  record Sent(String name, String input, @Nullable Resolution truth) {}
 
   /** What all scopes of one node share. {@code sent} is by key. */
   record Context(
-      Lifeline lifeline, Map<String, Sent> sent, Function<Object, String> json, Clock clock) {}
+      Lifeline lifeline,
+      Map<String, Sent> sent,
+      Function<Object, String> json,
+      Clock clock,
+      Predicate<Exception> clean) {}
+
+  /**
+   * The operator whom the kit plays after a crash. Agents do not hear of them, so that runs stay
+   * equal.
+   */
+  static final String CRASH_OPERATOR = "crash test";
 
   private final Context context;
   private final Calls calls;
@@ -55,11 +66,6 @@ final class Interception implements InvocationHandler {
         definition.replyType(),
         (turn, request) -> {
           context.lifeline.check();
-          if (context.lifeline.isUnderCrashTest()) {
-            // Progress waits until the start is stored, which so has a commit of its own in every
-            // run.
-            turn.progress("");
-          }
           return definition
               .agent()
               .run(
@@ -67,7 +73,8 @@ final class Interception implements InvocationHandler {
                       Turn.class,
                       new Interception(context, turn, turn.sessionId() + "/" + turn.number())),
                   request);
-        });
+        },
+        definition.clean());
   }
 
   @Override
@@ -76,8 +83,6 @@ final class Interception implements InvocationHandler {
     if (method.isDefault()) {
       return InvocationHandler.invokeDefault(proxy, method, arguments);
     }
-    // The count of commits when the call's own work began, if it ran at all.
-    AtomicLong began = new AtomicLong(-1);
     switch (method.getName()) {
       case "newId" -> {
         return observe("new-id", UUID.class, draw());
@@ -88,49 +93,33 @@ final class Interception implements InvocationHandler {
       case "now" -> {
         return observe("now", Instant.class, context.clock.instant());
       }
+      case "resolvedBy" -> {
+        return calls.resolvedBy().filter(operator -> !operator.equals(CRASH_OPERATOR));
+      }
       case "step" -> {
         Calls.Step<Object, Object> step = (Calls.Step<Object, Object>) arguments[2];
-        arguments[2] = (Calls.Step<Object, Object>) input -> outside(() -> step.run(input), began);
+        arguments[2] =
+            (Calls.Step<Object, Object>) input -> context.lifeline.call(() -> step.run(input));
       }
       case "effect", "onFailure" -> {
-        String name = ((Call<?>) arguments[0]).name();
+        Call<?> call = (Call<?>) arguments[0];
         Calls.Tool<Object, Object> tool = (Calls.Tool<Object, Object>) arguments[2];
         arguments[2] =
             (Calls.Tool<Object, Object>)
-                (input, key) -> outside(() -> send(name, tool, input, key), began);
+                (input, key) -> context.lifeline.call(() -> send(call, tool, input, key));
       }
       case "parallel" -> arguments[0] = branches((List<Calls.Branch<Object>>) arguments[0]);
       default -> {}
     }
-    try {
-      Object result = Proxies.forward(calls, method, arguments);
-      awaitStored(began);
-      return result;
-    } catch (CallFailedException e) {
-      awaitStored(began);
-      throw e;
-    }
-  }
-
-  /**
-   * Left alone, a result shares a commit with what follows or not, as timing has it. Waiting gives
-   * each its own boundary.
-   */
-  private void awaitStored(AtomicLong began) {
-    Lifeline lifeline = context.lifeline;
-    Waiting.until(
-        "a call's result to be stored",
-        () -> !lifeline.isUnderCrashTest() || lifeline.commits() > began.get() || lifeline.isCut());
-    lifeline.check();
+    Object result = Proxies.forward(calls, method, arguments);
+    context.lifeline.check();
+    return result;
   }
 
   /** Recorded exactly as the turn's own observation would be. */
   @SuppressWarnings("NullAway") // An observation has no input.
   private <T> T observe(String name, Class<T> type, T value) {
-    AtomicLong began = new AtomicLong(-1);
-    T recorded = calls.step(name, null, type, none -> outside(() -> value, began));
-    awaitStored(began);
-    return recorded;
+    return calls.step(name, null, type, none -> value);
   }
 
   private UUID draw() {
@@ -148,20 +137,21 @@ final class Interception implements InvocationHandler {
     return wrapped;
   }
 
-  private <T> T outside(Callable<T> work, AtomicLong began) throws Exception {
-    began.set(context.lifeline.commits());
-    return context.lifeline.call(work);
-  }
-
-  private Object send(String name, Calls.Tool<Object, Object> tool, Object input, String key)
+  private Object send(Call<?> call, Calls.Tool<Object, Object> tool, Object input, String key)
       throws Exception {
+    String name = call.name();
     context.lifeline.pass("before effect " + name + " is sent");
     String json = context.json.apply(input);
-    context.sent.putIfAbsent(key, new Sent(name, json, false, null));
+    context.sent.putIfAbsent(key, new Sent(name, json, new Resolution.NotPerformed()));
     try {
       Object result = tool.run(input, key);
-      context.sent.put(key, new Sent(name, json, true, result));
+      context.sent.put(key, new Sent(name, json, new Resolution.Happened(result)));
       return result;
+    } catch (Exception e) {
+      if (!Outcomes.notPerformed(e, call.clean().or(context.clean))) {
+        context.sent.put(key, new Sent(name, json, null));
+      }
+      throw e;
     } finally {
       context.lifeline.pass("after effect " + name + " is sent");
     }

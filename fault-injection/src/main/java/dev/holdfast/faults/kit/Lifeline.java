@@ -6,7 +6,6 @@ import java.sql.SQLException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +30,7 @@ final class Lifeline {
   private final Predicate<String> crashesAt;
   private final boolean underCrashTest;
   private final AtomicInteger callsInFlight = new AtomicInteger();
-  private final AtomicLong commits = new AtomicLong();
+
   private volatile boolean cut;
 
   /**
@@ -58,11 +57,6 @@ final class Lifeline {
   /** Whether a step or a tool that began before the cut is still running. */
   boolean hasCallsInFlight() {
     return callsInFlight.get() > 0;
-  }
-
-  /** How many transactions have appended to the journal. */
-  long commits() {
-    return commits.get();
   }
 
   synchronized void pass(String boundary) {
@@ -122,7 +116,7 @@ final class Lifeline {
     connection.commit();
     if (appends) {
       cut = crashesAt.test(AFTER_COMMIT);
-      commits.incrementAndGet();
+
       refuseIfCut();
     }
   }

@@ -27,6 +27,10 @@ public final class ManualClock extends Clock {
     now.updateAndGet(time -> time.plus(duration));
   }
 
+  void advanceTo(Instant later) {
+    now.updateAndGet(time -> time.isBefore(later) ? later : time);
+  }
+
   @Override
   public Instant instant() {
     return requireNonNull(now.get());

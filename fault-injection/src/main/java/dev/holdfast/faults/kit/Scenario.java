@@ -47,6 +47,11 @@ public final class Scenario {
   private final Config config;
   private final HoldfastSetup setup;
   private final ManualClock clock;
+
+  /** Ahead of {@link #clock} by the back-offs that were skipped, which differ from run to run. */
+  private final ManualClock nodeClock;
+
+  private final ShortBackoffs backoffs;
   private final ScratchStore scratch = ScratchStore.create();
   private final Store observer;
   private final Archive archive;
@@ -65,11 +70,13 @@ public final class Scenario {
   Scenario(Config config, HoldfastSetup setup, Instant start, Supplier<Lifeline> lifelines) {
     this.config = config;
     this.clock = new ManualClock(start);
-    this.setup = setup.withClock(clock);
+    this.nodeClock = new ManualClock(start);
+    this.setup = setup.withClock(nodeClock);
     this.lifelines = lifelines;
     this.codec = new ValueCodec(setup.jacksonModules(), Integer.MAX_VALUE);
     this.observer = Store.open(StoreSettings.at(scratch.location()), Access.READ);
     this.archive = new Archive(observer, setup);
+    this.backoffs = new ShortBackoffs(observer, archive, nodeClock);
     this.node = new KitNode(scratch, lifelines.get(), config, this.setup);
   }
 
@@ -106,6 +113,7 @@ public final class Scenario {
   /** Moves the clock, and lets the sessions whose timers fire run until they end or wait again. */
   public void advance(Duration duration) {
     clock.advance(duration);
+    nodeClock.advance(duration);
     settle();
   }
 
@@ -219,6 +227,7 @@ public final class Scenario {
   /** Completes when the last of its nodes is gone. */
   CompletableFuture<?> close() {
     dying.add(node.kill());
+    backoffs.close();
     observer.close();
     return CompletableFuture.allOf(dying.toArray(CompletableFuture<?>[]::new))
         .whenComplete((gone, failure) -> scratch.close());
@@ -230,7 +239,9 @@ public final class Scenario {
         .map(
             summary ->
                 summary.status() != SessionStatus.RUNNING
-                    && (summary.wakeAt() == null || summary.wakeAt().isAfter(clock.instant())))
+                    && (summary.wakeAt() == null
+                        || (summary.wakeAt().isAfter(nodeClock.instant())
+                            && backoffs.first(id, summary.records()).isEmpty())))
         .orElse(true);
   }
 
@@ -254,7 +265,9 @@ public final class Scenario {
         holdfast()
             .register(
                 Interception.of(
-                    definition, new Interception.Context(node.lifeline, sent, this::json, clock))));
+                    definition,
+                    new Interception.Context(
+                        node.lifeline, sent, this::json, clock, definition.clean()))));
   }
 
   /** Plays the operator, who looks up what became of an effect that the crash left in doubt. */
@@ -262,12 +275,13 @@ public final class Scenario {
     for (SessionId id : caughtInFlight.isEmpty() ? Set.<SessionId>of() : sessions.keySet()) {
       for (PendingCall call : pending(id)) {
         if (call.doubt() != null && caughtInFlight.remove(call.key())) {
-          Interception.Sent truth = sent.get(call.key());
-          Resolution resolution =
-              truth != null && truth.returned()
-                  ? new Resolution.Happened(truth.result())
-                  : new Resolution.SendAgain();
-          call(() -> node.operations().resolve(id, call.id(), resolution, TestSession.OPERATOR));
+          Interception.Sent seen = sent.get(call.key());
+          Resolution truth = seen == null ? new Resolution.NotPerformed() : seen.truth();
+          // With no truth to tell, it would be in doubt without the crash too.
+          if (truth != null) {
+            call(
+                () -> node.operations().resolve(id, call.id(), truth, Interception.CRASH_OPERATOR));
+          }
           return true;
         }
       }

@@ -97,6 +97,12 @@ public final class TestSession<I, O> {
     return once(() -> scenario.node().operations().cancel(id, OPERATOR, ""));
   }
 
+  /** Resumes the last turn, which failed or is stuck. */
+  public TestSession<I, O> resume() {
+    long turn = scenario.archive().stateAt(id, Long.MAX_VALUE).turns() + (isInTurn() ? 1 : 0);
+    return once(() -> scenario.node().operations().resume(id, turn, OPERATOR));
+  }
+
   /** Says what became of the oldest effect in doubt. */
   public TestSession<I, O> resolve(Resolution resolution) {
     PendingCall call = oldest("effect in doubt", pending -> pending.doubt() != null);
@@ -163,7 +169,17 @@ public final class TestSession<I, O> {
   }
 
   private String situation() {
-    String status = "session " + id + " is " + status().label();
+    String status =
+        "session "
+            + id
+            + " is "
+            + status().label()
+            + scenario
+                .archive()
+                .find(id)
+                .map(SessionSummary::stuckOn)
+                .map(cause -> " on " + cause)
+                .orElse("");
     return status() == SessionStatus.DIVERGED
         ? status
             + scenario
@@ -221,7 +237,7 @@ public final class TestSession<I, O> {
   private TestSession<I, O> act(Supplier<CompletionStage<Void>> action) {
     try {
       scenario.call(action);
-    } catch (SessionException.Parked | SessionException.Diverged halted) {
+    } catch (SessionException.Parked | SessionException.Diverged | SessionException.Stuck halted) {
       // Asking again after a crash can find the turn here already. Its status says so.
     }
     scenario.settle();

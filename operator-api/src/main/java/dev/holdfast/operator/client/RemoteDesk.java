@@ -147,7 +147,14 @@ public final class RemoteDesk implements Desk {
       node.post(
           path, "call", callId, "outcome", "failed", "reason", failed.reason(), "operator", by);
     } else {
-      node.post(path, "call", callId, "outcome", "retry", "operator", by);
+      node.post(
+          path,
+          "call",
+          callId,
+          "outcome",
+          resolution instanceof Resolution.NotPerformed ? "not-performed" : "retry",
+          "operator",
+          by);
     }
   }
 
@@ -166,8 +173,13 @@ public final class RemoteDesk implements Desk {
   }
 
   @Override
-  public void cancel(SessionId id, String by, String reason) {
-    node.post(path(id, "/cancel"), "reason", reason, "operator", by);
+  public void cancel(SessionId id, @Nullable Long turn, String by, String reason) {
+    node.post(path(id, "/cancel"), "turn", turn, "reason", reason, "operator", by);
+  }
+
+  @Override
+  public void resume(SessionId id, long turn, String by) {
+    node.post(path(id, "/resume"), "turn", turn, "operator", by);
   }
 
   @Override

@@ -10,6 +10,7 @@ import dev.holdfast.session.Approval;
 import dev.holdfast.session.Resolution;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.archive.DoneEffect;
 import dev.holdfast.session.archive.PendingCall;
 import dev.holdfast.session.archive.SessionSummary;
 import dev.holdfast.session.archive.TimelineEntry;
@@ -26,13 +27,26 @@ public interface Desk extends AutoCloseable {
    * A session in brief.
    *
    * @param digest of its state; null if it is quarantined or erased
+   * @param earlier the session's recent effects that have the name of an approval that it awaits
+   * @param failure why its last turn failed, if it is idle after that
    */
   record Detail(
       SessionSummary summary,
       long turns,
       @Nullable String digest,
       List<PendingCall> pending,
-      List<SnapshotInfo> snapshots) {}
+      List<SnapshotInfo> snapshots,
+      List<DoneEffect> earlier,
+      @Nullable String failure) {
+    static Detail unreadable(SessionSummary summary, List<SnapshotInfo> snapshots) {
+      return new Detail(summary, 0, null, List.of(), snapshots, List.of(), null);
+    }
+
+    /** The unfinished turn or, with none, the last. */
+    public long currentTurn() {
+      return summary.status() == SessionStatus.IDLE ? turns : turns + 1;
+    }
+  }
 
   /**
    * A session's state after record {@code sequence}, and whether a fold from the start gave the
@@ -76,7 +90,10 @@ public interface Desk extends AutoCloseable {
 
   void answer(SessionId id, String callId, Approval approval);
 
-  void cancel(SessionId id, String operator, String reason);
+  /** With no {@code turn}, whichever is unfinished. */
+  void cancel(SessionId id, @Nullable Long turn, String operator, String reason);
+
+  void resume(SessionId id, long turn, String operator);
 
   SessionId fork(SessionId id, long turn, String name, String operator);
 

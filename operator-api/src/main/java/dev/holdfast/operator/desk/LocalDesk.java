@@ -19,6 +19,7 @@ import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.archive.Archive;
 import dev.holdfast.session.archive.Parity;
+import dev.holdfast.session.archive.PendingCall;
 import dev.holdfast.session.archive.SessionSummary;
 import dev.holdfast.session.archive.StateAt;
 import dev.holdfast.session.archive.TimelineEntry;
@@ -27,9 +28,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -73,21 +76,37 @@ public final class LocalDesk implements Desk {
   public Detail detail(SessionId id) {
     SessionSummary summary = archive.summary(id);
     if (summary.status() == SessionStatus.ERASED) {
-      return new Detail(summary, 0, null, List.of(), List.of());
+      return Detail.unreadable(summary, List.of());
     }
     try {
       StateAt now = archive.stateAt(id, Long.MAX_VALUE);
+      Set<String> approvals =
+          now.pending().stream()
+              .filter(call -> call.kind() == PendingCall.Kind.APPROVAL)
+              .map(PendingCall::name)
+              .collect(Collectors.toSet());
       return new Detail(
-          summary, now.turns(), now.state().digest(), now.pending(), archive.snapshots(id));
+          summary,
+          now.turns(),
+          now.state().digest(),
+          now.pending(),
+          archive.snapshots(id),
+          approvals.isEmpty() ? List.of() : archive.recentEffects(id, approvals),
+          summary.status() == SessionStatus.IDLE
+              ? archive.lastFailure(id).map(Throwable::getMessage).orElse(null)
+              : null);
     } catch (SessionException.Quarantined e) {
       // A store that is only being read keeps no note of what this read has just found.
       String damage = Objects.requireNonNullElse(summary.damage(), e.getMessage());
-      return new Detail(
+      return Detail.unreadable(
           new SessionSummary(
-              id, SessionStatus.QUARANTINED, summary.records(), summary.updatedAt(), null, damage),
-          0,
-          null,
-          List.of(),
+              id,
+              SessionStatus.QUARANTINED,
+              summary.records(),
+              summary.updatedAt(),
+              null,
+              damage,
+              null),
           archive.snapshots(id));
     }
   }
@@ -188,8 +207,16 @@ public final class LocalDesk implements Desk {
   }
 
   @Override
-  public void cancel(SessionId id, String operator, String reason) {
-    Stages.join(operations().cancel(id, operator, reason));
+  public void cancel(SessionId id, @Nullable Long turn, String operator, String reason) {
+    Stages.join(
+        turn == null
+            ? operations().cancel(id, operator, reason)
+            : operations().cancel(id, turn, operator, reason));
+  }
+
+  @Override
+  public void resume(SessionId id, long turn, String operator) {
+    Stages.join(operations().resume(id, turn, operator));
   }
 
   @Override

@@ -29,4 +29,10 @@ public final class Stages {
             .copy()
             .completeOnTimeout(otherwise, patience.toNanos(), TimeUnit.NANOSECONDS));
   }
+
+  /** False if {@code patience} ran out, which cancels the call. Its failure is thrown. */
+  public static boolean doneWithin(Duration patience, CompletionStage<?> call) {
+    return within(patience, call.thenApply(result -> true), false)
+        || !call.toCompletableFuture().cancel(false);
+  }
 }

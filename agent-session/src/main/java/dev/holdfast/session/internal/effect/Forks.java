@@ -41,6 +41,7 @@ public final class Forks {
   private long lastSequence;
   private long lastTurn;
   private boolean midTurn;
+  private boolean resumable;
 
   private Forks(SessionId parent, long turn) {
     this.parent = parent;
@@ -96,17 +97,27 @@ public final class Forks {
     broken |= !follows;
     if (reached) {
       lose(event.sequence() - lastSequence - 1);
-    } else if (!broken) {
+    }
+    // A turn that was resumed ends a second time.
+    reached &=
+        broken
+            || !(record.get(0) instanceof Entry.Resumed resumed
+                && resumed.started().turn() == turn);
+    if (!reached && !broken) {
       state = Fold.apply(state, record);
     }
     for (Entry entry : record) {
       if (entry instanceof Entry.TurnStarted started) {
         lastTurn = started.turn();
         midTurn = true;
+      } else if (entry instanceof Entry.Resumed resumed) {
+        lastTurn = resumed.started().turn();
+        midTurn = true;
       } else if (entry instanceof Entry.Forked forked) {
         lastTurn = forked.turn();
-      } else if (entry instanceof Entry.TurnEnded) {
+      } else if (entry instanceof Entry.TurnEnded ended) {
         midTurn = false;
+        resumable = ended.result().hasFailed();
       } else if (reached && entry instanceof Entry.Called called && called.key() != null) {
         laterEffects.add(called);
       }
@@ -121,7 +132,7 @@ public final class Forks {
       lost.add(
           new LostTurns(
               parent.toString(),
-              midTurn ? lastTurn : lastTurn + 1,
+              midTurn || resumable ? lastTurn : lastTurn + 1,
               lastTurn + (midTurn ? records : records + 1) / 2));
     }
   }

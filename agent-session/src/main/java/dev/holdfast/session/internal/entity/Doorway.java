@@ -51,17 +51,23 @@ final class Doorway extends BehaviorInterceptor<Message, Message> {
         request.caller().answer(new Answer.Done());
         return Behaviors.stopped();
       }
+      if (request.command() instanceof Command.Abandon) {
+        inbox.forget(request.caller());
+        return Behaviors.same();
+      }
       if (!inbox.admit(request, limit)) {
         request
             .caller()
             .answer(
-                Answer.Refusal.of(
-                    Answer.Refusal.Kind.OVERLOADED,
-                    "Session "
-                        + id
-                        + " has "
-                        + limit
-                        + " callers waiting, the most that holdfast.sessions.max-queued-per-session allows"));
+                !Command.isLoad(request.command())
+                    ? new Answer.Retry("many actions are ahead of it")
+                    : Answer.Refusal.of(
+                        Answer.Refusal.Kind.OVERLOADED,
+                        "Session "
+                            + id
+                            + " has "
+                            + limit
+                            + " callers waiting, the most that holdfast.sessions.max-queued-per-session allows"));
         return Behaviors.same();
       }
       if (!inbox.deliver(request.caller())) {

@@ -14,8 +14,10 @@ import java.time.Clock;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -25,7 +27,8 @@ public final class Host implements AutoCloseable {
   /** A session that has not come back by then has moved to another node. */
   private static final long KEEP_ATTEMPTS_NANOS = TimeUnit.HOURS.toNanos(6);
 
-  private record Kept(Attempts attempts, long since) {}
+  /** {@code owned} is whether the record may still name this process as the owner of the turn. */
+  record Kept(Attempts attempts, boolean owned, long since) {}
 
   private final ActorSystem<?> system;
   private final SessionSettings settings;
@@ -34,6 +37,7 @@ public final class Host implements AutoCloseable {
   private final Clock clock;
   private final ValueCodec values;
   private final TurnThreads threads;
+  private final Owners owners;
   private final Flusher flusher = new Flusher();
   private final Map<String, AgentDefinition<?, ?>> agents = new ConcurrentHashMap<>();
   private final Map<SessionId, Kept> kept = new ConcurrentHashMap<>();
@@ -46,6 +50,7 @@ public final class Host implements AutoCloseable {
     this.clock = setup.clock();
     this.values = new ValueCodec(setup.jacksonModules(), settings.maxValueBytes());
     this.threads = new TurnThreads(settings.maxRunningTurns());
+    this.owners = new Owners(plugin.leases(), settings.lease());
   }
 
   public SessionSettings settings() {
@@ -68,7 +73,14 @@ public final class Host implements AutoCloseable {
     return threads;
   }
 
+  public Owners owners() {
+    return owners;
+  }
+
   public void register(AgentDefinition<?, ?> agent) {
+    values.checkType("A request of agent " + agent.name(), agent.requestType());
+    values.checkType("A reply of agent " + agent.name(), agent.replyType());
+    owners.hold();
     if (agents.putIfAbsent(agent.name(), agent) != null) {
       throw new IllegalStateException("An agent named " + agent.name() + " is registered already");
     }
@@ -85,6 +97,22 @@ public final class Host implements AutoCloseable {
             entry -> now - entry.since > KEEP_ATTEMPTS_NANOS && !entry.attempts.anyInFlight());
   }
 
+  /**
+   * Hands over each session whose actor stopped here in mid-turn, and has no effect in flight. It
+   * is handed over again until {@code release} gives true.
+   */
+  public void forEachUnreleased(Function<SessionId, CompletionStage<Boolean>> release) {
+    kept.forEach(
+        (id, entry) -> {
+          if (entry.owned && !entry.attempts.anyInFlight()) {
+            release
+                .apply(id)
+                .thenAccept(
+                    done -> kept.replace(id, entry, new Kept(entry.attempts, !done, entry.since)));
+          }
+        });
+  }
+
   String storeId() {
     return storeId;
   }
@@ -98,13 +126,13 @@ public final class Host implements AutoCloseable {
   }
 
   /** For the session's next actor on this node. */
-  void keep(SessionId id, Attempts attempts) {
-    kept.put(id, new Kept(attempts, System.nanoTime()));
+  void keep(SessionId id, Attempts attempts, boolean owned) {
+    kept.put(id, new Kept(attempts, owned, System.nanoTime()));
   }
 
-  Attempts takeAttempts(SessionId id) {
+  Kept takeKept(SessionId id) {
     Kept entry = kept.remove(id);
-    return entry == null ? new Attempts() : entry.attempts;
+    return entry == null ? new Kept(new Attempts(), false, 0) : entry;
   }
 
   void reportFlip(
@@ -130,5 +158,6 @@ public final class Host implements AutoCloseable {
   @Override
   public void close() {
     flusher.close();
+    owners.close();
   }
 }

@@ -39,14 +39,14 @@ final class Inbox {
   private volatile List<Caller> watchers = List.of();
 
   /**
-   * False if the session has too many callers already. Some room is kept for operators, who can
-   * unblock it.
+   * False if the session has too many callers already. Operators have room of their own, since they
+   * can unblock it.
    */
   boolean admit(Request request, int limit) {
     Waiting known = callers.get(request.caller());
     if (known != null) {
       known.heard = System.nanoTime();
-    } else if (callers.size() < (request.command() instanceof Command.Action ? 2 * limit : limit)) {
+    } else if (callers.size() < (Command.isLoad(request.command()) ? limit : 2 * limit)) {
       callers.put(request.caller(), new Waiting(request.command()));
       if (request.command() instanceof Command.Watch) {
         listWatchers();
@@ -69,6 +69,13 @@ final class Inbox {
     Waiting waiting = callers.get(caller);
     if (waiting != null) {
       waiting.stashed = false;
+    }
+  }
+
+  void forget(Caller caller) {
+    Waiting gone = callers.remove(caller);
+    if (gone != null && gone.command instanceof Command.Watch) {
+      listWatchers();
     }
   }
 

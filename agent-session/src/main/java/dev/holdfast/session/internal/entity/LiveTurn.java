@@ -1,8 +1,10 @@
 package dev.holdfast.session.internal.entity;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.holdfast.session.AgentDefinition;
+import dev.holdfast.session.Failure;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.effect.Attempts;
@@ -33,6 +35,10 @@ final class LiveTurn implements Surroundings {
   /** The run is over without having ended or suspended the turn. */
   record Abandoned(LiveTurn turn, Ending ending) implements Message {}
 
+  /** Made beforehand, for a run that could not even describe its Error. */
+  private static final Ending OUT_OF_MEMORY =
+      new Ending.Errored(new Failure(OutOfMemoryError.class.getName(), ""));
+
   private final Host host;
   private final SessionId id;
   private final ActorRef<Message> actor;
@@ -41,24 +47,29 @@ final class LiveTurn implements Surroundings {
   private final DerivedValues derived;
   private final Supplier<List<Request.Caller>> watchers;
   private final Outbox outbox;
+  private final Execution execution;
+  private final boolean fresh;
   private final CompletableFuture<Boolean> begun;
   private final AtomicBoolean claimed = new AtomicBoolean();
   private volatile Entry.@Nullable Cancelled cancellation;
   private volatile boolean stopping;
 
   /**
-   * The start of a {@code fresh} turn is yet to be written, and may share its first intent's
-   * record.
+   * {@code opening} is the entry that makes the turn this process's, if that is yet to be written.
+   * A start may share its first intent's record. A claim waits until the run has something to
+   * record or to call, so a turn that diverges again writes nothing.
    */
   LiveTurn(
       Host host,
       SessionId id,
       ActorRef<Message> actor,
-      OpenTurn turn,
-      boolean fresh,
+      SessionState state,
+      AgentDefinition<?, ?> agent,
+      @Nullable Entry opening,
       Attempts attempts,
       DerivedValues derived,
       Supplier<List<Request.Caller>> watchers) {
+    OpenTurn turn = requireNonNull(state.open());
     this.host = host;
     this.id = id;
     this.actor = actor;
@@ -67,29 +78,29 @@ final class LiveTurn implements Surroundings {
     this.attempts = attempts;
     this.derived = derived;
     this.watchers = watchers;
+    this.fresh = opening instanceof Entry.TurnStarted;
     this.outbox = new Outbox(entries -> actor.tell(new Commit(this, entries)), host.flusher());
-    this.begun = fresh ? outbox.hold(started) : completedFuture(true);
+    this.begun = opening == null ? completedFuture(true) : outbox.hold(opening);
+    this.execution = new Execution(host.storeId(), id, state, agent, host.values(), this, false);
   }
 
-  void start(SessionState state, AgentDefinition<?, ?> agent) {
-    boolean hasSlot =
-        host.threads()
-            .run(
-                () -> {
-                  if (claimed.compareAndSet(false, true)) {
-                    outbox.flushSoon();
-                    Ending ending = new Ending.Stopped();
-                    try {
-                      ending =
-                          new Execution(host.storeId(), id, state, host.values(), this, false)
-                              .run(agent);
-                    } finally {
-                      finish(ending);
-                    }
-                  }
-                });
-    if (!hasSlot) {
+  void start() {
+    if (!host.threads().run(this::run) && fresh) {
       writeStart();
+    }
+  }
+
+  private void run() {
+    if (claimed.compareAndSet(false, true)) {
+      if (fresh) {
+        outbox.flushSoon();
+      }
+      Ending ending = OUT_OF_MEMORY;
+      try {
+        ending = execution.run();
+      } finally {
+        finish(ending);
+      }
     }
   }
 
@@ -98,17 +109,28 @@ final class LiveTurn implements Surroundings {
     // lost.
     if (ending instanceof Ending.Reached reached && awaitStart()) {
       var unused = send(() -> outbox.commit(reached.last()));
-      return;
-    }
-    if (ending instanceof Ending.Flipped) {
-      outbox.close();
     } else {
-      outbox.drain().join();
+      abandon(ending);
     }
-    actor.tell(new Abandoned(this, ending));
   }
 
-  /** Has the start written now, if it is still waiting for company. */
+  private void abandon(Ending ending) {
+    boolean writeNothing =
+        ending instanceof Ending.Flipped
+            || (ending instanceof Ending.Diverged
+                && !fresh
+                && !begun.isDone()
+                && outbox.holdsOneEntry());
+    var unused =
+        (writeNothing ? completedFuture(false) : outbox.drain())
+            .thenRun(
+                () -> {
+                  outbox.close();
+                  actor.tell(new Abandoned(this, ending));
+                });
+  }
+
+  /** Has the start written now, if it is still waiting to share a record. */
   void writeStart() {
     if (!begun.isDone()) {
       var unused = outbox.drain();
@@ -133,21 +155,35 @@ final class LiveTurn implements Surroundings {
 
   void cancel(Entry.Cancelled cancelled) {
     cancellation = cancelled;
+    execution.interruptSteps();
+  }
+
+  /** Interrupts steps, and lets effects in flight finish and be recorded. Nothing new begins. */
+  void stop() {
+    stopping = true;
+    execution.interruptSteps();
+    if (claimed.compareAndSet(false, true)) {
+      abandon(new Ending.Stopped());
+    }
   }
 
   /**
-   * Lets what is in flight finish and be recorded, but nothing new begin. True if it had not
-   * started.
+   * Ends a run whose thread has not heeded its interrupt, and leaves that thread behind. False if
+   * an effect has to finish first.
    */
-  boolean stop() {
-    stopping = true;
-    return claimed.compareAndSet(false, true);
+  boolean leaveBehind() {
+    boolean blocked = stopping || execution.hasInterruptedStep();
+    boolean halted = blocked && execution.haltBetweenEffects();
+    if (halted) {
+      abandon(new Ending.Stopped());
+    }
+    return halted || !blocked;
   }
 
   /** Its actor is gone. */
   void close() {
-    stop();
     outbox.close();
+    stop();
   }
 
   @Override
@@ -172,7 +208,7 @@ final class LiveTurn implements Surroundings {
 
   @Override
   public void progress(Progress.Kind kind, String text) {
-    if (awaitStart()) {
+    if (!fresh || awaitStart()) {
       tellWatchers(kind, text);
     }
   }
@@ -189,7 +225,7 @@ final class LiveTurn implements Surroundings {
 
   @Override
   public Executor threads() {
-    return host.threads().unbounded();
+    return host.threads().branches();
   }
 
   @Override

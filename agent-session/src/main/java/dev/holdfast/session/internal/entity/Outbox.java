@@ -85,6 +85,16 @@ final class Outbox {
     }
   }
 
+  /** Whether nothing is in flight, and one entry waits. */
+  boolean holdsOneEntry() {
+    lock.lock();
+    try {
+      return inFlight == null && filling.entries.size() == 1;
+    } finally {
+      lock.unlock();
+    }
+  }
+
   /** The record in flight is durable. */
   void acknowledge() {
     Batch done;

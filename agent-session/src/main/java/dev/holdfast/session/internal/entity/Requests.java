@@ -4,7 +4,6 @@ import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.record.Entry;
-import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.snapshot.Loader;
 import dev.holdfast.session.internal.wire.Answer;
 import dev.holdfast.session.internal.wire.Answer.Refusal;
@@ -60,7 +59,7 @@ final class Requests {
           host.plugin()
               .withStore(
                   store -> {
-                    Result outcome =
+                    Entry.TurnEnded outcome =
                         Loader.outcome(store, id.streamId(), answered.get().sequence());
                     return new Ready(
                         request.caller(),
@@ -94,10 +93,9 @@ final class Requests {
     answerFor(turn, ask -> ask.untilStarted() ? Optional.of(new Answer.Done()) : Optional.empty());
   }
 
-  void ended(Entry.TurnStarted turn, Result result) {
+  void ended(Entry.TurnStarted turn, Entry.TurnEnded end) {
     answerFor(
-        turn,
-        ask -> Optional.of(ask.untilStarted() ? new Answer.Done() : Refusals.outcome(result)));
+        turn, ask -> Optional.of(ask.untilStarted() ? new Answer.Done() : Refusals.outcome(end)));
   }
 
   /** No turn can go on until a person acts. */

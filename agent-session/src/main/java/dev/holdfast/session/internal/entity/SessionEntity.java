@@ -68,7 +68,7 @@ public final class SessionEntity
                           id,
                           inbox,
                           self,
-                          wait -> timers.startSingleTimer(LiveSession.TICK, wait),
+                          timers::startSingleTimer,
                           () -> shard.tell(new ClusterSharding.Passivate<>(self)));
                   return Behaviors.intercept(
                       () ->
@@ -151,7 +151,7 @@ public final class SessionEntity
                         Duration.ofNanos(System.nanoTime() - created)));
               }
               fromSnapshot = SessionState.EMPTY;
-              session.recovered();
+              session.recovered(state);
             })
         .onSignal(RecoveryFailed.class, (state, signal) -> session.failed(signal.getFailure()))
         .onSignal(JournalPersistFailed.class, (state, signal) -> session.failed(signal.failure()))

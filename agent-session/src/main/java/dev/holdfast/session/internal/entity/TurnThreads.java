@@ -9,15 +9,22 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Runs turns off the actors' threads: on virtual threads where the JDK has them, and a bounded
- * number at once.
+ * Runs turns off the actors' threads, a bounded number at once. Each run gets a new thread that
+ * inherits nothing, a virtual one where the JDK has them, so no thread-local value passes between
+ * turns.
  */
 public final class TurnThreads {
+  private final ThreadFactory forTurns = factory("holdfast-turn", false);
+  private final ThreadFactory forBranches = factory("holdfast-branch", true);
+
   /**
    * Never shut down: its idle threads end by themselves, and callers are answered on it to the
    * last.
    */
-  private final Executor threads = newExecutor();
+  private final Executor callers =
+      Runtime.version().feature() < 21
+          ? Executors.newCachedThreadPool(daemons("holdfast-caller"))
+          : starting(factory("holdfast-caller", false));
 
   private final Semaphore slots;
   private final Queue<Runnable> queue = new ConcurrentLinkedQueue<>();
@@ -28,16 +35,17 @@ public final class TurnThreads {
   }
 
   public static ThreadFactory daemons(String name) {
-    return task -> {
-      Thread thread = new Thread(task, name);
-      thread.setDaemon(true);
-      return thread;
-    };
+    return platform(name, false);
+  }
+
+  /** For callers' code, which may block, and never runs a turn. */
+  public Executor callers() {
+    return callers;
   }
 
   /** For work that a running turn waits on, which must not queue behind other turns. */
-  public Executor unbounded() {
-    return threads;
+  Executor branches() {
+    return starting(forBranches);
   }
 
   /** Turns that have not started for lack of a slot. */
@@ -55,7 +63,7 @@ public final class TurnThreads {
   private boolean startWorker() {
     boolean free = !queue.isEmpty() && slots.tryAcquire();
     if (free) {
-      threads.execute(this::work);
+      forTurns.newThread(this::work).start();
     }
     return free;
   }
@@ -73,12 +81,38 @@ public final class TurnThreads {
     }
   }
 
-  private static Executor newExecutor() {
-    if (Runtime.version().feature() < 21) {
-      return Executors.newCachedThreadPool(daemons("holdfast-turn"));
-    }
+  private static Executor starting(ThreadFactory threads) {
+    return task -> threads.newThread(task).start();
+  }
+
+  /** A new thread would otherwise take its class loader from whichever turn happens to start it. */
+  private static ThreadFactory factory(String name, boolean inherit) {
+    ThreadFactory threads =
+        Runtime.version().feature() < 21 ? platform(name, inherit) : virtual(inherit);
+    ClassLoader loader = Thread.currentThread().getContextClassLoader();
+    return task -> {
+      Thread thread = threads.newThread(task);
+      if (!inherit) {
+        thread.setContextClassLoader(loader);
+      }
+      return thread;
+    };
+  }
+
+  private static ThreadFactory platform(String name, boolean inherit) {
+    return task -> {
+      Thread thread = new Thread(null, task, name, 0, inherit);
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
+
+  private static ThreadFactory virtual(boolean inherit) {
     try {
-      return (Executor) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+      Class<?> type = Class.forName("java.lang.Thread$Builder");
+      Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
+      type.getMethod("inheritInheritableThreadLocals", boolean.class).invoke(builder, inherit);
+      return (ThreadFactory) type.getMethod("factory").invoke(builder);
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("JDK 21 and later have virtual threads", e);
     }

@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -29,6 +30,9 @@ import org.slf4j.LoggerFactory;
  */
 final class Upkeep {
   private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
+
+  /** How often the head is read while callers wait for a turn that another process runs. */
+  private static final Duration OTHER_OWNER_POLL = Duration.ofMillis(250);
 
   /** A snapshot could not be saved. */
   record SnapshotFailed(Throwable cause) implements Message {}
@@ -114,8 +118,8 @@ final class Upkeep {
     return timeout.minusNanos(System.nanoTime() - used);
   }
 
-  /** How long until something may need doing. */
-  Duration untilNextTick(SessionState state, boolean running, boolean hasCallers) {
+  /** How long after {@code now} something may need doing. */
+  Duration untilNextTick(SessionState state, long now, boolean running, boolean hasCallers) {
     List<Duration> waits =
         new ArrayList<>(
             List.of(
@@ -123,8 +127,12 @@ final class Upkeep {
                 running || hasCallers ? Inbox.PATIENCE : untilPassivation(state)));
     OpenTurn open = state.open();
     if (open != null && !running) {
-      open.nextDeadline()
-          .ifPresent(deadline -> waits.add(Duration.ofMillis(deadline - host.clock().millis())));
+      Optional<Long> deadline =
+          open.runs().isStuck() ? Optional.ofNullable(open.runs().retryAt()) : open.nextDeadline();
+      deadline.filter(at -> at > now).ifPresent(at -> waits.add(Duration.ofMillis(at - now)));
+      if (open.runs().owner() != null && hasCallers) {
+        waits.add(OTHER_OWNER_POLL);
+      }
     }
     return Collections.max(List.of(Collections.min(waits), Duration.ofMillis(1)));
   }

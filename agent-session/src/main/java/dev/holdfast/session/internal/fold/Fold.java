@@ -13,7 +13,6 @@ import dev.holdfast.session.internal.state.Keys;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.pcollections.HashTreePMap;
 
 /** Applies one record to a state. */
 public final class Fold {
@@ -54,7 +53,9 @@ public final class Fold {
       count(Keys.action(action.id()), sequence);
     }
     if (entry instanceof Entry.TurnStarted started) {
-      open = new OpenTurn(started, HashTreePMap.empty(), null, false);
+      open = OpenTurn.of(started, started.owner(), 0);
+    } else if (entry instanceof Entry.Resumed resumed) {
+      reopen(resumed);
     } else if (entry instanceof Entry.Signalled signalled) {
       long index = state.count(Keys.signalsReceived(signalled.name()));
       set(Keys.signal(signalled.name(), index), signalled.value().read());
@@ -68,31 +69,49 @@ public final class Fold {
     }
   }
 
+  private void reopen(Entry.Resumed resumed) {
+    change(resumed.changes(), resumed.digest());
+    set(Keys.turn(turns), null);
+    set(Keys.request(resumed.started().requestId()), null);
+    turns--;
+    OpenTurn turn = OpenTurn.of(resumed.started(), null, resumed.earlierAttempts());
+    for (Entry.Called called : resumed.calls()) {
+      turn = turn.with(RecordedCall.of(turn.calls().size(), called));
+    }
+    open = turn;
+  }
+
   private @Nullable OpenTurn inTurn(OpenTurn turn, Entry entry) {
     if (entry instanceof Entry.Called called) {
       if (called.key() != null && called.attempt() == null) {
         count(Keys.taken(called.key().asText()), sequence);
       }
-      return turn.with(
-          new RecordedCall(
-              turn.calls().size(), called, called.result(), called.attempt(), null, false));
+      return turn.advancedBy(RecordedCall.of(turn.calls().size(), called));
     } else if (entry instanceof Entry.Completed completed) {
-      return turn.with(complete(turn.call(completed.position()), completed.result()));
+      return turn.advancedBy(complete(turn.call(completed.position()), completed.result()));
+    } else if (entry instanceof Entry.Retrying retrying) {
+      RecordedCall call = turn.call(retrying.position()).after(retrying);
+      return retrying.doubt() == null ? turn.advancedBy(call) : turn.with(call);
     } else if (entry instanceof Entry.Resent resent) {
-      return turn.with(turn.call(resent.position()).unfinished(resent.attempt(), null));
+      return turn.with(turn.call(resent.position()).after(resent));
     } else if (entry instanceof Entry.Parked parked) {
-      RecordedCall call = turn.call(parked.position());
-      return turn.with(call.unfinished(call.attempt(), parked.cause()));
+      return turn.with(turn.call(parked.position()).after(parked));
     } else if (entry instanceof Entry.Resolved resolved) {
-      return turn.with(turn.call(resolved.position()).resolvedAs(resolved.result()));
+      return turn.with(turn.call(resolved.position()).after(resolved));
+    } else if (entry instanceof Entry.SetAside aside) {
+      return turn.with(turn.call(aside.position()).withResult(null));
+    } else if (entry instanceof Entry.Kept kept) {
+      return turn.after(kept);
+    } else if (entry instanceof Entry.Claimed claimed) {
+      return turn.withRuns(turn.runs().claimed(claimed.owner()));
+    } else if (entry instanceof Entry.Released released) {
+      return turn.withRuns(turn.runs().after(released));
+    } else if (entry instanceof Entry.Unpaused) {
+      return turn.withRuns(turn.runs().unpaused());
     } else if (entry instanceof Entry.Cancelled cancelled) {
-      return new OpenTurn(turn.started(), turn.calls(), cancelled, false);
+      return turn.after(cancelled);
     } else if (entry instanceof Entry.Suspended suspended) {
-      // An answer or a cancel may have come while the code was still running.
-      boolean blocked =
-          suspended.awaiting().stream().allMatch(position -> turn.call(position).isBlocked())
-              && (suspended.sawCancel() || turn.cancelled() == null);
-      return new OpenTurn(turn.started(), turn.calls(), turn.cancelled(), blocked);
+      return turn.after(suspended);
     }
     Entry.TurnEnded ended = (Entry.TurnEnded) entry;
     change(ended.changes(), ended.digest());
@@ -112,12 +131,12 @@ public final class Fold {
       set(Keys.signal(name, index), null);
       count(Keys.signalsTaken(name), index + 1);
     }
-    return call.completed(result);
+    return call.withResult(result);
   }
 
   private void change(List<Change> changes, String digest) {
     for (Change change : changes) {
-      Json value = change.sameAs() == null ? change.value() : recorded(change.sameAs());
+      Json value = open == null ? change.value() : open.valueOf(change);
       set(change.key(), value == null ? null : value.read());
     }
     String folded = state.values().digest();
@@ -126,13 +145,6 @@ public final class Fold {
           .values()
           .mismatch(Hash.of(digest.getBytes(UTF_8)), Hash.of(folded.getBytes(UTF_8)));
     }
-  }
-
-  private @Nullable Json recorded(String where) {
-    OpenTurn turn = requireNonNull(open);
-    return where.equals(Change.REQUEST)
-        ? turn.started().request()
-        : requireNonNull(turn.call(where).result()).value();
   }
 
   private void count(String key, long number) {

@@ -2,24 +2,45 @@ package dev.holdfast.session.internal.fold;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.session.internal.json.Json;
+import dev.holdfast.session.internal.record.Change;
 import dev.holdfast.session.internal.record.Entry;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import org.pcollections.HashTreePMap;
 import org.pcollections.PMap;
 
 /**
  * The unfinished turn.
  *
  * @param suspended its code has stopped, and running it again would get no further
+ * @param kept by key, the changes that take effect even if it fails
+ * @param earlierAttempts see {@link Entry.Resumed}
  */
 public record OpenTurn(
     Entry.TurnStarted started,
     PMap<String, RecordedCall> calls,
     Entry.@Nullable Cancelled cancelled,
-    boolean suspended) {
+    boolean suspended,
+    Runs runs,
+    PMap<String, Change> kept,
+    int earlierAttempts) {
+
+  static OpenTurn of(Entry.TurnStarted started, @Nullable Long owner, int earlierAttempts) {
+    return new OpenTurn(
+        started,
+        HashTreePMap.empty(),
+        null,
+        false,
+        Runs.ownedBy(owner),
+        HashTreePMap.empty(),
+        earlierAttempts);
+  }
+
   public long number() {
     return started.turn();
   }
@@ -28,27 +49,52 @@ public record OpenTurn(
     return calls.values().stream().sorted(Comparator.comparingInt(RecordedCall::order)).toList();
   }
 
-  /** Calls with no result, oldest first. A cancelled turn waits for nothing but its effects. */
+  /**
+   * Calls with no result, oldest first. A cancelled turn waits only for effects that may have been
+   * performed, and for its compensations.
+   */
   public List<RecordedCall> pending() {
     return calls.values().stream()
         .filter(
             call ->
                 call.result() == null
-                    && (cancelled == null || call.called().kind() == Entry.Kind.EFFECT))
+                    && (cancelled == null || call.isUnsettled() || call.isCompensation()))
         .sorted(Comparator.comparingInt(RecordedCall::order))
         .toList();
   }
 
-  /** The name by which an operator knows a call. */
+  /**
+   * The name by which an operator knows a call: turn and position and, from an effect's second, the
+   * attempt.
+   */
   public String callId(RecordedCall call) {
-    return number() + "." + call.called().position();
+    int attempt = earlierAttempts + call.tries().sent();
+    return number()
+        + "."
+        + call.called().position()
+        + (call.called().key() != null && attempt > 1 ? "@" + attempt : "");
   }
 
   public Optional<Long> nextDeadline() {
     return pending().stream()
-        .map(call -> call.called().deadline())
+        .map(RecordedCall::deadline)
         .filter(Objects::nonNull)
         .min(Comparator.naturalOrder());
+  }
+
+  /** In the order of their keys. */
+  public List<Change> keptChanges() {
+    return List.copyOf(new TreeMap<>(kept).values());
+  }
+
+  /** What a change sets its key to; null if it removes it. */
+  public @Nullable Json valueOf(Change change) {
+    String where = change.sameAs();
+    return where == null
+        ? change.value()
+        : where.equals(Change.REQUEST)
+            ? started.request()
+            : requireNonNull(call(where).result()).value();
   }
 
   RecordedCall call(String position) {
@@ -56,6 +102,50 @@ public record OpenTurn(
   }
 
   OpenTurn with(RecordedCall call) {
-    return new OpenTurn(started, calls.plus(call.called().position(), call), cancelled, false);
+    return new OpenTurn(
+        started,
+        calls.plus(call.called().position(), call),
+        cancelled,
+        false,
+        runs,
+        kept,
+        earlierAttempts);
+  }
+
+  /** As {@link #with}, for a call that takes the turn further. */
+  OpenTurn advancedBy(RecordedCall call) {
+    return new OpenTurn(
+        started,
+        calls.plus(call.called().position(), call),
+        cancelled,
+        false,
+        runs.progressed(),
+        kept,
+        earlierAttempts);
+  }
+
+  OpenTurn withRuns(Runs newRuns) {
+    return new OpenTurn(started, calls, cancelled, false, newRuns, kept, earlierAttempts);
+  }
+
+  OpenTurn after(Entry.Cancelled cancel) {
+    return new OpenTurn(started, calls, cancel, false, runs, kept, earlierAttempts);
+  }
+
+  OpenTurn after(Entry.Suspended suspension) {
+    // An answer or a cancel may have come while the code was still running.
+    boolean blocked =
+        suspension.awaiting().stream().allMatch(position -> call(position).isBlocked())
+            && (suspension.sawCancel() || cancelled == null);
+    return new OpenTurn(
+        started, calls, cancelled, blocked, Runs.ownedBy(null), kept, earlierAttempts);
+  }
+
+  OpenTurn after(Entry.Kept more) {
+    PMap<String, Change> all = kept;
+    for (Change change : more.changes()) {
+      all = all.plus(change.key(), change);
+    }
+    return new OpenTurn(started, calls, cancelled, suspended, runs, all, earlierAttempts);
   }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.session.internal.fold;
 
+import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.Result;
 import org.jspecify.annotations.Nullable;
@@ -8,31 +9,144 @@ import org.jspecify.annotations.Nullable;
  * A call of the unfinished turn.
  *
  * @param order its place among the turn's calls, as they were recorded
- * @param attempt the last sending of an effect
- * @param doubt why the effect is parked; null if it is not
- * @param resolved an operator gave its result or, if it has none, allowed it to be sent again
+ * @param parked an effect in doubt waits for an operator
+ * @param resolvedBy the operator who gave its result or, if it has none, allowed it to be sent
+ *     again
  */
 public record RecordedCall(
     int order,
     Entry.Called called,
     @Nullable Result result,
-    @Nullable Long attempt,
-    @Nullable String doubt,
-    boolean resolved) {
-  RecordedCall completed(Result outcome) {
-    return new RecordedCall(order, called, outcome, attempt, null, false);
+    Tries tries,
+    boolean parked,
+    @Nullable String resolvedBy) {
+  /** What the positions of compensations start with. */
+  public static final String UNDO = "undo.";
+
+  /**
+   * The attempts so far.
+   *
+   * @param last names the last sending of an effect
+   * @param sent how often an effect's intent was written
+   * @param failures the attempts that failed with nothing in doubt
+   * @param rounds the attempts that left it in doubt, since an operator last acted
+   * @param doubt why it may have been performed; null if it was not
+   * @param failure what was last thrown
+   * @param retryAt when the back-off ends; null if there is none
+   */
+  public record Tries(
+      @Nullable Long last,
+      int sent,
+      int failures,
+      int rounds,
+      @Nullable String doubt,
+      @Nullable Json failure,
+      @Nullable Long retryAt) {}
+
+  public static RecordedCall of(int order, Entry.Called called) {
+    return new RecordedCall(
+        order,
+        called,
+        called.result(),
+        new Tries(called.attempt(), called.key() == null ? 0 : 1, 0, 0, null, null, null),
+        false,
+        null);
   }
 
-  RecordedCall resolvedAs(@Nullable Result outcome) {
-    return new RecordedCall(order, called, outcome, attempt, null, true);
+  public RecordedCall after(Entry.Retrying retry) {
+    int clean = retry.doubt() == null ? 1 : 0;
+    return unfinished(
+        new Tries(
+            tries.last,
+            tries.sent,
+            tries.failures + clean,
+            tries.rounds + 1 - clean,
+            retry.doubt(),
+            latest(retry.failure()),
+            retry.retryAt()),
+        false);
   }
 
-  RecordedCall unfinished(@Nullable Long newAttempt, @Nullable String newDoubt) {
-    return new RecordedCall(order, called, null, newAttempt, newDoubt, false);
+  public RecordedCall after(Entry.Resent resent) {
+    return unfinished(
+        new Tries(
+            resent.attempt(),
+            tries.sent + 1,
+            tries.failures,
+            tries.rounds,
+            resent.notPerformed() ? null : tries.doubt,
+            tries.failure,
+            null),
+        false);
   }
 
-  /** Whether only something from outside the turn can finish it. */
-  public boolean isBlocked() {
-    return result == null && (called.kind() != Entry.Kind.EFFECT || doubt != null);
+  RecordedCall after(Entry.Parked park) {
+    return unfinished(
+        new Tries(
+            tries.last,
+            tries.sent,
+            tries.failures,
+            tries.rounds,
+            park.cause(),
+            latest(park.failure()),
+            null),
+        true);
+  }
+
+  RecordedCall after(Entry.Resolved resolved) {
+    return new RecordedCall(
+        order,
+        called,
+        resolved.result(),
+        new Tries(
+            tries.last,
+            tries.sent,
+            tries.failures,
+            0,
+            resolved.notPerformed() ? null : tries.doubt,
+            tries.failure,
+            null),
+        false,
+        resolved.operator());
+  }
+
+  /** With null, a wait that is open again. */
+  RecordedCall withResult(@Nullable Result outcome) {
+    return new RecordedCall(order, called, outcome, tries, false, null);
+  }
+
+  private RecordedCall unfinished(Tries newTries, boolean nowParked) {
+    return new RecordedCall(order, called, null, newTries, nowParked, null);
+  }
+
+  private @Nullable Json latest(@Nullable Json failure) {
+    return failure == null ? tries.failure : failure;
+  }
+
+  /** Why the effect is parked; null if it is not. */
+  public @Nullable String doubt() {
+    return parked ? tries.doubt : null;
+  }
+
+  /** When its wait or its back-off ends. */
+  public @Nullable Long deadline() {
+    return tries.retryAt == null ? called.deadline() : tries.retryAt;
+  }
+
+  /** Whether only time, or something from outside the turn, can finish it. */
+  boolean isBlocked() {
+    return result == null
+        && (called.kind() != Entry.Kind.EFFECT || parked || tries.retryAt != null);
+  }
+
+  /** Whether it is an effect with no result that may have been performed. */
+  public boolean isUnsettled() {
+    return result == null
+        && called.kind() == Entry.Kind.EFFECT
+        && (tries.retryAt == null || tries.doubt != null);
+  }
+
+  public boolean isCompensation() {
+    return called.position().startsWith(UNDO);
   }
 }

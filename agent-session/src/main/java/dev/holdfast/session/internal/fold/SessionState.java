@@ -8,6 +8,7 @@ import dev.holdfast.persistence.StreamStatus;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.json.Mappers;
+import dev.holdfast.session.internal.record.Change;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.state.Chunks;
@@ -74,8 +75,14 @@ public record SessionState(
   }
 
   public SessionStatus status() {
-    if (open == null || !open.suspended()) {
-      return open == null ? SessionStatus.IDLE : SessionStatus.RUNNING;
+    if (open == null) {
+      return SessionStatus.IDLE;
+    }
+    if (isPaused(open)) {
+      return open.runs().diverged() ? SessionStatus.DIVERGED : SessionStatus.STUCK;
+    }
+    if (!open.suspended()) {
+      return SessionStatus.RUNNING;
     }
     List<RecordedCall> pending = open.pending();
     return pending.stream().anyMatch(call -> call.doubt() != null)
@@ -93,29 +100,36 @@ public record SessionState(
     Optional<Long> wake =
         open == null
             ? Optional.empty()
-            : open.suspended() && Settlement.due(this, Long.MIN_VALUE).isEmpty()
-                ? open.nextDeadline()
-                : Optional.of(0L);
+            : isPaused(open)
+                ? Optional.ofNullable(open.runs().retryAt())
+                : open.suspended() && Settlement.due(this, Long.MIN_VALUE).isEmpty()
+                    ? open.nextDeadline()
+                    : Optional.of(0L);
     return new StreamStatus(status().label(), wake.map(Instant::ofEpochMilli).orElse(null));
+  }
+
+  /** A cancel ends the pause of a turn that is stuck or diverged. */
+  private static boolean isPaused(OpenTurn turn) {
+    return turn.runs().retryAt() != null && turn.cancelled() == null;
   }
 
   /** The unfinished turn's values, which like the chunks are verified by reading them. */
   public Stream<Json> pendingValues() {
-    return open == null
-        ? Stream.empty()
-        : Stream.concat(
-            Stream.of(open.started().request()),
+    if (open == null) {
+      return Stream.empty();
+    }
+    return Stream.of(
+            Stream.of(open.started().request(), open.runs().cause()),
+            open.kept().values().stream().map(Change::value),
             open.calls().values().stream()
                 .flatMap(
-                    call -> {
-                      Result result = Objects.requireNonNullElse(call.result(), Result.TIMED_OUT);
-                      return Stream.of(
-                              call.called().input(),
-                              call.called().key(),
-                              result.value(),
-                              result.failure())
-                          .filter(Objects::nonNull);
-                    }));
+                    call ->
+                        Stream.concat(
+                            Stream.of(
+                                call.called().input(), call.called().key(), call.tries().failure()),
+                            Objects.requireNonNullElse(call.result(), Result.TIMED_OUT).parts())))
+        .flatMap(values -> values)
+        .filter(Objects::nonNull);
   }
 
   /** Everything in this state, in a form that two equal states share bit for bit. */
@@ -131,7 +145,14 @@ public record SessionState(
       out.bytes(
           Mappers.write(
               Mappers.OWN.writer(),
-              Arrays.asList(open.started(), open.inOrder(), open.cancelled(), open.suspended())));
+              Arrays.asList(
+                  open.started(),
+                  open.inOrder(),
+                  open.cancelled(),
+                  open.suspended(),
+                  open.runs(),
+                  open.keptChanges(),
+                  open.earlierAttempts())));
     }
     return out.toBytes();
   }

@@ -38,4 +38,11 @@ public final class Settlement {
     }
     return entries;
   }
+
+  /** Whether the back-off of one of the turn's calls is over. */
+  public static boolean retryIsDue(OpenTurn open, long now) {
+    return open.pending().stream()
+        .map(call -> call.tries().retryAt())
+        .anyMatch(at -> at != null && at <= now);
+  }
 }

@@ -16,11 +16,11 @@ import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.holdfast.guard.memory.BitFlipException;
+import dev.holdfast.session.internal.failure.Causes;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** The Jackson settings under which all that can be written can be read back. */
 public final class Mappers {
@@ -82,9 +82,7 @@ public final class Mappers {
   }
 
   /** The flip, if that is what a serializer or an actor wrapped in its own exception. */
-  public static Optional<BitFlipException> flipIn(@Nullable Throwable thrown) {
-    return thrown == null
-        ? Optional.empty()
-        : thrown instanceof BitFlipException flip ? Optional.of(flip) : flipIn(thrown.getCause());
+  public static Optional<BitFlipException> flipIn(Throwable thrown) {
+    return Causes.find(thrown, BitFlipException.class);
   }
 }

@@ -2,39 +2,40 @@ package dev.holdfast.session.internal.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.JsonMappingException;
-import com.fasterxml.jackson.databind.JsonSerializer;
-import com.fasterxml.jackson.databind.MapperFeature;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.Module;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectWriter;
-import com.fasterxml.jackson.databind.SerializationFeature;
-import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
-import com.fasterxml.jackson.databind.module.SimpleModule;
-import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
-import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import dev.holdfast.guard.seal.Hash;
+import dev.holdfast.session.Approval;
+import dev.holdfast.session.JsonValues;
 import dev.holdfast.session.SessionException;
-import java.io.IOException;
 import java.lang.reflect.Type;
-import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Maps users' values to JSON so that equal values give equal bytes in every JVM: properties, map
- * keys and set elements are sorted.
+ * Maps users' values to JSON and back. It refuses a value that would not come back as it went, and
+ * JSON that would be read as something else. Each {@code what} names the value in an error.
  */
-public final class ValueCodec {
+public final class ValueCodec implements JsonValues {
   /** A step's input above this size is recorded as its digest. */
   private static final int INLINE_INPUT_BYTES = 256;
+
+  /** The types that read JSON as it is, or fail. */
+  private static final Set<Type> EXACT =
+      Set.of(String.class, JsonNode.class, Object.class, byte[].class, Approval.class);
 
   /** A list that knows a digest of its content without reading it. */
   public interface Digested {
@@ -44,50 +45,73 @@ public final class ValueCodec {
   private final ObjectMapper mapper;
   private final ObjectWriter values;
   private final ObjectWriter arguments;
+  private final ObjectWriter untypedArguments;
   private final ObjectWriter stepInputs;
+  private final ObjectWriter allProperties;
+  private final Shapes shapes;
+  private final RoundTrip roundTrip;
   private final int maxBytes;
 
   public ValueCodec(List<Module> modules, int maxBytes) {
-    SimpleModule canonical =
-        new SimpleModule("holdfast")
-            .addSerializer(Set.class, new SortedElements())
-            .addSerializer(Digested.class, new DigestOrElements());
-    this.mapper =
-        Mappers.builder(CheckedRawValues::new)
-            .addModules(new Jdk8Module(), new JavaTimeModule(), canonical)
-            .addModules(modules)
-            .enable(MapperFeature.SORT_PROPERTIES_ALPHABETICALLY)
-            .enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
-            .disable(
-                SerializationFeature.FAIL_ON_ORDER_MAP_BY_INCOMPARABLE_KEY,
-                SerializationFeature.WRITE_DATES_AS_TIMESTAMPS,
-                SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
-            .enable(SerializationFeature.WRITE_DATES_WITH_ZONE_ID)
-            .disable(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
-            .build();
+    this.mapper = ValueMappers.typed(modules);
     this.values = mapper.writer();
     this.arguments = values.with(JsonNodeFeature.WRITE_PROPERTIES_SORTED);
-    this.stepInputs = arguments.withAttribute(Digested.class, true);
+    this.untypedArguments =
+        ValueMappers.untyped(modules).writer().with(JsonNodeFeature.WRITE_PROPERTIES_SORTED);
+    this.stepInputs = untypedArguments.withAttribute(Digested.class, true);
+    this.allProperties = ValueMappers.complete(modules).writer();
+    this.shapes = new Shapes(mapper);
+    this.roundTrip = new RoundTrip(mapper, shapes);
     this.maxBytes = maxBytes;
   }
 
-  /** {@code what} names the value in an error. */
+  /** A value that will be read back as {@code type}. */
+  public Json encode(String what, @Nullable Object value, Type type) {
+    byte[] bytes = limited(what, write(values, what, value));
+    if (!(EXACT.contains(type) && Shapes.isPlain(value))) {
+      JavaType declared = mapper.constructType(type);
+      try {
+        refuse(what, roundTrip.loss(value, mapper.readValue(new String(bytes, UTF_8), declared)));
+      } catch (JsonProcessingException e) {
+        refuse(what, Optional.of(roundTrip.unreadable(value, declared, e)));
+      }
+    }
+    return Json.own(bytes);
+  }
+
+  /** A value with no declared type. Each object in it must come back as its own class. */
   public Json encode(String what, @Nullable Object value) {
-    return Json.own(limited(what, write(values, what, value)));
+    byte[] bytes = limited(what, write(values, what, value));
+    refuse(what, roundTrip.lossWithin(value, true));
+    return Json.own(bytes);
+  }
+
+  /** A value that its reader has a class of its own for, so it need only be written in full. */
+  public Json encodeForReader(String what, @Nullable Object value) {
+    byte[] bytes = limited(what, write(values, what, value));
+    refuse(what, roundTrip.lossWithin(value, false));
+    return Json.own(bytes);
   }
 
   /**
    * An effect's arguments, in which the order of a JSON tree's properties has no meaning either.
    */
   public Json encodeArguments(String name, @Nullable Object input) {
-    return Json.own(limited("The input of " + name, write(arguments, name, input)));
+    String what = "The input of " + name;
+    byte[] bytes = limited(what, write(arguments, what, input));
+    refuse(what, roundTrip.lossWithin(input, false));
+    return Json.own(bytes);
   }
 
   /** Whether {@code input} is, bit for bit, what {@code recorded} says. */
   public boolean matches(@Nullable Object input, Json recorded) {
-    return Arrays.equals(write(arguments, "An input", input), recorded.read());
+    byte[] bytes = recorded.read();
+    // A record of format r1 has no type ids inside a list or a map.
+    return Arrays.equals(write(arguments, "An input", input), bytes)
+        || Arrays.equals(write(untypedArguments, "An input", input), bytes);
   }
 
+  /** Only ever compared with itself. */
   public Json encodeStepInput(String name, @Nullable Object input) {
     byte[] bytes = write(stepInputs, name, input);
     return bytes.length <= INLINE_INPUT_BYTES
@@ -95,33 +119,107 @@ public final class ValueCodec {
         : Json.ofText("sha256:" + Hash.of(bytes));
   }
 
+  /** Refuses a type of which no value could come back, before there is one. */
+  public void checkType(String what, Type type) {
+    if (!EXACT.contains(type)) {
+      refuse(what, roundTrip.certainLoss(mapper.constructType(type)));
+    }
+  }
+
   @SuppressWarnings("TypeParameterUnusedInFormals") // Callers hold the type beside its token.
   public <T> T decode(Json json, Type type) {
     return decode(json.read(), type);
   }
 
-  /** Decodes verified bytes. */
+  /** Decodes verified bytes. An error quotes no values. */
   @SuppressWarnings("TypeParameterUnusedInFormals") // Callers hold the type beside its token.
   public <T> T decode(byte[] bytes, Type type) {
+    T value;
     try {
-      return mapper.readValue(new String(bytes, UTF_8), mapper.constructType(type));
-    } catch (IOException e) {
-      // Jackson's own message can quote the value.
-      String detail =
-          e instanceof com.fasterxml.jackson.databind.exc.InvalidDefinitionException definition
-              ? ": " + definition.getOriginalMessage()
-              : e instanceof JsonMappingException mapping && !mapping.getPath().isEmpty()
-                  ? " at " + mapping.getPathReference()
-                  : "";
-      throw new IllegalArgumentException("The JSON does not fit " + type.getTypeName() + detail);
+      value = mapper.readValue(new String(bytes, UTF_8), mapper.constructType(type));
+    } catch (JsonProcessingException e) {
+      throw misfit(type, detail(e));
     }
+    checkMeaning(bytes, value, type);
+    return value;
+  }
+
+  @Override
+  public @Nullable Object read(JsonNode json, Type type) {
+    try {
+      byte[] bytes = Mappers.write(Mappers.OWN.writer(), json);
+      Object value =
+          mapper
+              .readerFor(mapper.constructType(type))
+              .with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+              .readValue(new String(bytes, UTF_8));
+      checkMeaning(bytes, value, type);
+      return value;
+    } catch (JsonProcessingException e) {
+      throw new IllegalArgumentException(e.getOriginalMessage(), e);
+    }
+  }
+
+  @Override
+  public JsonNode write(@Nullable Object value) {
+    return tree(write(values, "The value", value));
+  }
+
+  private void checkMeaning(byte[] given, @Nullable Object value, Type type) {
+    if (EXACT.contains(type)) {
+      return;
+    }
+    Optional<String> change = roundTrip.certainLoss(mapper.constructType(type));
+    byte[] understood = write(allProperties, "The value", value);
+    if (change.isEmpty() && !Arrays.equals(given, understood)) {
+      Set<String> ignored = new HashSet<>();
+      shapes.visit(
+          value,
+          object -> {
+            ignored.addAll(shapes.of(object.getClass()).ignored());
+            return true;
+          });
+      change = Meaning.change(tree(given), tree(understood), ignored);
+    }
+    if (change.isPresent()) {
+      throw misfit(type, ": " + change.get());
+    }
+  }
+
+  private static IllegalArgumentException misfit(Type type, String detail) {
+    return new IllegalArgumentException("The JSON does not fit " + type.getTypeName() + detail);
+  }
+
+  /** Jackson's own message, and a map's key in its path, can quote the value. */
+  static String detail(JsonProcessingException e) {
+    if (e instanceof com.fasterxml.jackson.databind.exc.InvalidDefinitionException definition) {
+      return ": " + definition.getOriginalMessage();
+    }
+    return e instanceof JsonMappingException mapping && !mapping.getPath().isEmpty()
+        ? mapping.getPath().stream()
+            .map(
+                link ->
+                    link.getFrom() instanceof Map<?, ?> ? "a map's entry" : link.getDescription())
+            .collect(Collectors.joining("->", " at ", ""))
+        : "";
+  }
+
+  private static void refuse(String what, Optional<String> loss) {
+    if (loss.isPresent()) {
+      throw new IllegalArgumentException(
+          what + " would not come back from JSON as it is: " + loss.get());
+    }
+  }
+
+  private static JsonNode tree(byte[] bytes) {
+    return Mappers.read(Mappers.OWN.readerFor(JsonNode.class), bytes);
   }
 
   private byte[] limited(String what, byte[] bytes) {
     if (bytes.length > maxBytes) {
       throw new SessionException.TooLarge(
           what
-              + " is "
+              + " is too large: "
               + bytes.length
               + " bytes as JSON, over the "
               + maxBytes
@@ -139,41 +237,6 @@ public final class ValueCodec {
               () ->
                   new IllegalArgumentException(
                       what + " cannot be written as JSON: " + e.getOriginalMessage()));
-    }
-  }
-
-  private static void writeArray(
-      Iterable<?> elements, JsonGenerator out, SerializerProvider provider) throws IOException {
-    out.writeStartArray();
-    for (Object element : elements) {
-      provider.defaultSerializeValue(element, out);
-    }
-    out.writeEndArray();
-  }
-
-  private final class SortedElements extends JsonSerializer<Object> {
-    @Override
-    public void serialize(Object set, JsonGenerator out, SerializerProvider provider)
-        throws IOException {
-      List<Map.Entry<byte[], Object>> sorted = new ArrayList<>();
-      for (Object element : (Set<?>) set) {
-        sorted.add(
-            new java.util.AbstractMap.SimpleEntry<>(arguments.writeValueAsBytes(element), element));
-      }
-      sorted.sort(Map.Entry.comparingByKey(Arrays::compare));
-      writeArray(sorted.stream().map(Map.Entry::getValue).toList(), out, provider);
-    }
-  }
-
-  private static final class DigestOrElements extends JsonSerializer<Digested> {
-    @Override
-    public void serialize(Digested list, JsonGenerator out, SerializerProvider provider)
-        throws IOException {
-      if (provider.getAttribute(Digested.class) != null) {
-        out.writeString("list:" + list.digest());
-      } else {
-        writeArray((List<?>) list, out, provider);
-      }
     }
   }
 }

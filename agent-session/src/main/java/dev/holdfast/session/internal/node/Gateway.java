@@ -105,18 +105,22 @@ public final class Gateway {
       SessionId session, Supplier<Command> command, Function<Answer, T> read) {
     CompletableFuture<T> result = new CompletableFuture<>();
     try {
-      if (pending.size() >= settings.maxWaitingRequests()) {
+      Command made = command.get();
+      if (Command.isLoad(made) && pending.size() >= settings.maxWaitingRequests()) {
         throw new SessionException.Overloaded(
             "This node has "
                 + pending.size()
                 + " requests waiting, the most that holdfast.sessions.max-waiting-requests allows");
       }
-      start(
-          session,
-          command.get(),
-          settings.askTimeout(),
-          answer -> complete(result, () -> read.apply(answer)),
-          failure -> callers.execute(() -> result.completeExceptionally(failure)));
+      long id =
+          start(
+              session,
+              made,
+              settings.askTimeout(),
+              answer -> complete(result, () -> read.apply(answer)),
+              failure -> callers.execute(() -> result.completeExceptionally(failure)));
+      // The caller may cancel the result, or give it a timeout.
+      var unused = result.whenComplete((value, failure) -> abandon(id));
     } catch (RuntimeException e) {
       result.completeExceptionally(e);
     }
@@ -124,8 +128,16 @@ public final class Gateway {
   }
 
   /** For a command whose answer says only that it is done. */
+  @SuppressWarnings("NullAway") // Null is the only Void.
   public CompletionStage<Void> tell(SessionId session, Supplier<Command> command) {
-    return send(session, command, answer -> answer).thenAccept(done -> {});
+    return send(session, command, answer -> null);
+  }
+
+  private void abandon(long id) {
+    Pending call = pending.remove(id);
+    if (call != null && !stopped) {
+      transmit(call.session, new Request(call.request.caller(), new Command.Abandon()));
+    }
   }
 
   /**
@@ -144,17 +156,13 @@ public final class Gateway {
   }
 
   /**
-   * Completes when the session has taken the wake-up, has refused it, or {@code timeout} has
-   * passed.
+   * Completes with true when the session has taken the command, and with false when it has refused
+   * it or {@code timeout} has passed.
    */
-  CompletableFuture<Boolean> wake(SessionId session, long sequence, Duration timeout) {
+  CompletableFuture<Boolean> offer(SessionId session, Command command, Duration timeout) {
     CompletableFuture<Boolean> done = new CompletableFuture<>();
     start(
-        session,
-        new Command.Wake(sequence),
-        timeout,
-        answer -> done.complete(true),
-        failure -> done.complete(false));
+        session, command, timeout, answer -> done.complete(true), failure -> done.complete(false));
     return done;
   }
 
@@ -214,14 +222,19 @@ public final class Gateway {
   }
 
   private void transmit(Pending call) {
+    call.resendAt = System.nanoTime() + RESEND_NANOS;
+    if (transmit(call.session, call.request) > 1) {
+      call.resendAt = System.nanoTime() + LARGE_RESEND_NANOS;
+    }
+  }
+
+  /** Gives the number of messages that it took. */
+  private int transmit(SessionId session, Request request) {
     // In a cluster the session may be anywhere, so the command always travels as fragments.
     List<? extends Message> messages =
-        alone
-            ? List.of(call.request)
-            : Fragment.split(call.request.caller(), call.request.command());
-    call.resendAt = System.nanoTime() + (messages.size() > 1 ? LARGE_RESEND_NANOS : RESEND_NANOS);
-    messages.forEach(
-        message -> region.tell(new ShardingEnvelope<>(call.session.toString(), message)));
+        alone ? List.of(request) : Fragment.split(request.caller(), request.command());
+    messages.forEach(message -> region.tell(new ShardingEnvelope<>(session.toString(), message)));
+    return messages.size();
   }
 
   private Behavior<Message> behavior() {
@@ -286,7 +299,7 @@ public final class Gateway {
                     && (pending.remove(watch.getKey()) != null || watch.getValue().isClosed()));
     long now = System.nanoTime();
     for (Pending call : pending.values()) {
-      if (now - call.started > call.timeout.toNanos()) {
+      if (now - call.started > TimeUnit.NANOSECONDS.convert(call.timeout)) {
         giveUp(
             call,
             "no answer within "

@@ -78,7 +78,7 @@ public final class Node {
                     .withStopMessage(new SessionEntity.Stop())
                     .withEntityProps(dispatcher)
                     .withSettings(sharding));
-    gateway = new Gateway(system, region, alone, host.settings(), host.threads().unbounded());
+    gateway = new Gateway(system, region, alone, host.settings(), host.threads().callers());
     sweeper = new Sweeper(host, gateway, () -> Roster.of(cluster));
     org.apache.pekko.actor.CoordinatedShutdown.get(system)
         .addTask(

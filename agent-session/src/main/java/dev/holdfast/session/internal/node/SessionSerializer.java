@@ -21,7 +21,11 @@ import org.apache.pekko.serialization.SerializerWithStringManifest;
  */
 public final class SessionSerializer extends SerializerWithStringManifest {
   private static final int IDENTIFIER = 0x486f6c64;
-  private static final String RECORD = "r1";
+  private static final String RECORD = "r2";
+
+  /** Every record of this format is also a valid one of {@link #RECORD}. */
+  private static final String FIRST_RECORD = "r1";
+
   private static final String SNAPSHOT = "s1";
   private static final String FRAGMENT = "f1";
 
@@ -65,7 +69,7 @@ public final class SessionSerializer extends SerializerWithStringManifest {
   @Override
   public Object fromBinary(byte[] bytes, String manifest) throws NotSerializableException {
     return switch (manifest) {
-      case RECORD -> new SessionRecord(RecordCodec.decode(bytes), null);
+      case RECORD, FIRST_RECORD -> new SessionRecord(RecordCodec.decode(bytes), null);
       case SNAPSHOT -> SnapshotCodec.decode(bytes);
       case FRAGMENT -> fragment(new FieldReader(bytes));
       default ->

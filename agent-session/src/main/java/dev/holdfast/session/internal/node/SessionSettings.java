@@ -15,6 +15,7 @@ public record SessionSettings(
     Duration idleTimeout,
     Duration waitingTimeout,
     Duration memoryCheckInterval,
+    Duration lease,
     Duration sweepInterval,
     boolean sweep,
     @Nullable Duration retention) {
@@ -31,6 +32,7 @@ public record SessionSettings(
         config.getDuration("idle-timeout"),
         config.getDuration("waiting-timeout"),
         config.getDuration("memory-check-interval"),
+        lease(config),
         config.getDuration("sweep-interval"),
         config.getBoolean("sweep"),
         config.getString("retention").equals("forever") ? null : config.getDuration("retention"));
@@ -41,5 +43,12 @@ public record SessionSettings(
       throw new IllegalArgumentException("holdfast.sessions." + name + " must be at least 1");
     }
     return config.getInt(name);
+  }
+
+  private static Duration lease(Config config) {
+    if (config.getDuration("lease").compareTo(Duration.ofSeconds(1)) < 0) {
+      throw new IllegalArgumentException("holdfast.sessions.lease must be at least a second");
+    }
+    return config.getDuration("lease");
   }
 }

@@ -7,11 +7,16 @@ import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.internal.entity.Host;
 import dev.holdfast.session.internal.entity.TurnThreads;
+import dev.holdfast.session.internal.wire.Command;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
@@ -52,6 +57,10 @@ final class Sweeper {
    */
   private final Map<String, Woken> awake = new ConcurrentHashMap<>();
 
+  /** The last record of each running turn that the sweep before this one passed over. */
+  private Map<String, Long> passedOver = Map.of();
+
+  private Set<Long> owners = Set.of();
   private @Nullable Roster roster;
   private long sweeps;
 
@@ -67,9 +76,10 @@ final class Sweeper {
     this.rosters = rosters;
     long interval = host.settings().sweepInterval().toMillis();
     if (host.settings().sweep()) {
-      var unused =
+      var unusedSweeps =
           thread.scheduleWithFixedDelay(this::sweep, interval, interval, TimeUnit.MILLISECONDS);
     }
+    var unused = thread.scheduleWithFixedDelay(this::tidy, 1, 1, TimeUnit.SECONDS);
   }
 
   /** New code may be what the diverged sessions are waiting for. */
@@ -91,20 +101,63 @@ final class Sweeper {
       awake.values().removeIf(woken -> changed || sweeps - woken.sweep >= SWEEPS_PER_REMINDER);
       if (current.place() == 0 || (current.place() == 1 && sweeps % SWEEPS_PER_REMINDER == 0)) {
         Instant now = host.clock().instant();
-        eachPage(
-            after -> store.streamsDue(now, after, PAGE),
-            page -> wake(page.stream().filter(this::mayBeAsleep).toList()));
+        wakeDue(store, now, current);
         if (newCode.getAndSet(false)) {
           eachPage(withStatus(store, SessionStatus.DIVERGED), this::wake);
         }
         expire(store, now);
       }
-      host.forgetOldAttempts();
+
     } catch (StoreUnavailableException e) {
       LOG.debug("The sweeper waits for the store: {}", e.getMessage());
     } catch (RuntimeException e) {
       LOG.warn("A sweep failed, and will run again", e);
     }
+  }
+
+  private void wakeDue(Store store, Instant now, Roster cluster) {
+    Set<Long> live = host.owners().live().join().orElse(owners);
+    if (!live.containsAll(owners)) {
+      awake.clear();
+    }
+    owners = live;
+    // With a process outside this cluster, a turn that moves is likely to be its, and not worth
+    // loading.
+    boolean shared = live.size() > cluster.members().size();
+    Map<String, Long> before = passedOver;
+    Map<String, Long> moving = new HashMap<>();
+    eachPage(
+        after -> store.streamsDue(now, after, PAGE),
+        page -> {
+          List<StreamInfo> due = new ArrayList<>();
+          for (StreamInfo stream : page) {
+            if (shared
+                && isRunning(stream)
+                && !Objects.equals(before.get(stream.id()), stream.lastSequence())
+                && mayBeAsleep(stream)) {
+              moving.put(stream.id(), stream.lastSequence());
+            } else if (mayBeAsleep(stream)) {
+              due.add(stream);
+            }
+          }
+          wake(due);
+        });
+    passedOver = moving;
+  }
+
+  /**
+   * A session that has moved to another node waits there until this process lets go of its turn.
+   */
+  private void tidy() {
+    host.forgetOldAttempts();
+    if (rosters.get().members().size() > 1) {
+      host.forEachUnreleased(
+          id -> gateway.offer(id, new Command.Release(host.owners().self()), WAKE_TIMEOUT));
+    }
+  }
+
+  private static boolean isRunning(StreamInfo stream) {
+    return SessionStatus.RUNNING.label().equals(stream.status().label());
   }
 
   private boolean mayBeAsleep(StreamInfo stream) {
@@ -114,12 +167,12 @@ final class Sweeper {
 
   private CompletableFuture<?> wake(SessionId id, StreamInfo stream) {
     Woken woken = new Woken(stream.lastSequence(), sweeps);
-    boolean running = SessionStatus.RUNNING.label().equals(stream.status().label());
+
     return gateway
-        .wake(id, stream.lastSequence(), WAKE_TIMEOUT)
+        .offer(id, new Command.Wake(stream.lastSequence()), WAKE_TIMEOUT)
         .thenAccept(
             taken -> {
-              if (taken && running) {
+              if (taken && isRunning(stream)) {
                 awake.put(stream.id(), woken);
               }
             });

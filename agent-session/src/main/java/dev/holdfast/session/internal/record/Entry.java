@@ -1,5 +1,6 @@
 package dev.holdfast.session.internal.record;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.holdfast.session.internal.json.Json;
@@ -16,6 +17,13 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(name = "call", value = Entry.Called.class),
   @JsonSubTypes.Type(name = "result", value = Entry.Completed.class),
   @JsonSubTypes.Type(name = "resend", value = Entry.Resent.class),
+  @JsonSubTypes.Type(name = "retry", value = Entry.Retrying.class),
+  @JsonSubTypes.Type(name = "aside", value = Entry.SetAside.class),
+  @JsonSubTypes.Type(name = "keep", value = Entry.Kept.class),
+  @JsonSubTypes.Type(name = "claim", value = Entry.Claimed.class),
+  @JsonSubTypes.Type(name = "release", value = Entry.Released.class),
+  @JsonSubTypes.Type(name = "unpause", value = Entry.Unpaused.class),
+  @JsonSubTypes.Type(name = "resume", value = Entry.Resumed.class),
   @JsonSubTypes.Type(name = "doubt", value = Entry.Parked.class),
   @JsonSubTypes.Type(name = "resolve", value = Entry.Resolved.class),
   @JsonSubTypes.Type(name = "suspend", value = Entry.Suspended.class),
@@ -42,7 +50,21 @@ public sealed interface Entry {
     String id();
   }
 
-  record TurnStarted(long turn, String requestId, Json request, long at) implements Entry {}
+  /** {@code owner} is the process that runs the turn. A record of format r1 has none. */
+  record TurnStarted(long turn, String requestId, Json request, long at, @Nullable Long owner)
+      implements Entry {}
+
+  /** The turn belongs to this process until it suspends, ends or is released. */
+  record Claimed(long owner) implements Entry {}
+
+  /**
+   * A run stopped short, and the turn belongs to no process.
+   *
+   * @param failure why, if it was an Error or the death of its process
+   * @param retryAt when a turn that is stuck or diverged is tried again
+   */
+  record Released(@Nullable Json failure, boolean diverged, @Nullable Long retryAt)
+      implements Entry {}
 
   /**
    * The turn reached a call.
@@ -65,20 +87,73 @@ public sealed interface Entry {
     public static Called done(String position, Kind kind, String name, Json input, Result result) {
       return new Called(position, kind, name, input, null, null, null, result);
     }
+
+    public Called with(@Nullable Result newResult) {
+      return new Called(position, kind, name, input, key, attempt, deadline, newResult);
+    }
   }
 
   record Completed(String position, Result result) implements Entry {}
 
-  /** An effect is about to be sent again. */
-  record Resent(String position, long attempt) implements Entry {}
+  /**
+   * An attempt gave no result, and another follows at {@code retryAt}.
+   *
+   * @param failure null if nothing was thrown, as when the process died
+   * @param doubt why the effect is in doubt; null if no attempt so far was performed
+   */
+  record Retrying(String position, @Nullable Json failure, @Nullable String doubt, long retryAt)
+      implements Entry {}
 
-  record Parked(String position, String cause) implements Entry {}
+  /**
+   * An effect is about to be sent again. With {@code notPerformed}, its provider has no trace of
+   * it.
+   */
+  record Resent(
+      String position,
+      long attempt,
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean notPerformed)
+      implements Entry {}
+
+  /** An effect in doubt waits for an operator. {@code failure} is what its last attempt threw. */
+  record Parked(String position, String cause, @Nullable Json failure) implements Entry {}
 
   /**
    * An operator answered an approval or an effect in doubt. With no result, the effect may be sent
-   * again.
+   * again, and with {@code notPerformed} it is no longer in doubt.
    */
-  record Resolved(String id, String position, String operator, @Nullable Result result)
+  record Resolved(
+      String id,
+      String position,
+      String operator,
+      @Nullable Result result,
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean notPerformed)
+      implements Action {}
+
+  /** The signal that a wait was given does not fit its type, so it waits for the next. */
+  record SetAside(String position, String reason) implements Entry {}
+
+  /** Changes to the state that take effect however the turn ends. */
+  record Kept(List<Change> changes) implements Entry {}
+
+  /** An operator had a stuck turn run now. */
+  record Unpaused(String id, String operator) implements Action {}
+
+  /**
+   * An operator reopened the last turn, which had failed.
+   *
+   * @param calls those that stand, with their results
+   * @param changes they take back what the turn had kept, and lead to {@code digest}
+   * @param earlierAttempts the most that any of the turn's effects has had, so that no call id
+   *     comes twice
+   */
+  record Resumed(
+      String id,
+      String operator,
+      TurnStarted started,
+      List<Called> calls,
+      List<Change> changes,
+      String digest,
+      int earlierAttempts)
       implements Action {}
 
   /** The turn's code stopped, blocked on these calls. */
@@ -90,8 +165,12 @@ public sealed interface Entry {
 
   /**
    * The turn's reply or failure, its changes to the state, and the digest of the state after them.
+   *
+   * @param notUndone the effects of a failed turn that nothing undid; null if there are none
    */
-  record TurnEnded(Result result, List<Change> changes, String digest) implements Entry {}
+  record TurnEnded(
+      Result result, List<Change> changes, String digest, @Nullable List<String> notUndone)
+      implements Entry {}
 
   record Forked(
       String id, String parent, long turn, String operator, List<Change> changes, String digest)

@@ -4,8 +4,11 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.ObjectWriter;
+import dev.holdfast.session.Failure;
+import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.json.Mappers;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The bytes of a record. */
 public final class RecordCodec {
@@ -26,5 +29,17 @@ public final class RecordCodec {
   public static JsonNode toTree(Entry entry) {
     return Mappers.<JsonNode>read(Mappers.OWN.readerFor(JsonNode.class), encode(List.of(entry)))
         .get(0);
+  }
+
+  public static Json write(Failure failure) {
+    return Json.own(Mappers.write(Mappers.OWN.writer(), failure));
+  }
+
+  public static Failure readFailure(Json failure) {
+    return Mappers.read(Mappers.OWN.readerFor(Failure.class), failure.read());
+  }
+
+  public static @Nullable Failure readFailureIfAny(@Nullable Json failure) {
+    return failure == null ? null : readFailure(failure);
   }
 }

@@ -4,19 +4,24 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.session.Failure;
 import dev.holdfast.session.internal.json.Json;
-import dev.holdfast.session.internal.json.Mappers;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A value or a failure. A wait that timed out has neither. */
-public record Result(@Nullable Json value, @Nullable Json failure) {
-  public static final Result TIMED_OUT = new Result(null, null);
+/**
+ * A value or a failure. A wait that timed out has neither.
+ *
+ * @param unusable why the value of an effect that was done could not be kept
+ */
+public record Result(@Nullable Json value, @Nullable Json failure, @Nullable Json unusable) {
+  public static final Result TIMED_OUT = new Result(null, null, null);
 
   public static Result of(Json value) {
-    return new Result(value, null);
+    return new Result(value, null, null);
   }
 
   public static Result failed(Failure failure) {
-    return new Result(null, Json.own(Mappers.write(Mappers.OWN.writer(), failure)));
+    return new Result(null, RecordCodec.write(failure), null);
   }
 
   public boolean hasFailed() {
@@ -24,14 +29,10 @@ public record Result(@Nullable Json value, @Nullable Json failure) {
   }
 
   public Failure readFailure() {
-    return Mappers.read(Mappers.OWN.readerFor(Failure.class), requireNonNull(failure).read());
+    return RecordCodec.readFailure(requireNonNull(failure));
   }
 
-  public boolean sameAs(Result other) {
-    return same(value, other.value) && same(failure, other.failure);
-  }
-
-  private static boolean same(@Nullable Json one, @Nullable Json other) {
-    return one == null ? other == null : (other != null && one.sameAs(other));
+  public Stream<Json> parts() {
+    return Stream.of(value, failure, unusable).filter(Objects::nonNull);
   }
 }

@@ -8,7 +8,6 @@ import dev.holdfast.session.internal.fold.Fold;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.RecordCodec;
-import dev.holdfast.session.internal.record.Result;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -44,16 +43,17 @@ public final class Loader {
         .map(Checkpoints::base);
   }
 
-  /** The outcome of the turn that ended in record {@code sequence}. */
-  public static Result outcome(Store store, String streamId, long sequence) {
+  public static List<Entry> record(Store store, String streamId, long sequence) {
     List<Entry> record = new ArrayList<>();
     store.readEvents(
         streamId, sequence, sequence, event -> record.addAll(RecordCodec.decode(event.payload())));
-    return record.stream()
-        .filter(Entry.TurnEnded.class::isInstance)
-        .map(entry -> ((Entry.TurnEnded) entry).result())
-        .findFirst()
-        .orElseThrow();
+    return record;
+  }
+
+  /** The end of the turn that ended in record {@code sequence}. */
+  public static Entry.TurnEnded outcome(Store store, String streamId, long sequence) {
+    List<Entry> record = record(store, streamId, sequence);
+    return (Entry.TurnEnded) record.get(record.size() - 1);
   }
 
   private static Loaded fold(Store store, String streamId, SessionState start, long to) {

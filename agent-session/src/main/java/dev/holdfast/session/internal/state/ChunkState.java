@@ -65,14 +65,12 @@ public class ChunkState implements StateView {
 
   @Override
   public <T> Optional<T> get(String key, Class<T> type) {
-    return Optional.ofNullable(
-        guarded(() -> this.<T>read(chunks, Keys.VALUE + checked(key), type)));
+    return Optional.ofNullable(guarded(() -> this.<T>read(checked(key), type)));
   }
 
   @Override
   public <T> Optional<T> get(String key, TypeReference<T> type) {
-    return Optional.ofNullable(
-        guarded(() -> this.<T>read(chunks, Keys.VALUE + checked(key), type.getType())));
+    return Optional.ofNullable(guarded(() -> this.<T>read(checked(key), type.getType())));
   }
 
   @Override
@@ -99,6 +97,22 @@ public class ChunkState implements StateView {
     return guarded(() -> ListHeader.of(chunks.get(Keys.LIST + checked(list))));
   }
 
+  /** The header of the list's first {@code size} elements; null for none. */
+  protected final @Nullable Json headerOfFirst(String list, int size) {
+    Json header = null;
+    for (int index = 0; index < size; index++) {
+      header =
+          ListHeader.of(header == null ? null : header.read())
+              .plus(requireNonNull(chunks.get(Keys.element(list, index))));
+    }
+    return header;
+  }
+
+  /** What to throw for a value or an element that does not fit the type that was asked for. */
+  protected RuntimeException unreadable(IllegalArgumentException misfit) {
+    return misfit;
+  }
+
   protected static String checked(String key) {
     if (key.length() > MAX_KEY_CHARS) {
       throw new SessionException.TooLarge(
@@ -111,9 +125,18 @@ public class ChunkState implements StateView {
   }
 
   @SuppressWarnings("TypeParameterUnusedInFormals") // Callers hold the type beside its token.
-  private <T> @Nullable T read(Chunks from, String key, Type type) {
-    byte[] value = from.get(key);
-    return value == null ? null : codec.<T>decode(value, type);
+  private <T> @Nullable T read(String name, Type type) {
+    byte[] value = chunks.get(Keys.VALUE + name);
+    return value == null ? null : this.<T>decode(value, type);
+  }
+
+  @SuppressWarnings("TypeParameterUnusedInFormals") // Callers hold the type beside its token.
+  private <T> T decode(byte[] value, Type type) {
+    try {
+      return codec.decode(value, type);
+    } catch (IllegalArgumentException e) {
+      throw unreadable(e);
+    }
   }
 
   private SortedSet<String> namesUnder(String prefix) {
@@ -148,7 +171,9 @@ public class ChunkState implements StateView {
     public T get(int index) {
       Objects.checkIndex(index, header.size);
       return guarded(
-          () -> codec.<T>decode(requireNonNull(frozen.get(Keys.element(name, index))), type));
+          () ->
+              ChunkState.this.<T>decode(
+                  requireNonNull(frozen.get(Keys.element(name, index))), type));
     }
 
     @Override

@@ -2,51 +2,62 @@ package dev.holdfast.session.internal.turn;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.guard.memory.BitFlipException;
 import dev.holdfast.session.Call;
 import dev.holdfast.session.Calls;
+import dev.holdfast.session.Failure;
 import dev.holdfast.session.InDoubt;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.internal.effect.Attempts;
 import dev.holdfast.session.internal.effect.EffectKeys;
+import dev.holdfast.session.internal.failure.Outcomes;
 import dev.holdfast.session.internal.fold.RecordedCall;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.record.Result;
+import java.time.Duration;
 import java.util.Optional;
-import java.util.function.Function;
-import java.util.function.LongFunction;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one effect from wherever its record stops to a result, or to being parked. */
+/**
+ * Takes one effect from wherever its record stops to a result. Until it has one, the turn may
+ * suspend.
+ */
 final class EffectRun<I, O> {
-  /** How often one run sends again or asks, before it leaves the effect to an operator. */
-  private static final int MAX_ROUNDS_IN_DOUBT = 6;
+  /** How often an effect in doubt is sent again or asked about, at least, before it parks. */
+  private static final int ROUNDS_IN_DOUBT = 6;
 
+  /** How long a tool that was interrupted at its timeout gets to end, before its effect parks. */
+  private static final Duration LATE_LIMIT = Duration.ofSeconds(30);
+
+  private final Scope scope;
   private final Execution execution;
   private final Attempts attempts;
   private final String position;
   private final Call<O> call;
   private final I input;
   private final Calls.Tool<? super I, ? extends O> tool;
-  private final Invocation invocation;
+  private @Nullable RecordedCall current;
 
   EffectRun(
-      Execution execution,
+      Scope scope,
       String position,
       Call<O> call,
       I input,
       Calls.Tool<? super I, ? extends O> tool) {
-    this.execution = execution;
+    this.scope = scope;
+    this.execution = scope.execution;
     this.attempts = execution.outside.attempts();
     this.position = position;
     this.call = call;
     this.input = input;
     this.tool = tool;
-    this.invocation = new Invocation(execution, call);
   }
 
-  /** For an effect that is not in the record. Empty if it is parked. */
-  Optional<Result> begin(Json arguments) {
+  /** For an effect that is not in the record. */
+  Result begin(Json arguments) {
     long turn = execution.turn.number();
     Optional<String> inherited =
         execution.inheritedKeys.take(turn, position, call.name(), arguments);
@@ -61,94 +72,141 @@ final class EffectRun<I, O> {
                         position,
                         call.name(),
                         arguments)));
-    Function<@Nullable Long, Entry.Called> intent =
-        attempt ->
-            new Entry.Called(
-                position, Entry.Kind.EFFECT, call.name(), arguments, key, attempt, null, null);
-    if (inherited.isPresent()) {
+    Long attempt = inherited.isPresent() ? null : attempts.begin();
+    Entry.Called intent =
+        new Entry.Called(
+            position, Entry.Kind.EFFECT, call.name(), arguments, key, attempt, null, null);
+    current = RecordedCall.of(0, intent);
+    if (attempt == null) {
       execution.awaitStart();
-      execution.outside.record(intent.apply(null));
-      return settle(arguments, key, attempts.fateOf(null));
+      execution.outside.record(intent);
     }
-    return settle(arguments, key, send(arguments, key, intent::apply));
+    return settle(attempt == null ? attempts.fateOf(null) : send(attempt, intent, false));
   }
 
-  /** For an effect that is in the record. Empty if it is parked. */
-  Optional<Result> resume(RecordedCall recorded) {
+  /** For an effect that is in the record. */
+  Result resume(RecordedCall recorded) {
+    current = recorded;
     Result result = recorded.result();
     if (result != null) {
-      return recorded.resolved() ? ifItFits(result) : Optional.of(result);
+      return recorded.resolvedBy() == null ? result : ifItFits(result);
     }
-    if (recorded.doubt() != null) {
-      return Optional.empty();
+    if (recorded.parked()) {
+      throw scope.suspend(position);
     }
-    return settle(
-        recorded.called().input(),
-        requireNonNull(recorded.called().key()),
-        recorded.resolved() ? new Attempts.NotSent() : attempts.fateOf(recorded.attempt()));
+    boolean inFlight = recorded.resolvedBy() == null && recorded.tries().retryAt() == null;
+    return settle(inFlight ? attempts.fateOf(recorded.tries().last()) : nextAttempt());
   }
 
   /** An operator cannot be told the result's type beforehand, so a misfit goes back to them. */
-  private Optional<Result> ifItFits(Result given) {
+  private Result ifItFits(Result given) {
     try {
-      if (given.value() != null && execution.outside.allowsNewCalls()) {
+      if (given.value() != null
+          && execution.outside.allowsNewCalls()
+          && !execution.isActedOn(position)) {
         execution.values.decode(given.value(), call.resultType());
       }
-      return Optional.of(given);
+      return given;
     } catch (IllegalArgumentException e) {
-      execution.outside.record(
-          new Entry.Parked(
-              position, "the result that was given for it cannot be used. " + e.getMessage()));
-      return Optional.empty();
+      throw park("the result that was given for it cannot be used. " + e.getMessage(), null);
     }
   }
 
-  private Optional<Result> settle(Json arguments, Json key, Attempts.Fate first) {
-    Attempts.Fate fate = first;
-    for (int round = 0; !(fate instanceof Attempts.Known); round++) {
-      if (fate instanceof Attempts.Unknown unknown
-          && (call.inDoubt() instanceof InDoubt.Park || round == MAX_ROUNDS_IN_DOUBT)) {
-        execution.outside.record(new Entry.Parked(position, unknown.cause()));
-        return Optional.empty();
-      }
-      if (!execution.outside.allowsNewCalls() || (round > 0 && !invocation.backOff(round))) {
-        throw execution.halt(new Ending.Stopped());
-      }
-      if (fate instanceof Attempts.Unknown
-          && call.inDoubt() instanceof InDoubt.AskProvider<O> provider) {
-        fate = ask(provider, key);
-      } else {
-        fate = new Attempts.NotSent();
-      }
-      if (fate instanceof Attempts.NotSent) {
-        fate = send(arguments, key, attempt -> new Entry.Resent(position, attempt));
+  private Result settle(Attempts.Fate first) {
+    for (Attempts.Fate fate = first; ; fate = nextAttempt()) {
+      RecordedCall.Tries tries = current().tries();
+      if (fate instanceof Attempts.Done done) {
+        return complete(done.result());
+      } else if (fate instanceof Attempts.Unknown unknown) {
+        stillInDoubt(unknown.cause(), unknown.failure(), unknown.retryAfter());
+      } else if (fate instanceof Attempts.NotPerformed refused) {
+        if (tries.doubt() != null) {
+          // That this attempt was not performed says nothing of the one before.
+          stillInDoubt(tries.doubt(), refused.failure(), refused.retryAfter());
+        } else if (refused.retryable() && tries.failures() + 1 < call.retry().attempts()) {
+          retry(refused.failure(), null, backoff().end(tries.failures() + 1, refused.retryAfter()));
+        } else {
+          return complete(new Result(null, refused.failure(), null));
+        }
+      } else if (scope.isCancelled()) {
+        retry(null, tries.doubt(), backoff().end(0, Duration.ZERO));
       }
     }
-    Result result = ((Attempts.Known) fate).result();
-    execution.outside.record(new Entry.Completed(position, result));
-    return Optional.of(result);
   }
 
-  private Attempts.Fate ask(InDoubt.AskProvider<O> provider, Json key) {
-    String verifiedKey = key.asText();
-    try {
-      return invocation
-          .timed(() -> provider.lookup().run(verifiedKey))
-          .<Attempts.Fate>map(found -> new Attempts.Known(invocation.encode(found)))
-          .orElse(new Attempts.NotSent());
-    } catch (Exception e) {
-      return new Attempts.Unknown("asking the provider failed with " + e.getClass().getName());
+  private void stillInDoubt(String doubt, @Nullable Json failure, Duration retryAfter) {
+    int rounds = current().tries().rounds();
+    if (call.inDoubt() instanceof InDoubt.Park
+        || rounds >= Math.max(ROUNDS_IN_DOUBT, call.retry().attempts() - 1)) {
+      throw park(doubt, failure);
     }
+    retry(failure, doubt, backoff().end(rounds, retryAfter));
+  }
+
+  private Attempts.Fate nextAttempt() {
+    RecordedCall.Tries tries = current().tries();
+    boolean byOperator = current().resolvedBy() != null;
+    String doubt = tries.doubt();
+    Long retryAt = tries.retryAt();
+    if (retryAt != null) {
+      backoff().await(retryAt);
+      if (doubt == null) {
+        scope.checkMayCall();
+      }
+    }
+    execution.checkNotStopping();
+    Optional<CompletableFuture<Attempts.Fate>> late = attempts.late(tries.last());
+    if (late.isPresent()) {
+      Attempts.Fate ended =
+          Times.within(LATE_LIMIT, late.get())
+              .orElseThrow(() -> park("its tool is past its timeout, and is still running", null));
+      if (Attempts.verified(ended) instanceof Attempts.Done done) {
+        return done;
+      }
+    }
+    boolean notPerformed = false;
+    if (doubt != null && retryAt != null) {
+      if (call.inDoubt() instanceof InDoubt.AskProvider<O> provider) {
+        Attempts.Fate found = ask(provider);
+        if (!(found instanceof Attempts.NotSent)) {
+          return found;
+        }
+        notPerformed = true;
+      } else if (scope.isCancelled() || call.inDoubt() instanceof InDoubt.Park) {
+        throw park(doubt, null);
+      }
+    }
+    Entry.Resent intent = new Entry.Resent(position, attempts.begin(), notPerformed);
+    current = current().after(intent);
+    return send(intent.attempt(), intent, byOperator);
+  }
+
+  private Attempts.Fate ask(InDoubt.AskProvider<O> provider) {
+    execution.awaitStart();
+    String key = requireNonNull(current().called().key()).asText();
+    Invocation.Outcome outcome =
+        Invocation.run(
+            () -> requireNonNull(provider.lookup().run(key), "A lookup gives an Optional"),
+            call.timeout(),
+            execution.outside.threads());
+    if (outcome instanceof Invocation.Returned returned
+        && returned.value() instanceof Optional<?> found) {
+      return found.map(this::done).orElse(new Attempts.NotSent());
+    }
+    return outcome instanceof Invocation.Threw threw
+        ? unknown(
+            "asking the provider failed with " + threw.thrown().getClass().getName(),
+            threw.thrown())
+        : new Attempts.Unknown("asking the provider timed out");
   }
 
   /** Nothing leaves before its intent is durable, and then only what that intent says. */
-  private Attempts.Fate send(Json arguments, Json key, LongFunction<Entry> intent) {
-    long attempt = attempts.begin();
+  private Attempts.Fate send(long attempt, Entry intent, boolean despiteCancel) {
     Attempts.Fate fate = new Attempts.NotSent();
     try {
-      execution.commit(intent.apply(attempt));
-      String verifiedKey = key.asText();
-      if (!execution.values.matches(input, arguments)) {
+      execution.commit(intent);
+      String key = requireNonNull(current().called().key()).asText();
+      if (!execution.values.matches(input, current().called().input())) {
         throw execution.diverge(
             position,
             "the input of effect " + call.name() + " changed after its intent was written",
@@ -156,13 +214,84 @@ final class EffectRun<I, O> {
             "");
       }
       execution.checkHalt();
+      if (scope.isCancelled() && !despiteCancel) {
+        return fate;
+      }
       execution.outside.progress(Progress.Kind.CALL_STARTED, call.name());
       fate = new Attempts.Unknown("the tool was cut short");
-      fate = invocation.effect(() -> tool.run(input, verifiedKey));
+      Invocation.Outcome outcome =
+          Invocation.run(() -> tool.run(input, key), call.timeout(), execution.outside.threads());
+      if (outcome instanceof Invocation.TimedOut timedOut) {
+        attempts.timedOut(
+            attempt,
+            timedOut
+                .late()
+                .thenApply(this::fateOf)
+                .exceptionally(error -> new Attempts.Unknown(timedOut.why())));
+      }
+      fate = fateOf(outcome);
       execution.outside.progress(Progress.Kind.CALL_FINISHED, call.name());
       return fate;
     } finally {
       attempts.end(attempt, fate);
     }
+  }
+
+  private Attempts.Fate fateOf(Invocation.Outcome outcome) {
+    if (outcome instanceof Invocation.Returned returned) {
+      return done(returned.value());
+    }
+    if (outcome instanceof Invocation.TimedOut timedOut) {
+      return new Attempts.Unknown(timedOut.why());
+    }
+    Throwable thrown = ((Invocation.Threw) outcome).thrown();
+    return thrown instanceof Exception exception
+            && Outcomes.notPerformed(exception, call.clean().or(execution.agent.clean()))
+        ? new Attempts.NotPerformed(
+            RecordCodec.write(Failure.of(thrown)),
+            Outcomes.holds(call.retry().retryable(), exception),
+            Outcomes.retryAfter(thrown))
+        : unknown(Outcomes.doubt(thrown), thrown);
+  }
+
+  private Attempts.Fate done(@Nullable Object value) {
+    try {
+      return new Attempts.Done(
+          Result.of(
+              execution.values.encode("The result of " + call.name(), value, call.resultType())));
+    } catch (BitFlipException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      return new Attempts.Done(new Result(null, null, RecordCodec.write(Failure.of(e))));
+    }
+  }
+
+  private static Attempts.Fate unknown(String cause, Throwable thrown) {
+    return new Attempts.Unknown(
+        cause, RecordCodec.write(Failure.of(thrown)), Outcomes.retryAfter(thrown));
+  }
+
+  private Result complete(Result result) {
+    execution.outside.record(new Entry.Completed(position, result));
+    return result;
+  }
+
+  private void retry(@Nullable Json failure, @Nullable String doubt, long at) {
+    Entry.Retrying retrying = new Entry.Retrying(position, failure, doubt, at);
+    execution.outside.record(retrying);
+    current = current().after(retrying);
+  }
+
+  private Interrupt park(String cause, @Nullable Json failure) {
+    execution.outside.record(new Entry.Parked(position, cause, failure));
+    return scope.suspend(position);
+  }
+
+  private Backoff backoff() {
+    return new Backoff(scope, position, call.retry());
+  }
+
+  private RecordedCall current() {
+    return requireNonNull(current);
   }
 }

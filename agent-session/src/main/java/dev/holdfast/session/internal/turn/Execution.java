@@ -6,7 +6,6 @@ import dev.holdfast.guard.memory.BitFlipException;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Divergence;
 import dev.holdfast.session.Failure;
-import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.effect.InheritedKeys;
 import dev.holdfast.session.internal.fold.OpenTurn;
@@ -17,8 +16,10 @@ import dev.holdfast.session.internal.json.Mappers;
 import dev.holdfast.session.internal.json.ValueCodec;
 import dev.holdfast.session.internal.record.Change;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.Positions;
 import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.turn.Interrupt.Reason;
+import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -35,7 +36,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One run of a turn's code, from its first line. */
 public final class Execution {
-  private static final String UNDO = "undo.";
 
   final String storeId;
   final SessionId sessionId;
@@ -44,19 +44,24 @@ public final class Execution {
   final ValueCodec values;
   final Surroundings outside;
   final InheritedKeys inheritedKeys;
+  final AgentDefinition<?, ?> agent;
+  final Activity activity = new Activity();
+  final DoneEffects doneEffects;
 
   private final Set<String> reached = ConcurrentHashMap.newKeySet();
   private final Queue<String> awaiting = new ConcurrentLinkedQueue<>();
   private final Map<Integer, Map<String, Json>> recordedBySize = new ConcurrentHashMap<>();
   private final AtomicReference<@Nullable Ending> halt = new AtomicReference<>();
-  private final boolean finished;
-  private final boolean compensating;
+  private final long recordedCalls;
+  final boolean finished;
+  final boolean compensating;
 
   /** {@code finished} is for a turn that is only being checked, and whose record is complete. */
   public Execution(
       String storeId,
       SessionId sessionId,
       SessionState before,
+      AgentDefinition<?, ?> agent,
       ValueCodec values,
       Surroundings outside,
       boolean finished) {
@@ -68,14 +73,19 @@ public final class Execution {
     this.outside = outside;
     this.finished = finished;
     this.inheritedKeys = new InheritedKeys(before, storeId);
-    this.compensating =
-        turn.calls().keySet().stream().anyMatch(position -> position.startsWith(UNDO));
+    this.agent = agent;
+    this.doneEffects = new DoneEffects(turn.number());
+    this.compensating = turn.calls().values().stream().anyMatch(RecordedCall::isCompensation);
+    this.recordedCalls =
+        turn.calls().values().stream()
+            .filter(call -> call.called().kind() != Entry.Kind.VERSION)
+            .count();
   }
 
-  public <I, O> Ending run(AgentDefinition<I, O> definition) {
+  public Ending run() {
     boolean sawCancel = outside.cancellation() != null;
     try {
-      Entry.TurnEnded ended = runToEnd(definition);
+      Entry.TurnEnded ended = runToEnd(agent);
       checkHalt();
       return new Ending.Reached(ended);
     } catch (Interrupt e) {
@@ -84,32 +94,55 @@ public final class Execution {
           () -> new Ending.Reached(new Entry.Suspended(List.copyOf(awaiting), sawCancel)));
     } catch (BitFlipException e) {
       return new Ending.Flipped(e);
+    } catch (RuntimeException | Error e) {
+      return new Ending.Errored(Failure.of(e));
     }
+  }
+
+  /**
+   * Interrupts the steps that are running, after a cancel or for a shutdown. Safe from any thread.
+   */
+  public void interruptSteps() {
+    activity.interruptSteps();
+  }
+
+  /** Whether a step has yet to heed its interrupt. */
+  public boolean hasInterruptedStep() {
+    return activity.hasInterruptedStep();
+  }
+
+  /**
+   * Halts the run from outside, unless an effect is under way. True if it can then do nothing more.
+   */
+  public boolean haltBetweenEffects() {
+    if (!activity.hasEffect()) {
+      halt.compareAndSet(null, new Ending.Stopped());
+    }
+    return halt.get() != null && !activity.hasEffect();
   }
 
   private <I, O> Entry.TurnEnded runToEnd(AgentDefinition<I, O> definition) {
     TurnScope root = new TurnScope(this);
+    I request =
+        decodeRecorded("its start", "request", turn.started().request(), definition.requestType());
     noteRecorded(Change.REQUEST, turn.started().request());
     Failure failure;
     try {
-      O reply =
-          definition
-              .agent()
-              .run(root, values.<I>decode(turn.started().request(), definition.requestType()));
+      O reply = definition.agent().run(root, request);
       root.check();
-      Result result = Result.of(values.encode("The reply", reply));
+      Result result = Result.of(values.encode("The reply", reply, definition.replyType()));
       checkAllReached(position -> true, "ended");
       return root.end(result);
     } catch (Throwable thrown) {
       failure = failureOf(root, thrown);
     }
-    checkAllReached(position -> !position.startsWith(UNDO), "failed with " + failure.type());
-    for (String trouble : root.compensate(new Scope(this, UNDO, false))) {
-      failure =
-          new Failure(failure.type(), failure.message() + "; and its compensation " + trouble);
+    checkAllReached(
+        position -> !position.startsWith(RecordedCall.UNDO), "failed with " + failure.type());
+    for (String trouble : root.compensate(new Scope(this, RecordedCall.UNDO))) {
+      failure = failure.withMessage(failure.message() + "; and its compensation " + trouble);
     }
     checkAllReached(position -> true, "ended");
-    return new Entry.TurnEnded(Result.failed(failure), List.of(), before.values().digest());
+    return root.fail(failure);
   }
 
   private Failure failureOf(Scope root, Throwable thrown) {
@@ -122,20 +155,12 @@ public final class Execution {
     if (interrupt.reason != Reason.CANCELLED) {
       throw interrupt;
     }
-    return cancelled(requireNonNull(outside.cancellation()));
-  }
-
-  public static Failure cancelled(Entry.Cancelled cancelled) {
-    return new Failure(
-        SessionException.TurnFailed.CANCELLED,
-        "by "
-            + cancelled.operator()
-            + (cancelled.reason().isEmpty() ? "" : ": " + cancelled.reason()));
+    return Cancellation.failure(requireNonNull(outside.cancellation()));
   }
 
   /**
-   * Trouble with this process or deployment says nothing about the request, so it is never
-   * recorded.
+   * A flip or an Error says nothing about the request, so it halts the run and does not fail the
+   * turn.
    */
   void passOnIfFatal(Throwable thrown) {
     Mappers.flipIn(thrown)
@@ -143,12 +168,34 @@ public final class Execution {
             flip -> {
               throw halt(new Ending.Flipped(flip));
             });
-    if (thrown instanceof OutOfMemoryError) {
-      throw halt(new Ending.Stopped());
+    if (thrown instanceof Error && !(thrown instanceof Interrupt)) {
+      throw halt(new Ending.Errored(Failure.of(thrown)));
     }
-    if (thrown instanceof LinkageError) {
-      throw diverge("its code", "it cannot be linked: " + thrown, "", "");
+  }
+
+  /** JSON in the record that its type no longer reads is a divergence. */
+  @SuppressWarnings("TypeParameterUnusedInFormals") // Callers hold the type beside its token.
+  <T> T decodeRecorded(String position, String what, Json value, Type type) {
+    try {
+      return values.decode(value, type);
+    } catch (IllegalArgumentException e) {
+      throw diverge(
+          position, "the recorded " + what + " cannot be read. " + e.getMessage(), "", "");
     }
+  }
+
+  /**
+   * Whether the record has a call that the code made after the one at {@code position} had
+   * returned.
+   */
+  boolean isActedOn(String position) {
+    return finished
+        || (position.startsWith(RecordedCall.UNDO)
+            ? turn.calls().containsKey(Positions.next(position))
+            : compensating
+                || Positions.withParents(position)
+                    .map(Positions::next)
+                    .anyMatch(turn.calls()::containsKey));
   }
 
   /** The recorded call at {@code position}, which must be this one; null if there is none. */
@@ -176,19 +223,25 @@ public final class Execution {
           difference.recorded(),
           difference.actual());
     }
-    reached.add(position);
+    if (kind != Entry.Kind.VERSION) {
+      reached.add(position);
+    }
     return call;
   }
 
   /** Stops the run unless a call that is not in the record may be made now. */
   void admit(String position, Entry.Kind kind, String name) {
-    if (finished || (compensating && !position.startsWith(UNDO))) {
+    if (finished || (compensating && !position.startsWith(RecordedCall.UNDO))) {
       throw diverge(
           position,
           "the code asks for " + describe(kind, name) + ", which the record does not have",
           "",
           "");
     }
+    checkNotStopping();
+  }
+
+  void checkNotStopping() {
     if (!outside.allowsNewCalls()) {
       throw halt(new Ending.Stopped());
     }
@@ -196,7 +249,7 @@ public final class Execution {
 
   /** Whether the code has yet to come past something that is in the record. */
   boolean isReplaying() {
-    return finished || reached.size() < turn.calls().size();
+    return finished || reached.size() < recordedCalls;
   }
 
   void commit(Entry entry) {
@@ -265,7 +318,7 @@ public final class Execution {
   }
 
   private void checkAllReached(Predicate<String> positions, String how) {
-    if (reached.size() < turn.calls().size()) {
+    if (reached.size() < recordedCalls) {
       turn.inOrder().stream()
           .map(RecordedCall::called)
           .filter(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Divergence;
+import dev.holdfast.session.Failure;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.effect.Attempts;
@@ -49,15 +50,16 @@ public final class Replayer {
         1,
         Long.MAX_VALUE,
         event -> {
-          if (first.isEmpty()) {
-            List<Entry> record = RecordCodec.decode(event.payload());
-            SessionState after = Fold.apply(state, record);
-            if (record.get(record.size() - 1) instanceof Entry.TurnEnded ended) {
-              first =
-                  finished(Fold.apply(state, record.subList(0, record.size() - 1)), ended, after);
-            }
-            state = after;
+          List<Entry> record = RecordCodec.decode(event.payload());
+          if (record.get(0) instanceof Entry.Resumed resumed) {
+            // The failed end that it takes back is not one that the code must still reach.
+            first = first.filter(divergence -> divergence.turn() != resumed.started().turn());
           }
+          SessionState after = Fold.apply(state, record);
+          if (first.isEmpty() && record.get(record.size() - 1) instanceof Entry.TurnEnded ended) {
+            first = finished(Fold.apply(state, record.subList(0, record.size() - 1)), ended, after);
+          }
+          state = after;
         });
     return first.or(() -> unfinished(state));
   }
@@ -79,7 +81,8 @@ public final class Replayer {
       // Only a turn that an operator ended while it was diverged can stop short.
       return Optional.empty();
     }
-    if (!actual.result().sameAs(recorded.result())) {
+    if (actual.result().hasFailed() != recorded.result().hasFailed()
+        || !outcome(actual.result()).sameAs(outcome(recorded.result()))) {
       return Optional.of(
           differs(after, "the reply", outcome(recorded.result()), outcome(actual.result())));
     }
@@ -110,8 +113,13 @@ public final class Replayer {
         difference.actual());
   }
 
+  /** Of a failure only the type and the message count, since its stack moves with every edit. */
   private static Json outcome(Result result) {
-    return requireNonNull(result.hasFailed() ? result.failure() : result.value());
+    if (!result.hasFailed()) {
+      return requireNonNull(result.value());
+    }
+    Failure failure = result.readFailure();
+    return RecordCodec.write(new Failure(failure.type(), failure.message()));
   }
 
   private static Json chunk(SessionState from, String key) {
@@ -125,10 +133,21 @@ public final class Replayer {
                 storeId,
                 id,
                 before,
+                agent,
                 values,
                 new Nowhere(requireNonNull(before.open()).cancelled()),
                 finished)
-            .run(agent);
+            .run();
+    if (ending instanceof Ending.Errored errored) {
+      return new Ending.Diverged(
+          new Divergence(
+              id.toString(),
+              requireNonNull(before.open()).number(),
+              "its code",
+              "it throws " + errored.failure().type(),
+              "",
+              ""));
+    }
     if (ending instanceof Ending.Flipped flipped) {
       throw flipped.flip();
     }

@@ -10,12 +10,15 @@ import dev.holdfast.session.Failure;
 import dev.holdfast.session.NotApprovedException;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.SessionException;
+import dev.holdfast.session.UnusableResultException;
 import dev.holdfast.session.internal.fold.RecordedCall;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.Entry.Kind;
+import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.turn.Interrupt.Reason;
+import dev.langchain4j.agent.tool.Tool;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -45,12 +48,13 @@ class Scope implements Calls {
   private final Thread owner = Thread.currentThread();
   private int calls;
   private boolean busy;
+  private @Nullable String resolvedBy;
   private @Nullable Interrupt interrupt;
 
-  Scope(Execution execution, String prefix, boolean cancellable) {
+  Scope(Execution execution, String prefix) {
     this.execution = execution;
     this.prefix = prefix;
-    this.cancellable = cancellable;
+    this.cancellable = !prefix.startsWith(RecordedCall.UNDO);
   }
 
   @Override
@@ -59,21 +63,15 @@ class Scope implements Calls {
         () -> {
           Json recordedInput = execution.values.encodeStepInput(call.name(), input);
           String position = nextPosition();
+          RecordedCall recorded = find(position, Kind.STEP, call.name(), recordedInput);
+          Result result = recorded == null ? null : recorded.result();
           return value(
               position,
               call,
-              once(
-                  position,
-                  Kind.STEP,
-                  call.name(),
-                  recordedInput,
-                  () -> {
-                    execution.awaitStart();
-                    execution.outside.progress(Progress.Kind.CALL_STARTED, call.name());
-                    Result result = new Invocation(execution, call).step(() -> step.run(input));
-                    execution.outside.progress(Progress.Kind.CALL_FINISHED, call.name());
-                    return result;
-                  }));
+              result != null
+                  ? result
+                  : new StepRun(this, position, call, recordedInput, () -> step.run(input))
+                      .run(recorded));
         });
   }
 
@@ -81,17 +79,35 @@ class Scope implements Calls {
   public <I, O> O effect(Call<O> call, I input, Tool<? super I, ? extends O> tool) {
     return call(
         () -> {
-          Json arguments = execution.values.encodeArguments(call.name(), input);
+          Json arguments = arguments(call.name(), input);
+          if (!execution.turn.calls().containsKey(prefix + (calls + 1))) {
+            execution.values.checkType("The result of " + call.name(), call.resultType());
+          }
           String position = nextPosition();
           RecordedCall recorded = find(position, Kind.EFFECT, call.name(), arguments);
-
-          EffectRun<I, O> run = new EffectRun<>(execution, position, call, input, tool);
-          return value(
-              position,
-              call,
-              (recorded == null ? run.begin(arguments) : run.resume(recorded))
-                  .orElseThrow(() -> suspend(position)));
+          EffectRun<I, O> run = new EffectRun<>(this, position, call, input, tool);
+          Result result =
+              execution.activity.effect(
+                  () -> recorded == null ? run.begin(arguments) : run.resume(recorded));
+          resolvedBy = recorded == null || recorded.result() == null ? null : recorded.resolvedBy();
+          if (cancellable && !result.hasFailed()) {
+            execution.doneEffects.add(position, call.name());
+          }
+          return value(position, call, result);
         });
+  }
+
+  @Override
+  public Optional<String> resolvedBy() {
+    return Optional.ofNullable(resolvedBy);
+  }
+
+  /** The input of the next call as JSON. One that is in the record already is not checked again. */
+  private Json arguments(String name, @Nullable Object input) {
+    RecordedCall recorded = execution.turn.calls().get(prefix + (calls + 1));
+    return recorded != null && execution.values.matches(input, recorded.called().input())
+        ? recorded.called().input()
+        : execution.values.encodeArguments(name, input);
   }
 
   @Override
@@ -115,11 +131,13 @@ class Scope implements Calls {
           List<CompletableFuture<O>> running = new ArrayList<>();
           for (Branch<O> branch : branches) {
             String branchPrefix = position + "." + running.size() + ".";
+            execution.activity.addWorkingLines(1);
             running.add(
                 CompletableFuture.supplyAsync(
-                    () -> new Scope(execution, branchPrefix, cancellable).run(branch),
+                    () -> new Scope(execution, branchPrefix).run(branch),
                     execution.outside.threads()));
           }
+          execution.activity.addWorkingLines(-1);
           List<Throwable> thrown =
               running.stream()
                   .map(
@@ -131,6 +149,7 @@ class Scope implements Calls {
                               .join())
                   .flatMap(Optional::stream)
                   .toList();
+          execution.activity.addWorkingLines(1);
           thrown.forEach(execution::passOnIfFatal);
           Optional<Interrupt> first =
               thrown.stream()
@@ -156,6 +175,8 @@ class Scope implements Calls {
       return result;
     } catch (Throwable thrown) {
       throw new CompletionException(interrupt != null ? interrupt : thrown);
+    } finally {
+      execution.activity.addWorkingLines(-1);
     }
   }
 
@@ -198,11 +219,8 @@ class Scope implements Calls {
       Kind kind, String name, @Nullable Object detail, @Nullable Duration timeout, Class<T> type) {
     return call(
         () -> {
-          Json input = execution.values.encodeArguments(Call.of(name, type).name(), detail);
-          Long deadline =
-              timeout == null
-                  ? null
-                  : execution.outside.clock().instant().plus(timeout).toEpochMilli();
+          Json input = arguments(Call.of(name, type).name(), detail);
+          Long deadline = timeout == null ? null : Times.after(execution.outside.clock(), timeout);
           String position = nextPosition();
           RecordedCall recorded = find(position, kind, name, input);
           if (recorded == null) {
@@ -215,11 +233,34 @@ class Scope implements Calls {
                 ? stop(Reason.CANCELLED)
                 : suspend(position);
           }
-          // A signal comes from outside, so one of the wrong type fails the turn: no deployment
-          // would fix it.
           return Optional.ofNullable(result.value())
-              .map(value -> execution.values.<T>decode(value, type));
+              .map(value -> answer(position, name, value, type));
         });
+  }
+
+  /**
+   * A signal comes from outside, so one that does not fit is set aside, unless the turn has built
+   * on it.
+   */
+  private <T> @Nullable T answer(String position, String name, Json value, Class<T> type) {
+    if (execution.compensating) {
+      // In format r1 such a signal failed its turn, whose compensations may be unfinished.
+      return execution.values.<T>decode(value, type);
+    }
+    if (execution.isActedOn(position)) {
+      return execution.<T>decodeRecorded(position, "signal " + name, value, type);
+    }
+    String misfit = "It is null";
+    try {
+      T decoded = execution.values.decode(value, type);
+      if (decoded != null) {
+        return decoded;
+      }
+    } catch (IllegalArgumentException e) {
+      misfit = String.valueOf(e.getMessage());
+    }
+    execution.outside.record(new Entry.SetAside(position, misfit));
+    throw suspend(position);
   }
 
   @Override
@@ -305,7 +346,7 @@ class Scope implements Calls {
   private @Nullable RecordedCall find(String position, Kind kind, String name, Json input) {
     RecordedCall recorded = execution.recorded(position, kind, name, input);
     if (recorded == null) {
-      if (cancellable && execution.outside.cancellation() != null) {
+      if (isCancelled()) {
         throw stop(Reason.CANCELLED);
       }
       execution.admit(position, kind, name);
@@ -318,17 +359,24 @@ class Scope implements Calls {
     if (result.hasFailed()) {
       throw new CallFailedException(call.name(), result.readFailure());
     }
+    if (result.unusable() != null) {
+      throw new UnusableResultException(call.name(), RecordCodec.readFailure(result.unusable()));
+    }
     Json value = requireNonNull(result.value());
     execution.noteRecorded(position, value);
-    try {
-      return execution.values.decode(value, call.resultType());
-    } catch (IllegalArgumentException e) {
-      throw execution.diverge(
-          position,
-          "the recorded result of " + call.name() + " cannot be read. " + e.getMessage(),
-          "",
-          "");
+    return execution.decodeRecorded(position, "result of " + call.name(), value, call.resultType());
+  }
+
+  final boolean isCancelled() {
+    return cancellable && execution.outside.cancellation() != null;
+  }
+
+  /** Ends this line unless a call may be made now. */
+  final void checkMayCall() {
+    if (isCancelled()) {
+      throw stop(Reason.CANCELLED);
     }
+    execution.checkNotStopping();
   }
 
   private String nextPosition() {
@@ -338,7 +386,7 @@ class Scope implements Calls {
     return prefix + ++calls;
   }
 
-  private Interrupt suspend(String position) {
+  final Interrupt suspend(String position) {
     execution.awaits(position);
     return stop(Reason.SUSPENDED);
   }

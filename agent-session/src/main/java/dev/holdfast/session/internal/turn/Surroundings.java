@@ -17,7 +17,10 @@ public interface Surroundings {
   /** Returns once {@code entry} and all before it are durable, or false if they may never be. */
   boolean commit(Entry entry);
 
-  /** Returns once the turn's start is durable, or false if it may never be. */
+  /**
+   * Returns once the turn's start, or this process's claim to it, is durable, or false if it may
+   * never be.
+   */
   boolean awaitStart();
 
   /** Whether calls that are not in the record may be made. If not, the run stops at the first. */
@@ -27,7 +30,7 @@ public interface Surroundings {
 
   void progress(Progress.Kind kind, String text);
 
-  /** Threads for branches and timeouts. */
+  /** Starts a new thread for each branch, and each call with a timeout. */
   Executor threads();
 
   Clock clock();

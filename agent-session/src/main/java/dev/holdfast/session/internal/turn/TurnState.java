@@ -4,8 +4,11 @@ import dev.holdfast.session.SessionException;
 import dev.holdfast.session.State;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Change;
+import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.state.ChunkState;
+import dev.holdfast.session.internal.state.Chunks;
 import dev.holdfast.session.internal.state.Keys;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,12 +28,21 @@ final class TurnState extends ChunkState implements State {
   private final Execution execution;
   private final Runnable checkAllowed;
   private final Map<String, Change> changes = new LinkedHashMap<>();
+  private final KeptChanges kept;
   private long changedBytes;
 
   TurnState(Execution execution, Runnable checkAllowed) {
     super(execution.before.values(), execution.values);
     this.execution = execution;
     this.checkAllowed = checkAllowed;
+    this.kept = new KeptChanges(execution.turn);
+  }
+
+  /** State that its type no longer reads waits for a deploy, as a recorded result does. */
+  @Override
+  protected RuntimeException unreadable(IllegalArgumentException misfit) {
+    throw execution.diverge(
+        "its state", "a stored value cannot be read. " + misfit.getMessage(), "", "");
   }
 
   @Override
@@ -40,12 +52,12 @@ final class TurnState extends ChunkState implements State {
 
   @Override
   public void put(String key, Object value) {
-    set(Keys.VALUE + checked(key), guarded(() -> codec.encode("The value of " + key, value)));
+    set(key, Keys.VALUE + checked(key), guarded(() -> codec.encode("The value of " + key, value)));
   }
 
   @Override
   public void remove(String key) {
-    set(Keys.VALUE + checked(key), null);
+    set(key, Keys.VALUE + checked(key), null);
   }
 
   @Override
@@ -53,8 +65,35 @@ final class TurnState extends ChunkState implements State {
     Json value = guarded(() -> codec.encode("An element of " + list, element));
     ListHeader header = header(list);
     Json grown = guarded(() -> header.plus(value.read()));
-    set(Keys.element(list, header.size()), value);
-    set(Keys.LIST + list, grown);
+    set(list, Keys.element(list, header.size()), value);
+    set(list, Keys.LIST + list, grown);
+  }
+
+  @Override
+  public void truncate(String list, int size) {
+    if (size < 0) {
+      throw new IllegalArgumentException("A list cannot be truncated to " + size + " elements");
+    }
+    int before = header(list).size();
+    if (size < before) {
+      Json header = guarded(() -> headerOfFirst(list, size));
+      set(list, Keys.LIST + list, header);
+      for (int index = size; index < before; index++) {
+        set(list, Keys.element(list, index), null);
+      }
+    }
+  }
+
+  @Override
+  public void keep(String name) {
+    checkAllowed.run();
+    kept.keep(checked(name));
+    // What a replay keeps was recorded by the run that first came here.
+    List<Change> unrecorded =
+        execution.isReplaying() ? List.of() : guarded(() -> shared(kept.takeUnrecorded()));
+    if (!unrecorded.isEmpty()) {
+      execution.outside.record(new Entry.Kept(unrecorded));
+    }
   }
 
   @Override
@@ -66,13 +105,33 @@ final class TurnState extends ChunkState implements State {
                     .map(stored -> codec.<Integer>decode(stored, Integer.class))
                     .orElse(0));
     if (current < version) {
-      migration.accept(this);
-      set(Keys.MIGRATION, codec.encode("A version", version));
+      kept.migrating(
+          () -> {
+            migration.accept(this);
+            set("", Keys.MIGRATION, codec.encode("A version", version));
+          });
     }
   }
 
   List<Change> changes() {
-    return changes.values().stream()
+    return shared(changes.values());
+  }
+
+  List<Change> keptChanges() {
+    return shared(kept.all());
+  }
+
+  String keptDigest() {
+    Chunks values = execution.before.values();
+    for (Change change : kept.all()) {
+      values = values.with(change.key(), change.value() == null ? null : change.value().read());
+    }
+    return values.digest();
+  }
+
+  /** With a reference in place of each value that the turn has recorded already. */
+  private List<Change> shared(Collection<Change> some) {
+    return some.stream()
         .map(
             change ->
                 Optional.ofNullable(change.value())
@@ -83,7 +142,7 @@ final class TurnState extends ChunkState implements State {
         .toList();
   }
 
-  private void set(String key, @Nullable Json value) {
+  private void set(String name, String key, @Nullable Json value) {
     checkAllowed.run();
     Change change = new Change(key, value, null);
     long bytes = changedBytes + size(change) - size(changes.get(key));
@@ -93,6 +152,7 @@ final class TurnState extends ChunkState implements State {
     }
     chunks = guarded(() -> chunks.with(key, value == null ? null : value.read()));
     changes.put(key, change);
+    kept.changed(name, change);
     changedBytes = bytes;
   }
 

@@ -58,13 +58,18 @@ public sealed interface Answer {
 
   /** A {@link SessionException} as data. */
   record Refusal(
-      Kind kind, String message, @Nullable Failure failure, @Nullable Divergence divergence)
+      Kind kind,
+      String message,
+      @Nullable Failure failure,
+      @Nullable Divergence divergence,
+      List<String> notUndone)
       implements Answer {
     /** Which exception. */
     public enum Kind {
       TURN_FAILED,
       PARKED,
       DIVERGED,
+      STUCK,
       QUARANTINED,
       ERASED,
       NOT_FOUND,
@@ -73,13 +78,18 @@ public sealed interface Answer {
     }
 
     public static Refusal of(Kind kind, String message) {
-      return new Refusal(kind, message, null, null);
+      return of(kind, message, null);
+    }
+
+    public static Refusal of(Kind kind, String message, @Nullable Failure cause) {
+      return new Refusal(kind, message, cause, null, List.of());
     }
 
     public SessionException toException() {
       return switch (kind) {
-        case TURN_FAILED -> new SessionException.TurnFailed(requireNonNull(failure));
-        case PARKED -> new SessionException.Parked(message);
+        case TURN_FAILED -> new SessionException.TurnFailed(requireNonNull(failure), notUndone);
+        case PARKED -> new SessionException.Parked(message, failure);
+        case STUCK -> new SessionException.Stuck(message, failure);
         case DIVERGED -> new SessionException.Diverged(requireNonNull(divergence));
         case QUARANTINED -> new SessionException.Quarantined(message);
         case ERASED -> new SessionException.Erased(message);

@@ -5,21 +5,41 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.Result;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a session is asked to do. Each is safe to deliver more than once. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "type")
 @JsonSubTypes({
-  @JsonSubTypes.Type(Command.Ask.class), @JsonSubTypes.Type(Command.Read.class),
-      @JsonSubTypes.Type(Command.Regions.class),
-  @JsonSubTypes.Type(Command.Watch.class), @JsonSubTypes.Type(Command.Wake.class),
-      @JsonSubTypes.Type(Command.Evict.class),
-  @JsonSubTypes.Type(Command.Signal.class), @JsonSubTypes.Type(Command.Approve.class),
-      @JsonSubTypes.Type(Command.Resolve.class),
-  @JsonSubTypes.Type(Command.Cancel.class), @JsonSubTypes.Type(Command.Fork.class),
-      @JsonSubTypes.Type(Command.Note.class)
+  @JsonSubTypes.Type(Command.Ask.class),
+  @JsonSubTypes.Type(Command.Read.class),
+  @JsonSubTypes.Type(Command.Regions.class),
+  @JsonSubTypes.Type(Command.Watch.class),
+  @JsonSubTypes.Type(Command.Wake.class),
+  @JsonSubTypes.Type(Command.Evict.class),
+  @JsonSubTypes.Type(Command.Signal.class),
+  @JsonSubTypes.Type(Command.Approve.class),
+  @JsonSubTypes.Type(Command.Resolve.class),
+  @JsonSubTypes.Type(Command.Cancel.class),
+  @JsonSubTypes.Type(Command.Fork.class),
+  @JsonSubTypes.Type(Command.Note.class),
+  @JsonSubTypes.Type(Command.Resume.class),
+  @JsonSubTypes.Type(Command.Unpause.class),
+  @JsonSubTypes.Type(Command.Release.class),
+  @JsonSubTypes.Type(Command.Abandon.class)
 })
 public sealed interface Command {
+  /**
+   * Whether it is a client's, which may be refused for load. An operator's or a node's own never
+   * is.
+   */
+  static boolean isLoad(Command command) {
+    return command instanceof Ask
+        || command instanceof Read
+        || command instanceof Watch
+        || command instanceof Signal;
+  }
+
   /** Is recorded under its id. */
   sealed interface Action extends Command {
     String id();
@@ -36,6 +56,12 @@ public sealed interface Command {
   /** From the sweeper, which saw the head at {@code sequence}. */
   record Wake(long sequence) implements Command {}
 
+  /** The caller no longer waits for the answer to its request. */
+  record Abandon() implements Command {}
+
+  /** From a process that is alive, but has stopped running the session's turn. */
+  record Release(long owner) implements Command {}
+
   /** Drop what is in memory. */
   record Evict() implements Command {}
 
@@ -43,10 +69,18 @@ public sealed interface Command {
 
   record Approve(String id, String callId, String operator, Json answer) implements Action {}
 
-  record Resolve(String id, String callId, String operator, @Nullable Result result)
+  record Resolve(
+      String id, String callId, String operator, @Nullable Result result, boolean notPerformed)
       implements Action {}
 
-  record Cancel(String id, String operator, String reason) implements Action {}
+  /** With no {@code turn}, it means the one that is unfinished when it arrives. */
+  record Cancel(String id, @Nullable Long turn, String operator, String reason) implements Action {}
+
+  /** Runs a stuck turn now. */
+  record Unpause(String id, long turn, String operator) implements Action {}
+
+  /** Reopens the turn that failed in record {@code end}. */
+  record Resume(String id, long end, List<Entry> entries) implements Action {}
 
   record Note(String id, String operator, String action) implements Action {}
 

@@ -6,11 +6,19 @@ import dev.holdfast.persistence.DamagedStreamException;
 import dev.holdfast.persistence.ErasedStreamException;
 import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.StoreSetupException;
+import dev.holdfast.session.Divergence;
+import dev.holdfast.session.Failure;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.RecordedCall;
+import dev.holdfast.session.internal.fold.Runs;
+import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.wire.Answer.Refusal;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
@@ -75,22 +83,61 @@ public final class Refusals {
             .filter(pending -> pending.doubt() != null)
             .findFirst()
             .orElseThrow();
+    Failure failure = RecordCodec.readFailureIfAny(call.tries().failure());
     return Refusal.of(
         Refusal.Kind.PARKED,
-        "Effect "
-            + turn.callId(call)
-            + " ("
-            + call.called().name()
-            + ") of session "
-            + id
-            + " is in doubt: "
-            + call.doubt()
-            + ". Resolve it, then ask again.");
+        inDoubt(id, turn, call)
+            + (failure == null ? "" : ". Its last failure was " + failure)
+            + ". Resolve it, then ask again.",
+        failure);
   }
 
-  public static Answer outcome(Result result) {
+  /** Quotes no values. */
+  public static String inDoubt(SessionId id, OpenTurn turn, RecordedCall call) {
+    return "Effect "
+        + turn.callId(call)
+        + " ("
+        + call.called().name()
+        + ") of session "
+        + id
+        + " is in doubt: "
+        + call.doubt();
+  }
+
+  public static Refusal stuck(SessionId id, OpenTurn turn) {
+    return Refusal.of(
+        Refusal.Kind.STUCK, whyStuck(id, turn), RecordCodec.readFailureIfAny(turn.runs().cause()));
+  }
+
+  /** Quotes no values. */
+  public static String whyStuck(SessionId id, OpenTurn turn) {
+    Runs runs = turn.runs();
+    return "Turn "
+        + turn.number()
+        + " of session "
+        + id
+        + " is stuck: "
+        + runs.stalls()
+        + " runs got no further, the last because of "
+        + RecordCodec.readFailure(requireNonNull(runs.cause())).type()
+        + ". It runs again at "
+        + Instant.ofEpochMilli(requireNonNull(runs.retryAt()))
+        + ". Mend the cause and resume it, or cancel it.";
+  }
+
+  public static Refusal diverged(Divergence divergence) {
+    return new Refusal(Refusal.Kind.DIVERGED, "", null, divergence, List.of());
+  }
+
+  public static Answer outcome(Entry.TurnEnded ended) {
+    Result result = ended.result();
     return result.hasFailed()
-        ? new Refusal(Refusal.Kind.TURN_FAILED, "", result.readFailure(), null)
+        ? new Refusal(
+            Refusal.Kind.TURN_FAILED,
+            "",
+            result.readFailure(),
+            null,
+            Objects.requireNonNullElse(ended.notUndone(), List.of()))
         : new Answer.Replied(requireNonNull(result.value()));
   }
 }

@@ -29,11 +29,12 @@ class FoldTest {
   private static List<Entry> turn(SessionState before, String key, Object value) {
     Json json = VALUES.encode("", value);
     return List.of(
-        new Entry.TurnStarted(before.turns() + 1, "r" + before.turns(), json, 0),
+        new Entry.TurnStarted(before.turns() + 1, "r" + before.turns(), json, 0, null),
         new Entry.TurnEnded(
             Result.of(json),
             List.of(new Change(Keys.VALUE + key, json, null)),
-            before.values().with(Keys.VALUE + key, json.read()).digest()));
+            before.values().with(Keys.VALUE + key, json.read()).digest(),
+            null));
   }
 
   private static SessionState after(SessionState before, String key, Object value) {

@@ -15,6 +15,7 @@ record ActionEndpoints(LocalDesk desk) {
         Endpoint.onSession("POST", "/resolve", this::resolve),
         Endpoint.onSession("POST", "/approve", this::approve),
         Endpoint.onSession("POST", "/cancel", this::cancel),
+        Endpoint.onSession("POST", "/resume", this::resume),
         Endpoint.onSession("POST", "/fork", this::fork),
         Endpoint.onSession("POST", "/repair", this::repair),
         Endpoint.onSession("POST", "/erase", this::erase));
@@ -26,8 +27,11 @@ record ActionEndpoints(LocalDesk desk) {
         switch (body.text("outcome")) {
           case "done" -> new Resolution.Happened(body.value("result"));
           case "failed" -> new Resolution.Failed(body.text("reason"));
+          case "not-performed" -> new Resolution.NotPerformed();
           case "retry" -> new Resolution.SendAgain();
-          default -> throw new IllegalArgumentException("The outcome is done, failed or retry");
+          default ->
+              throw new IllegalArgumentException(
+                  "The outcome is done, failed, not-performed or retry");
         };
     desk.resolve(id, body.text("call"), resolution, body.operator());
     return Api.done();
@@ -44,8 +48,18 @@ record ActionEndpoints(LocalDesk desk) {
   }
 
   private HttpResponse cancel(Exchange exchange, SessionId id) {
-    Fields body = new Fields(exchange, "reason", "operator");
-    desk.cancel(id, body.operator(), body.optionalText("reason").orElse(""));
+    Fields body = new Fields(exchange, "turn", "reason", "operator");
+    desk.cancel(
+        id,
+        body.value("turn").isNull() ? null : body.number("turn"),
+        body.operator(),
+        body.optionalText("reason").orElse(""));
+    return Api.done();
+  }
+
+  private HttpResponse resume(Exchange exchange, SessionId id) {
+    Fields body = new Fields(exchange, "turn", "operator");
+    desk.resume(id, body.number("turn"), body.operator());
     return Api.done();
   }
 

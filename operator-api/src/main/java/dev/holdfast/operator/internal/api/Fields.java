@@ -46,7 +46,7 @@ final class Fields {
   }
 
   /** Without the location that Jackson appends. */
-  static @Nullable String complaint(IOException e) {
+  private static @Nullable String complaint(IOException e) {
     return e instanceof JsonProcessingException json ? json.getOriginalMessage() : e.getMessage();
   }
 

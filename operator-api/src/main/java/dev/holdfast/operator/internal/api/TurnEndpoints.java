@@ -6,12 +6,13 @@ import dev.holdfast.operator.desk.Views;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Problem;
 import dev.holdfast.session.Session;
+import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
+import java.util.concurrent.CompletionStage;
 import org.apache.pekko.http.javadsl.model.HttpEntities;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.http.javadsl.model.MediaTypes;
@@ -25,6 +26,9 @@ import org.apache.pekko.util.ByteString;
 record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
   private static final long WAIT_SECONDS = 30;
   private static final long MAX_WAIT_SECONDS = 45;
+
+  /** Under the time after which any request is answered as unanswered. */
+  private static final Duration MAX_START = Duration.ofSeconds(50);
 
   List<Endpoint> all() {
     return List.of(
@@ -41,27 +45,32 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
     Session<I, ?> session = agent.sessions().get(id.name());
     long started = System.nanoTime();
     // 202 promises that the turn will finish unattended, so its start must be durable first.
-    Stages.join(session.submit(key, request));
-    HttpResponse accepted = Api.json(Api.object("status", "accepted")).withStatus(202);
-    return wait.isZero()
-        ? accepted
-        : Stages.within(
-            wait.minusNanos(System.nanoTime() - started),
-            session
-                .ask(key, request)
-                .thenApply(reply -> Api.json(Api.object("status", "finished", "reply", reply))),
-            accepted);
+    if (!Stages.doneWithin(MAX_START, session.submit(key, request))) {
+      throw new SessionException.Unanswered(
+          "Session "
+              + id
+              + " has not started this request, since its turn before is unfinished or its node is away. Send it again with the same key.");
+    }
+    if (!wait.isZero()) {
+      CompletionStage<?> reply = session.ask(key, request);
+      if (Stages.doneWithin(wait.minusNanos(System.nanoTime() - started), reply)) {
+        return Api.json(
+            Api.object("status", "finished", "reply", agent.values().write(Stages.join(reply))));
+      }
+    }
+    return Api.json(Api.object("status", "accepted")).withStatus(202);
   }
 
+  @SuppressWarnings({
+    "unchecked",
+    "NullAway"
+  }) // It was read as the agent's request type, from JSON that is not null.
   private static <I> I request(JsonNode json, OpenAgent<I> agent) {
     try {
-      return Views.JSON
-          .readerFor(Views.JSON.constructType(agent.requestType()))
-          .with(com.fasterxml.jackson.databind.DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-          .readValue(json);
-    } catch (IOException e) {
+      return (I) agent.values().read(json, agent.requestType());
+    } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(
-          "The request does not fit this agent: " + Fields.complaint(e), e);
+          "The request does not fit this agent: " + e.getMessage(), e);
     }
   }
 

@@ -19,13 +19,22 @@ record Buttons(LocalDesk desk, StorePage store) {
    */
   static final Map<String, String> NOTICES =
       Map.of(
-          "resolve", "The effect is resolved.",
-          "approve", "Your answer is recorded.",
-          "cancel", "The turn is cancelled, and ends after its compensations.",
-          "fork", "This is the new session.",
-          "repair", "The audit of this session has finished.",
-          "accept-head", "The session now ends at its last intact record.",
-          "erase", "The session is erased.");
+          "resolve",
+          "The effect is resolved.",
+          "approve",
+          "Your answer is recorded.",
+          "cancel",
+          "The turn is cancelled, and ends after its compensations.",
+          "resume",
+          "The turn is resumed.",
+          "fork",
+          "This is the new session.",
+          "repair",
+          "The audit of this session has finished.",
+          "accept-head",
+          "The session now ends at its last intact record.",
+          "erase",
+          "The session is erased.");
 
   /** Acts, and gives the page to go to. */
   String press(Exchange exchange, Form form, String operator) {
@@ -45,19 +54,18 @@ record Buttons(LocalDesk desk, StorePage store) {
               id,
               form.text("call"),
               new Approval(form.text("answer").equals("yes"), operator, form.text("comment")));
-      case "cancel" -> desk.cancel(id, operator, form.text("reason"));
-      case "fork" ->
-          id =
-              desk.fork(
-                  id,
-                  Exchange.number("The turn", form.text("turn"), 0, Long.MAX_VALUE),
-                  form.text("name"),
-                  operator);
+      case "cancel" -> desk.cancel(id, turn(form), operator, form.text("reason"));
+      case "resume" -> desk.resume(id, turn(form), operator);
+      case "fork" -> id = desk.fork(id, turn(form), form.text("name"), operator);
       case "repair" -> desk.repair(id, backup(form), operator);
       case "accept-head" -> desk.acceptHead(confirmed(id, form, "accept").streamId(), operator);
       default -> desk.erase(confirmed(id, form, "erase"), operator);
     }
     return Urls.with("session", "id", id, "done", action);
+  }
+
+  private static long turn(Form form) {
+    return Exchange.number("The turn", form.text("turn"), 0, Long.MAX_VALUE);
   }
 
   static @Nullable String backup(Form form) {
@@ -79,8 +87,11 @@ record Buttons(LocalDesk desk, StorePage store) {
             new Resolution.Happened(
                 form.text("result").isBlank() ? null : Views.JSON.readTree(form.text("result")));
         case "failed" -> new Resolution.Failed(form.text("reason"));
+        case "not-performed" -> new Resolution.NotPerformed();
         case "retry" -> new Resolution.SendAgain();
-        default -> throw new IllegalArgumentException("The outcome is done, failed or retry");
+        default ->
+            throw new IllegalArgumentException(
+                "The outcome is done, failed, not-performed or retry");
       };
     } catch (JsonProcessingException e) {
       throw new IllegalArgumentException(

@@ -2,20 +2,30 @@ package dev.holdfast.operator.internal.console;
 
 import static j2html.TagCreator.*;
 
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.holdfast.operator.desk.Desk;
 import dev.holdfast.operator.internal.http.Urls;
 import dev.holdfast.persistence.StoredReceipt;
 import dev.holdfast.session.Divergence;
+import dev.holdfast.session.Failure;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.archive.DoneEffect;
 import dev.holdfast.session.archive.PendingCall;
 import dev.holdfast.session.archive.SessionSummary;
 import j2html.tags.DomContent;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One card for each way that a session can halt, with the buttons that end the halt. */
-record HaltView(Visitor visitor, SessionId id) {
+record HaltView(Visitor visitor, SessionId id, Desk.Detail detail) {
   /** An operator must be able to read all that they approve. */
   private static final int WHOLE = Integer.MAX_VALUE;
+
+  private static final int EARLIER_SHOWN = 10;
+  private static final int EARLIER_CHARS = 2000;
 
   DomContent quarantine(SessionSummary summary, List<StoredReceipt> receipts) {
     return section(
@@ -62,7 +72,7 @@ record HaltView(Visitor visitor, SessionId id) {
                     () -> p("This node does not host the agent, or its code matches the record.")),
             p("Deploy code that matches the record, and the turn resumes. Or cancel it: its compensations will not run.")
                 .withClass("soft"),
-            cancel(visitor, id))
+            cancel())
         .withClass("warn");
   }
 
@@ -70,12 +80,76 @@ record HaltView(Visitor visitor, SessionId id) {
     return text.isEmpty() ? Parts.NOTHING : Parts.fact(name, code(Parts.foreign(text)));
   }
 
-  static DomContent cancel(Visitor visitor, SessionId id) {
+  DomContent stuck() {
+    return section(
+            h2("Stuck"),
+            dl(
+                cause("Its last run ended with", detail.summary().stuckOn()),
+                Parts.fact("Next run", Parts.moment(detail.summary().wakeAt()))),
+            p("Several runs of this turn got no further. Mend the cause and run it now, or cancel it: its compensations will not run.")
+                .withClass("soft"),
+            resume("Run it now"),
+            cancel())
+        .withClass("warn");
+  }
+
+  DomContent lastFailure() {
+    return detail.failure() == null
+        ? Parts.NOTHING
+        : section(
+            h2("Turn " + detail.currentTurn() + " failed"),
+            p(Parts.foreign(detail.failure())),
+            p("Once the cause is mended, it can go on from its failed call, unless it was cancelled or its compensations ran.")
+                .withClass("soft"),
+            resume("Resume the turn"));
+  }
+
+  DomContent cancel() {
     return visitor.post(
         "cancel",
         id,
+        turn(),
         Parts.field("Reason, given to the caller", "reason"),
         button("Cancel the turn"));
+  }
+
+  private DomContent resume(String caption) {
+    return visitor.post("resume", id, turn(), button(caption));
+  }
+
+  /** An action names the turn that its page showed. */
+  private DomContent turn() {
+    return Visitor.hidden("turn", Long.toString(detail.currentTurn()));
+  }
+
+  private static DomContent cause(String name, @Nullable Failure failure) {
+    if (failure == null) {
+      return Parts.NOTHING;
+    }
+    StringWriter trace = new StringWriter();
+    failure.toThrowable().printStackTrace(new PrintWriter(trace));
+    return Parts.fact(
+        name,
+        details(
+            summary(Parts.foreign(failure)),
+            Parts.value(TextNode.valueOf(trace.toString()), WHOLE)));
+  }
+
+  private DomContent earlier(PendingCall approval) {
+    List<DoneEffect> done =
+        detail.earlier().stream().filter(effect -> effect.name().equals(approval.name())).toList();
+    return done.isEmpty()
+        ? Parts.NOTHING
+        : each(
+            Parts.notice("warn", "This session has made this call before."),
+            Parts.grid(
+                List.of("Call", "Done", "Input"),
+                done.subList(Math.max(0, done.size() - EARLIER_SHOWN), done.size()),
+                effect ->
+                    List.of(
+                        text(effect.id()),
+                        Parts.moment(effect.at()),
+                        Parts.value(effect.input(), EARLIER_CHARS))));
   }
 
   DomContent pending(PendingCall call) {
@@ -100,8 +174,14 @@ record HaltView(Visitor visitor, SessionId id) {
                   button("It failed")),
               resolve(
                   which,
+                  "not-performed",
+                  label("The receiver has no trace of it. A clean refusal then fails it"),
+                  button("It never arrived: send it")),
+              resolve(
+                  which,
                   "retry",
-                  label("Safe if it never arrived, or if the receiver honours the key"),
+                  label(
+                      "Safe if the receiver honours the key. It stays in doubt until it gives a result"),
                   button("Send it again")))
           .withClass("warn");
     }
@@ -110,6 +190,7 @@ record HaltView(Visitor visitor, SessionId id) {
       return section(
               heading("Awaiting approval: ", call),
               facts(call),
+              earlier(call),
               visitor.post(
                   "approve",
                   id,
@@ -122,9 +203,12 @@ record HaltView(Visitor visitor, SessionId id) {
     }
     return section(
         heading(
-            call.kind() == PendingCall.Kind.EFFECT
-                ? "Effect under way: "
-                : "Waiting for a " + Parts.words(call.kind()) + ": ",
+            call.kind() == PendingCall.Kind.STEP
+                    || (call.kind() == PendingCall.Kind.EFFECT && call.deadline() != null)
+                ? "Waiting to try again: "
+                : call.kind() == PendingCall.Kind.EFFECT
+                    ? "Effect under way: "
+                    : "Waiting for a " + Parts.words(call.kind()) + ": ",
             call),
         facts(call));
   }
@@ -143,6 +227,7 @@ record HaltView(Visitor visitor, SessionId id) {
         call.input().isNull() ? Parts.NOTHING : Parts.value(call.input(), WHOLE),
         dl(
             call.doubt() == null ? Parts.NOTHING : Parts.fact("Why", Parts.foreign(call.doubt())),
+            cause("Last failure", call.failure()),
             call.key() == null ? Parts.NOTHING : Parts.fact("Idempotency key", code(call.key())),
             call.deadline() == null
                 ? Parts.NOTHING

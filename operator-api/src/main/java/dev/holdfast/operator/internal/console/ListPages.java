@@ -24,6 +24,7 @@ record ListPages(LocalDesk desk) {
           SessionStatus.QUARANTINED,
           SessionStatus.IN_DOUBT,
           SessionStatus.DIVERGED,
+          SessionStatus.STUCK,
           SessionStatus.AWAITING_APPROVAL);
 
   Page attention() {
@@ -71,6 +72,7 @@ record ListPages(LocalDesk desk) {
       case QUARANTINED -> "Repair of " + session.damage();
       case IN_DOUBT -> "Your word on whether an effect happened";
       case DIVERGED -> "Code that matches its unfinished turn";
+      case STUCK -> "An end to " + session.stuckOn();
       default -> "Your yes or no";
     };
   }

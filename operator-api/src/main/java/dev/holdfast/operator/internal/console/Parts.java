@@ -31,7 +31,7 @@ final class Parts {
   static String tone(SessionStatus status) {
     return switch (status) {
       case QUARANTINED -> "bad";
-      case IN_DOUBT, DIVERGED -> "warn";
+      case IN_DOUBT, DIVERGED, STUCK -> "warn";
       case AWAITING_APPROVAL -> "ask";
       case RUNNING -> "good";
       case IDLE, WAITING, ERASED -> "plain";

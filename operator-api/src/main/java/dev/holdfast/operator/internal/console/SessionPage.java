@@ -22,7 +22,7 @@ record SessionPage(LocalDesk desk) {
     Desk.Detail detail = desk.detail(id);
     SessionSummary summary = detail.summary();
     List<StoredReceipt> receipts = desk.receipts(id.streamId(), Long.MAX_VALUE, RECEIPTS);
-    HaltView halt = new HaltView(visitor, id);
+    HaltView halt = new HaltView(visitor, id, detail);
     boolean erased = summary.status() == SessionStatus.ERASED;
     return Page.of(
         "Sessions",
@@ -36,12 +36,13 @@ record SessionPage(LocalDesk desk) {
         switch (summary.status()) {
           case QUARANTINED -> halt.quarantine(summary, receipts);
           case DIVERGED -> halt.divergence(desk.divergence(id));
-          default -> Parts.NOTHING;
+          case STUCK -> halt.stuck();
+          default -> halt.lastFailure();
         },
         each(detail.pending(), halt::pending),
         erased
             ? section(p("Only a tombstone is left, and the id cannot be used again."))
-            : section(facts(detail), moreActions(detail, visitor)),
+            : section(facts(detail), moreActions(detail, visitor, halt)),
         receipts.isEmpty()
             ? Parts.NOTHING
             : section(
@@ -76,13 +77,13 @@ record SessionPage(LocalDesk desk) {
                     a("View").withHref(Urls.with("state", "id", summary.id())))));
   }
 
-  private static DomContent moreActions(Desk.Detail detail, Visitor visitor) {
+  private static DomContent moreActions(Desk.Detail detail, Visitor visitor, HaltView halt) {
     SessionId id = detail.summary().id();
     SessionStatus status = detail.summary().status();
     boolean cancellable = status != SessionStatus.IDLE && status != SessionStatus.QUARANTINED;
     return details(
         summary(cancellable ? "Cancel, fork or erase" : "Fork or erase"),
-        cancellable ? HaltView.cancel(visitor, id) : Parts.NOTHING,
+        cancellable ? halt.cancel() : Parts.NOTHING,
         visitor.post(
             "fork",
             id,

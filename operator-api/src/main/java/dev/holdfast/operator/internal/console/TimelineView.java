@@ -23,7 +23,15 @@ record TimelineView(LocalDesk desk, SessionId id) {
 
   /** Where each type of entry keeps what a person wants to read. */
   private static final List<String> VALUES =
-      List.of("/request", "/result/value", "/result/failure", "/value", "/reason", "/input");
+      List.of(
+          "/request",
+          "/result/value",
+          "/result/failure/message",
+          "/result/unusable/message",
+          "/failure/message",
+          "/value",
+          "/reason",
+          "/input");
 
   /**
    * Opens at the newest records, or for a damaged session at the first, since it can be read only
@@ -91,7 +99,7 @@ record TimelineView(LocalDesk desk, SessionId id) {
     String style =
         switch (entry.type()) {
           case "turn" -> "turn";
-          case "doubt" -> "warn";
+          case "doubt", "retry", "aside" -> "warn";
 
           default -> entry.content().path("result").hasNonNull("failure") ? "bad" : "";
         };

@@ -43,6 +43,7 @@ public final class Problem extends RuntimeException {
         IllegalStateException.class),
     IN_DOUBT(409, SessionException.Parked::new, SessionException.Parked.class),
     DIVERGED(409, SessionException.Refused::new, SessionException.Diverged.class),
+    STUCK(409, message -> new SessionException.Stuck(message, null), SessionException.Stuck.class),
     QUARANTINED(
         409,
         SessionException.Quarantined::new,

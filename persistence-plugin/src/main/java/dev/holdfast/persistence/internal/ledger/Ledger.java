@@ -61,7 +61,9 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
       if (stored.isEmpty()) {
         checkCanCreate(database, location, access, adopt, version);
       }
-      migrate(database, location, version, settings.migrate() && access != Access.READ);
+      if (access != Access.READ || version < Migrations.READABLE || version > Migrations.CURRENT) {
+        migrate(database, location, version, settings.migrate() && access != Access.READ);
+      }
       database.opened();
       Identity fresh =
           new Identity(copyOf == null ? UUID.randomUUID().toString() : copyOf, keyed, adopt);

@@ -19,7 +19,10 @@ import java.util.stream.Stream;
  * commits DDL statement by statement, and ends by recording its version.
  */
 public final class Migrations {
-  public static final int CURRENT = 1;
+  public static final int CURRENT = 2;
+
+  /** The oldest version that can be read as it is, such as a backup's. */
+  public static final int READABLE = 1;
 
   private static final String CREATE_SCHEMA = "CREATE SCHEMA IF NOT EXISTS @";
 

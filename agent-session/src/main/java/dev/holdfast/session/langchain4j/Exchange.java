@@ -1,0 +1,70 @@
+package dev.holdfast.session.langchain4j;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.session.State;
+import dev.holdfast.session.Turn;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/**
+ * One request and all that follows from it, on its way into the memory. It enters when the model
+ * has answered, or as soon as a tool is to run. From then on it is kept, however the turn ends.
+ */
+final class Exchange {
+  /** In format r1, a turn that caught an exchange's failure went on without any of it. */
+  private static final String KEEPS_FAILED = "holdfast-chat-keeps-failed-exchanges";
+
+  private final Turn turn;
+  private final String memory;
+  private final List<JsonNode> elements = new CopyOnWriteArrayList<>();
+  private final List<JsonNode> before;
+  private int stored;
+
+  Exchange(Turn turn, String memory, String request) {
+    this.turn = turn;
+    this.memory = memory;
+    State state = turn.state();
+    History.closing(state.list(memory, JsonNode.class))
+        .forEach(element -> state.append(memory, element));
+    before = state.list(memory, JsonNode.class);
+    elements.add(History.text(request));
+  }
+
+  /** The memory as it was before this exchange. */
+  List<JsonNode> before() {
+    return before;
+  }
+
+  List<JsonNode> elements() {
+    return elements;
+  }
+
+  void add(JsonNode element) {
+    elements.add(element);
+  }
+
+  void addResult(JsonNode result) {
+    add(result);
+    if (stored > 0) {
+      keep();
+    }
+  }
+
+  void keep() {
+    store();
+    turn.state().keep(memory);
+  }
+
+  void store() {
+    for (; stored < elements.size(); stored++) {
+      turn.state().append(memory, elements.get(stored));
+    }
+  }
+
+  void failed() {
+    if (stored > 0 && turn.version(KEEPS_FAILED, 1) == 0) {
+      turn.state().truncate(memory, before.size());
+      turn.state().keep(memory);
+    }
+  }
+}
