@@ -1,7 +1,6 @@
 package dev.holdfast.session;
 
 import static dev.holdfast.session.TestNode.get;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -16,9 +15,7 @@ import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.snapshot.Checkpoints;
 import dev.holdfast.session.internal.snapshot.Delta;
 import dev.holdfast.session.internal.snapshot.Loader;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -264,15 +261,12 @@ class RestartTest {
       get(session.ask("r1", "hello"));
       id = session.id();
     }
-    PrintStream usual = System.err;
-    ByteArrayOutputStream log = new ByteArrayOutputStream();
-    try (TestNode node = new TestNode(database)) {
-      System.setErr(new PrintStream(log, true, UTF_8));
+    Log log = new Log();
+    try (log;
+        TestNode node = new TestNode(database)) {
       get(node.operations.erase(id));
       assertThat(node.store().stream(id.streamId()).orElseThrow().erased()).isTrue();
-    } finally {
-      System.setErr(usual);
     }
-    assertThat(log.toString(UTF_8)).doesNotContain("ErasedStreamException");
+    assertThat(log.text()).doesNotContain("ErasedStreamException");
   }
 }

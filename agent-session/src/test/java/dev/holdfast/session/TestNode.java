@@ -10,6 +10,7 @@ import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.archive.Archive;
 import dev.holdfast.session.archive.PendingCall;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionException;
@@ -75,6 +76,17 @@ final class TestNode implements AutoCloseable {
 
   List<PendingCall> pending(SessionId id) {
     return read(archive -> archive.stateAt(id, Long.MAX_VALUE).pending());
+  }
+
+  /** The summaries of the session's timeline. */
+  List<String> history(SessionId id) {
+    List<String> lines = new ArrayList<>();
+    read(
+        archive -> {
+          archive.timeline(id, 1, Long.MAX_VALUE, entry -> lines.add(entry.summary()));
+          return lines;
+        });
+    return lines;
   }
 
   static void eventually(Callable<Boolean> condition) {

@@ -102,7 +102,8 @@ class ServeTest {
               cli("resolve", "chat/visitor-1", "--done", "\"refunded by hand\"", "--by", "ops")
                   .status())
           .isZero();
-      assertThat(turn("visitor-1", "refund b", 45)).contains("The tool said: refunded by hand");
+      assertThat(turn("visitor-1", "refund b", 45))
+          .contains("succeeded. Its result: refunded by hand");
       assertThat(
               model
                   .requests

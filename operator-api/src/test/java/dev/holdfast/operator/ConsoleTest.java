@@ -78,7 +78,7 @@ class ConsoleTest {
     }
   }
 
-  private static void signIn(Browser browser) throws IOException {
+  static void signIn(Browser browser) throws IOException {
     browser.inspect("sign-in");
     browser.type("operator", "ops");
     browser.type("token", Shop.TOKEN);

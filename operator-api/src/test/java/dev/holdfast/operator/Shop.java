@@ -43,6 +43,9 @@ final class Shop extends AllDirectives implements AutoCloseable {
   final LocalDesk desk;
   final List<String> payments = new CopyOnWriteArrayList<>();
 
+  /** The sessions whose turns throw an Error. */
+  final Set<String> crashing = ConcurrentHashMap.newKeySet();
+
   private final Set<String> redeployed = ConcurrentHashMap.newKeySet();
   private final EmbeddedHoldfast node;
   private final Sessions<Order, String> sessions;
@@ -79,11 +82,17 @@ final class Shop extends AllDirectives implements AutoCloseable {
         String.class,
         id -> "delivered");
     turn.progress("Refunding");
+    if (crashing.contains(turn.sessionId().name())) {
+      throw new OutOfMemoryError("Java heap space");
+    }
     if (order.cents() < 0) {
       throw new IllegalArgumentException("A refund cannot be negative");
     }
     if (order.cents() > 50_000) {
       turn.awaitApproval("large-refund", order);
+    }
+    if (order.note().equals("Ask again")) {
+      turn.awaitApproval("refund", order);
     }
     String note = order.note().equals("wait") ? turn.awaitSignal("go", String.class) : order.note();
     String refund =
@@ -103,6 +112,10 @@ final class Shop extends AllDirectives implements AutoCloseable {
     turn.state().put("last-refund", refund);
     turn.state().append("orders", order);
     return "Refunded " + refund;
+  }
+
+  Session<Order, String> session(String name) {
+    return sessions.get(name);
   }
 
   Holdfast holdfast() {
@@ -127,6 +140,11 @@ final class Shop extends AllDirectives implements AutoCloseable {
 
   SessionId awaitingApproval(String name, String note) {
     return halt(name, new Order("order-8120", 129_900, note), SessionStatus.AWAITING_APPROVAL);
+  }
+
+  SessionId stuck(String name) {
+    crashing.add(name);
+    return halt(name, new Order("order-5", 500, ""), SessionStatus.STUCK);
   }
 
   SessionId diverged(String name) {

@@ -9,6 +9,7 @@ import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.Holdfast;
 import dev.holdfast.session.HoldfastSetup;
+import dev.holdfast.session.MovableClock;
 import dev.holdfast.session.Session;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.Sessions;
@@ -18,11 +19,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
-import java.time.Clock;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -41,7 +38,7 @@ import org.junit.jupiter.api.Assumptions;
  * Nodes in this JVM, from a shipped configuration, that talk over TCP and share one PostgreSQL
  * database.
  */
-final class LocalCluster implements AutoCloseable {
+public final class LocalCluster implements AutoCloseable {
   static final Duration PATIENCE = Duration.ofSeconds(60);
 
   /** Quick to converge, and too patient to take a slow machine for a lost node. */
@@ -68,7 +65,7 @@ holdfast.sessions.sweep-interval = 100ms
   private final BiFunction<Integer, Holdfast, Sessions<String, String>> agent;
   private final Map<Integer, EmbeddedHoldfast> nodes = new ConcurrentHashMap<>();
   private final Map<Integer, Sessions<String, String>> sessions = new ConcurrentHashMap<>();
-  private volatile Duration skipped = Duration.ZERO;
+  private final MovableClock clock = new MovableClock();
 
   LocalCluster(
       String file,
@@ -98,7 +95,7 @@ holdfast.sessions.sweep-interval = 100ms
   }
 
   /** Below the ports of outgoing connections, one of which could take it while a node restarts. */
-  static List<Integer> freePorts(int count) {
+  public static List<Integer> freePorts(int count) {
     return new Random()
         .ints(10_000, 30_000)
         .distinct()
@@ -133,26 +130,7 @@ holdfast.sessions.sweep-interval = 100ms
                 ConfigFactory.parseMap(
                     Map.of("HOLDFAST_STORE", database.url(), "HOLDFAST_PORT", ports.get(node))));
     EmbeddedHoldfast started =
-        EmbeddedHoldfast.start(
-            config,
-            HoldfastSetup.defaults()
-                .withClock(
-                    new Clock() {
-                      @Override
-                      public Instant instant() {
-                        return Instant.now().plus(skipped);
-                      }
-
-                      @Override
-                      public ZoneId getZone() {
-                        return ZoneOffset.UTC;
-                      }
-
-                      @Override
-                      public Clock withZone(ZoneId zone) {
-                        return this;
-                      }
-                    }));
+        EmbeddedHoldfast.start(config, HoldfastSetup.defaults().withClock(clock));
     nodes.put(node, started);
     sessions.put(node, agent.apply(node, started.holdfast()));
   }
@@ -190,7 +168,7 @@ holdfast.sessions.sweep-interval = 100ms
   }
 
   void skip(Duration time) {
-    skipped = skipped.plus(time);
+    clock.skip(time);
   }
 
   @Override

@@ -39,13 +39,11 @@ final class CrashEverywhere {
   /** The boundaries at which it crashed. */
   List<String> run() throws Exception {
     try {
-      Map<String, List<String>> expected = play(new Fuse(false, 0));
+      Map<String, List<String>> expected = play(new Fuse(Place.TOOL, 0));
       List<String> survived = new ArrayList<>();
-      // Timing decides what shares a commit, so runs differ in length: go on until one ends before
-      // its fuse blows.
-      for (boolean atCommits : List.of(false, true)) {
+      for (Place place : Place.values()) {
         for (int length = 1; ; length++) {
-          Fuse fuse = new Fuse(atCommits, length);
+          Fuse fuse = new Fuse(place, length);
           check(fuse, expected);
           if (fuse.blownAt == null) {
             break;
@@ -128,29 +126,39 @@ final class CrashEverywhere {
                 lines.size() > from + MAX_SHOWN_LINES ? ", ...]" : "]"));
   }
 
-  /**
-   * Blows at boundary number {@code length} of those at commits, or of those at effects; at 0,
-   * never.
-   */
+  /** The kinds of boundary. */
+  private enum Place {
+    TOOL,
+    BEFORE_COMMIT,
+    AFTER_COMMIT;
+
+    static Place of(String boundary) {
+      return switch (boundary) {
+        case Lifeline.BEFORE_COMMIT -> BEFORE_COMMIT;
+        case Lifeline.AFTER_COMMIT -> AFTER_COMMIT;
+        default -> TOOL;
+      };
+    }
+  }
+
+  /** Blows at boundary number {@code length} of one kind; at 0, never. */
   private static final class Fuse implements Predicate<String> {
-    private final boolean atCommits;
+    private final Place place;
     private final int length;
     private int passed;
     volatile @Nullable String blownAt;
 
-    Fuse(boolean atCommits, int length) {
-      this.atCommits = atCommits;
+    Fuse(Place place, int length) {
+      this.place = place;
       this.length = length;
     }
 
     @Override
     public synchronized boolean test(String boundary) {
-      boolean commit =
-          boundary.equals(Lifeline.BEFORE_COMMIT) || boundary.equals(Lifeline.AFTER_COMMIT);
-      if (commit != atCommits || ++passed != length) {
+      if (Place.of(boundary) != place || ++passed != length) {
         return false;
       }
-      blownAt = commit ? boundary + " " + (length + 1) / 2 : boundary;
+      blownAt = place == Place.TOOL ? boundary : boundary + " " + length;
       return true;
     }
   }

@@ -1,11 +1,15 @@
 package dev.holdfast.faults.kit;
 
 import dev.holdfast.faults.internal.Proxies;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.record.RecordCodec;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.concurrent.Callable;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +28,10 @@ final class Lifeline {
     }
   }
 
-  static final String BEFORE_COMMIT = "before commit";
-  static final String AFTER_COMMIT = "after commit";
+  static final String BEFORE_COMMIT = "before the commit of entry";
+  static final String AFTER_COMMIT = "after the commit of entry";
+
+  private static final long NO_APPEND = -1;
 
   private final Predicate<String> crashesAt;
   private final boolean underCrashTest;
@@ -93,32 +99,66 @@ final class Lifeline {
   }
 
   private Connection wrap(Connection connection) {
-    AtomicBoolean appends = new AtomicBoolean();
+    // Where the journal ended when this transaction began to append to it.
+    AtomicLong appendsAfter = new AtomicLong(NO_APPEND);
     return Proxies.of(
         Connection.class,
         (proxy, method, arguments) -> {
           if (method.getName().equals("commit")) {
-            commit(connection, appends.getAndSet(false));
+            commit(connection, appendsAfter.getAndSet(NO_APPEND));
             return null;
           }
           if (method.getName().equals("prepareStatement")) {
             refuseIfCut();
-            appends.compareAndSet(
-                false, arguments[0].toString().startsWith("INSERT INTO \"event_journal\""));
+            if (underCrashTest
+                && arguments[0].toString().startsWith("INSERT INTO \"event_journal\"")) {
+              appendsAfter.compareAndSet(NO_APPEND, lastOrdering(connection));
+            }
           }
           return Proxies.forward(connection, method, arguments);
         });
   }
 
-  private synchronized void commit(Connection connection, boolean appends) throws SQLException {
-    cut = cut || (appends && crashesAt.test(BEFORE_COMMIT));
+  /**
+   * A commit has two boundaries for each entry in it. Timing decides which entries share a commit,
+   * so counting commits could pass over some.
+   */
+  private synchronized void commit(Connection connection, long appendsAfter) throws SQLException {
+    int entries = appendsAfter == NO_APPEND ? 0 : entriesAfter(connection, appendsAfter);
+    for (int entry = 0; entry < entries; entry++) {
+      cut = cut || crashesAt.test(BEFORE_COMMIT);
+    }
     refuseIfCut();
     connection.commit();
-    if (appends) {
-      cut = crashesAt.test(AFTER_COMMIT);
-
-      refuseIfCut();
+    for (int entry = 0; entry < entries; entry++) {
+      cut = cut || crashesAt.test(AFTER_COMMIT);
     }
+    refuseIfCut();
+  }
+
+  private static long lastOrdering(Connection connection) throws SQLException {
+    try (Statement query = connection.createStatement();
+        ResultSet row = query.executeQuery("SELECT MAX(\"ordering\") FROM \"event_journal\"")) {
+      return row.next() ? row.getLong(1) : 0;
+    }
+  }
+
+  /** An event of another persistent actor counts as one. */
+  private static int entriesAfter(Connection connection, long ordering) throws SQLException {
+    int entries = 0;
+    try (Statement query = connection.createStatement();
+        ResultSet rows =
+            query.executeQuery(
+                "SELECT \"persistence_id\", \"event_payload\" FROM \"event_journal\" WHERE \"ordering\" > "
+                    + ordering)) {
+      while (rows.next()) {
+        entries +=
+            SessionId.ofStream(rows.getString(1)).isPresent()
+                ? RecordCodec.decode(rows.getBytes(2)).size()
+                : 1;
+      }
+    }
+    return entries;
   }
 
   private void refuseIfCut() throws SQLException {

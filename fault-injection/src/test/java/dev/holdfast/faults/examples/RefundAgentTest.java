@@ -47,8 +47,8 @@ class RefundAgentTest {
             });
     assertThat(boundaries)
         .contains(
-            "before commit 1",
-            "after commit 12",
+            "before the commit of entry 1",
+            "after the commit of entry 12",
             "before effect hold is sent",
             "after effect pay is sent");
   }

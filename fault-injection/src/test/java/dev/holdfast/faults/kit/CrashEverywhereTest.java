@@ -7,11 +7,19 @@ import dev.holdfast.session.Agent;
 import dev.holdfast.session.Call;
 import dev.holdfast.session.Calls;
 import dev.holdfast.session.InDoubt;
+import dev.holdfast.session.NotPerformedException;
+import dev.holdfast.session.Retry;
+import dev.holdfast.session.SessionStatus;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -38,10 +46,106 @@ class CrashEverywhereTest {
                         turn.effect("pay", order + turn.newId(), String.class, pay)
                             + turn.now()
                             + turn.random().nextInt()))
-        .startsWith("before effect pay is sent", "after effect pay is sent", "before commit 1")
-        .endsWith("after commit 7")
+        .startsWith(
+            "before effect pay is sent", "after effect pay is sent", "before the commit of entry 1")
+        .endsWith("after the commit of entry 7")
         .doesNotHaveDuplicates()
         .hasSize(16);
+  }
+
+  @Test
+  void itCrashesResultsThatShareACommitWithTheNextIntent() throws Exception {
+    Set<List<String>> records = new HashSet<>();
+    kit.crashEverywhere(
+        scenario -> {
+          ScriptedTool<Integer, String> pay = scenario.tool("pay", part -> "paid");
+          TestSession<String, String> session =
+              scenario
+                  .deploy(
+                      "shop",
+                      String.class,
+                      String.class,
+                      () ->
+                          (turn, order) ->
+                              turn.effect("pay", 1, String.class, pay)
+                                  + turn.effect("pay", 2, String.class, pay))
+                  .send("A-17");
+          assertThat(pay.performed()).containsExactly(1, 2);
+          Map<Long, List<String>> types = new HashMap<>();
+          scenario
+              .archive()
+              .timeline(
+                  session.id(),
+                  1,
+                  Long.MAX_VALUE,
+                  entry ->
+                      types
+                          .computeIfAbsent(entry.sequence(), first -> new ArrayList<>())
+                          .add(entry.type()));
+          records.addAll(types.values());
+        });
+    assertThat(records).contains(List.of("result", "call"));
+  }
+
+  @Test
+  void retriesSurviveEveryCrash() throws Exception {
+    Call<String> call = Call.of("pay", String.class).withRetries(3, Duration.ofSeconds(5));
+    List<String> boundaries =
+        kit.crashEverywhere(
+            scenario -> {
+              AtomicInteger attempts = new AtomicInteger();
+              ScriptedTool<String, String> pay =
+                  scenario.tool(
+                      "pay",
+                      order -> {
+                        if (attempts.incrementAndGet() < 3) {
+                          throw new NotPerformedException("Busy");
+                        }
+                        return "paid";
+                      });
+              TestSession<String, String> session =
+                  scenario.deploy(
+                      "shop",
+                      String.class,
+                      String.class,
+                      () -> (turn, order) -> turn.effect(call, order, pay) + turn.now());
+              assertThat(session.send("A-17").reply()).startsWith("paid");
+              assertThat(pay.performed()).containsExactly("A-17");
+              assertThat(pay.deliveries(pay.deliveries().get(0).key())).isEqualTo(3);
+            });
+    assertThat(boundaries).filteredOn("after effect pay is sent"::equals).hasSize(3);
+  }
+
+  @Test
+  void aLongBackOffWaitsForTheClockAndAResumeSurvivesEveryCrash() throws Exception {
+    Call<String> call =
+        Call.of("pay", String.class).withRetries(Retry.upTo(2, Duration.ofHours(1)).withJitter(0));
+    kit.crashEverywhere(
+        scenario -> {
+          AtomicBoolean mended = new AtomicBoolean();
+          ScriptedTool<String, String> pay =
+              scenario.tool(
+                  "pay",
+                  order -> {
+                    if (!mended.get()) {
+                      throw new NotPerformedException("Down");
+                    }
+                    return "paid";
+                  });
+          TestSession<String, String> session =
+              scenario
+                  .deploy(
+                      "shop",
+                      String.class,
+                      String.class,
+                      () -> (turn, order) -> turn.effect(call, order, pay))
+                  .send("A-17");
+          assertThat(session.status()).isEqualTo(SessionStatus.WAITING);
+          scenario.advance(Duration.ofHours(1));
+          assertThatThrownBy(session::reply).hasMessageContaining("Down");
+          mended.set(true);
+          assertThat(session.resume().reply()).isEqualTo("paid");
+        });
   }
 
   @Test
@@ -118,7 +222,7 @@ class CrashEverywhereTest {
                       "agency",
                       action -> {
                         if (action.equals("book car")) {
-                          throw new IllegalStateException("No cars");
+                          throw new NotPerformedException("No cars");
                         }
                         return "done";
                       });

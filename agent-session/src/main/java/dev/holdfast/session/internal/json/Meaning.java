@@ -62,6 +62,11 @@ final class Meaning {
         && understood.asDouble() == 0) {
       throw new Changed(name + " is null, which would be read as " + understood);
     }
+    if (given.isTextual()
+        && given.asText().isBlank()
+        && (understood.isNumber() || understood.isBoolean())) {
+      throw new Changed(name + " is blank, which would be read as " + understood);
+    }
     if (!given.isNull() && understood.isNull()) {
       throw new Changed(name + " would be read as null");
     }

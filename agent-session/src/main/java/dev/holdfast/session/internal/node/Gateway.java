@@ -128,9 +128,12 @@ public final class Gateway {
   }
 
   /** For a command whose answer says only that it is done. */
-  @SuppressWarnings("NullAway") // Null is the only Void.
   public CompletionStage<Void> tell(SessionId session, Supplier<Command> command) {
-    return send(session, command, answer -> null);
+    CompletableFuture<Answer> answered =
+        send(session, command, answer -> answer).toCompletableFuture();
+    CompletableFuture<Void> done = answered.thenAccept(answer -> {});
+    var unused = done.whenComplete((none, failure) -> answered.cancel(false));
+    return done;
   }
 
   private void abandon(long id) {

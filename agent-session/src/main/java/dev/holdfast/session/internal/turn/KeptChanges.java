@@ -81,8 +81,8 @@ final class KeptChanges {
       return false;
     }
     Json value = turn.valueOf(earlier);
-    return value == null || change.value() == null
-        ? value == null && change.value() == null
-        : value.sameAs(change.value());
+    return value == null
+        ? change.value() == null
+        : (change.value() != null && value.sameAs(change.value()));
   }
 }

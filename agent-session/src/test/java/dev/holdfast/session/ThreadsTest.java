@@ -1,0 +1,141 @@
+package dev.holdfast.session;
+
+import static dev.holdfast.session.TestNode.get;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.holdfast.persistence.testing.Backend;
+import dev.holdfast.persistence.testing.TestDatabase;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Interrupts, and what a thread may carry. */
+class ThreadsTest {
+  @TempDir Path folder;
+  private final CompletableFuture<Boolean> inStep = new CompletableFuture<>();
+  private final CompletableFuture<String> never = new CompletableFuture<>();
+  private final List<String> events = new CopyOnWriteArrayList<>();
+
+  @AfterEach
+  void freeTheThreads() {
+    never.complete("late");
+  }
+
+  /** Its step heeds an interrupt, swallows it, is deaf to it, or runs on a thread of its own. */
+  private Agent<String, String> blocking(String manner) {
+    Call<String> call = Call.of("think", String.class);
+    return (turn, request) -> {
+      turn.onFailure(
+          "undo",
+          "",
+          (input, key) ->
+              events.add("undone, interrupted " + Thread.currentThread().isInterrupted()));
+      return turn.step(
+          manner.equals("timed") ? call.withTimeout(Duration.ofHours(1)) : call,
+          "",
+          input -> {
+            if (!inStep.complete(true)) {
+              return "whole";
+            }
+            try {
+              return manner.equals("deaf") ? never.join() : never.get();
+            } catch (InterruptedException e) {
+              events.add("interrupted");
+              if (manner.equals("swallows")) {
+                Thread.currentThread().interrupt();
+                return "half an answer";
+              }
+              throw e;
+            }
+          });
+    };
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"heeds", "swallows", "deaf", "timed"})
+  void aCancelInterruptsAStep(String manner) {
+    try (TestNode node = new TestNode(Backend.H2.create(folder))) {
+      Session<String, String> session = node.session("a", blocking(manner));
+      CompletionStage<String> reply = session.ask("r", "");
+      inStep.join();
+      get(node.operations.cancel(session.id(), "ops", ""));
+
+      assertThatThrownBy(() -> get(reply)).hasMessageContaining("cancelled");
+      assertThat(events)
+          .endsWith("undone, interrupted false")
+          .hasSize(manner.equals("deaf") ? 1 : 2);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"heeds", "swallows", "deaf"})
+  void aShutdownInterruptsAStepWhichThenRunsAgain(String manner) {
+    TestDatabase database = Backend.H2.create(folder);
+    // With these limits, a shutdown that waits for the step would outlast the test.
+    String patient =
+        "pekko { cluster.sharding.handoff-timeout = 1h, coordinated-shutdown.phases.cluster-sharding-shutdown-region.timeout = 1h }";
+    try (TestNode node = new TestNode(database, patient)) {
+      get(node.session("a", blocking(manner)).submit("r", ""));
+      inStep.join();
+    }
+    try (TestNode node = new TestNode(database)) {
+      Session<String, String> session = node.session("a", blocking(manner));
+      assertThat(get(session.ask("r", ""))).isEqualTo("whole");
+      assertThat(node.history(session.id()))
+          .anyMatch(line -> line.contains("given up by its process"))
+          .noneMatch(line -> line.contains("death"));
+    }
+  }
+
+  @Test
+  void nothingPassesBetweenTurnsByWayOfAThread() {
+    ThreadLocal<String> plain = new ThreadLocal<>();
+    ThreadLocal<String> inherited = new InheritableThreadLocal<>();
+    ClassLoader usual = Thread.currentThread().getContextClassLoader();
+    Supplier<String> seen =
+        () ->
+            plain.get()
+                + " "
+                + inherited.get()
+                + " "
+                + usual.equals(Thread.currentThread().getContextClassLoader());
+    Call<String> timed = Call.of("tool", String.class).withTimeout(Duration.ofMinutes(1));
+    Agent<String, String> agent =
+        (turn, user) -> {
+          String found = seen.get() + ", " + turn.effect(timed, "", (input, key) -> seen.get());
+          Calls.Branch<String> leak =
+              calls -> {
+                plain.set(user);
+                inherited.set(user);
+                Thread.currentThread().setContextClassLoader(ClassLoader.getPlatformClassLoader());
+                return calls.effect(timed, "", (input, key) -> inherited.get());
+              };
+          return found + ", " + turn.parallel(List.of(leak)).get(0) + leak.run(turn);
+        };
+    // With one slot, each turn is started by the thread of the one before.
+    try (TestNode node =
+        new TestNode(Backend.H2.create(folder), "holdfast.sessions.max-running-turns = 1")) {
+      Sessions<String, String> sessions =
+          node.embedded.holdfast().register("a", String.class, String.class, agent);
+      List<CompletionStage<String>> replies =
+          IntStream.range(0, 30)
+              .mapToObj(user -> sessions.get("s" + user).ask("r", "<" + user + ">"))
+              .toList();
+      for (int user = 0; user < 30; user++) {
+        assertThat(get(replies.get(user)))
+            .isEqualTo("null null true, null null true, <" + user + "><" + user + ">");
+      }
+    }
+  }
+}
