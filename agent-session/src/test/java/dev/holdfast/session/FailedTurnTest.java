@@ -12,6 +12,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -245,5 +247,109 @@ class FailedTurnTest extends OnSharedNode {
             "ops"));
     assertThat(get(session.ask("r", ""))).isEqualTo("by hand");
     assertThat(sent).hasSize(1);
+  }
+
+  @Test
+  void aResumedTurnKeepsWhoResolvedItsCallsAndWhatItKept() {
+    AtomicBoolean diverging = new AtomicBoolean();
+    Session<String, String> session =
+        node.session(
+            "resolved",
+            (turn, request) -> {
+              turn.effect(
+                  diverging.get() ? "other" : "pay",
+                  request,
+                  String.class,
+                  (input, key) -> readSecret(input));
+              turn.effect("audit", turn.resolvedBy().orElse("nobody"), String.class, this::send);
+              turn.state().put("paid", "yes");
+              turn.state().keep("paid");
+              return turn.effect("mail", "broken", String.class, this::send);
+            });
+    assertThatThrownBy(() -> get(session.ask("r", ""))).isInstanceOf(SessionException.Parked.class);
+    get(node.operations.resolve(session.id(), "1.1", new Resolution.Happened("paid"), "ops"));
+    assertThat(failure(session.ask("r", ""))).hasMessageContaining("down");
+    get(node.operations.resume(session.id(), 1, "ops"));
+    assertThat(failure(session.ask("r", ""))).hasMessageContaining("down");
+
+    diverging.set(true);
+    get(node.operations.resume(session.id(), 1, "ops"));
+    assertThatThrownBy(() -> get(session.ask("r", "")))
+        .isInstanceOf(SessionException.Diverged.class);
+    get(node.operations.cancel(session.id(), "ops", ""));
+    assertThat(failure(session.ask("r", ""))).hasMessageContaining("by ops");
+    assertThat(get(session.state()).get("paid", String.class)).contains("yes");
+  }
+
+  @Test
+  void anEffectThatWasNotPerformedIsNotSentAfterACancel() {
+    Session<String, String> session =
+        node.session(
+            "unsent",
+            (turn, request) ->
+                turn.effect(
+                    "pay", request, String.class, (input, key) -> readSecret(send(input, key))));
+    assertThatThrownBy(() -> get(session.ask("r", ""))).isInstanceOf(SessionException.Parked.class);
+    get(node.operations.cancel(session.id(), "ops", ""));
+    get(node.operations.resolve(session.id(), "1.1", new Resolution.NotPerformed(), "ops"));
+    assertThat(failure(session.ask("r", ""))).hasMessageContaining("by ops");
+    assertThat(sent).hasSize(1);
+  }
+
+  static final class Opaque {
+    private final long cents = System.nanoTime();
+
+    long cents() {
+      return cents;
+    }
+  }
+
+  @Test
+  void aReplayRefusesWhatTheFirstRunRefused() {
+    Session<String, String> session =
+        node.session(
+            "refusals",
+            (turn, request) -> {
+              for (Runnable refused :
+                  List.<Runnable>of(
+                      () -> turn.onFailure("refund", new Opaque(), (input, key) -> ""),
+                      () ->
+                          turn.effect("pay", "", Opaque.class, (input, key) -> new Opaque())
+                              .cents())) {
+                try {
+                  refused.run();
+                } catch (IllegalArgumentException e) {
+                  turn.effect("tell", "", String.class, this::send);
+                }
+              }
+              turn.sleep(Duration.ofMillis(1));
+              return "done";
+            });
+    assertThat(get(session.ask("r", ""))).isEqualTo("done");
+    assertThat(sent).hasSize(2);
+  }
+
+  record Order(String id) {}
+
+  record NotedOrder(String id, String note) {}
+
+  @Test
+  void aFieldCanBeAddedToTheInputOfAnEffectThatIsDone() {
+    AtomicReference<Object> order = new AtomicReference<>(new Order("a"));
+    Session<String, String> session =
+        node.session(
+            "added",
+            (turn, request) -> {
+              turn.effect("hold", order.get(), String.class, (input, key) -> send("hold", key));
+              return turn.effect("mail", "broken", String.class, this::send);
+            });
+    assertThat(failure(session.ask("r", ""))).isNotNull();
+    order.set(new NotedOrder("a", null));
+    get(node.operations.resume(session.id(), 1, "ops"));
+    assertThat(failure(session.ask("r", ""))).hasMessageContaining("down");
+    order.set(new NotedOrder("a", "changed"));
+    get(node.operations.resume(session.id(), 1, "ops"));
+    assertThatThrownBy(() -> get(session.ask("r", "")))
+        .isInstanceOf(SessionException.Diverged.class);
   }
 }

@@ -64,7 +64,11 @@ final class RealClients {
 
   private static String okHttp(URI url, String key, Duration timeout) throws IOException {
     OkHttpClient client =
-        new OkHttpClient.Builder().retryOnConnectionFailure(false).readTimeout(timeout).build();
+        new OkHttpClient.Builder()
+            .retryOnConnectionFailure(false)
+            .followRedirects(false)
+            .readTimeout(timeout)
+            .build();
     Request request =
         new Request.Builder()
             .url(url.toString())
@@ -86,7 +90,8 @@ final class RealClients {
         RequestConfig.custom()
             .setResponseTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
             .build());
-    try (CloseableHttpClient client = HttpClients.custom().disableAutomaticRetries().build()) {
+    try (CloseableHttpClient client =
+        HttpClients.custom().disableAutomaticRetries().disableRedirectHandling().build()) {
       return client.execute(request, new BasicHttpClientResponseHandler());
     }
   }

@@ -158,8 +158,11 @@ class RetryTest {
               return "paid";
             });
     CompletionStage<String> reply = session.ask("r", "");
-    eventually(() -> !events.isEmpty() && node.pending(session.id()).get(0).deadline() != null);
-    await().during(Duration.ofMillis(300)).until(() -> events.size() == 1);
+    eventually(() -> !events.isEmpty());
+    // With no back-off recorded, the turn stays with the one process that knows of the tool.
+    await()
+        .during(Duration.ofMillis(1500))
+        .until(() -> events.size() == 1 && node.pending(session.id()).get(0).deadline() == null);
     release.complete(true);
 
     assertThat(get(reply)).isEqualTo("paid");

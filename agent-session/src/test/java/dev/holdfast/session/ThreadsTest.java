@@ -138,4 +138,37 @@ class ThreadsTest {
       }
     }
   }
+
+  @Test
+  void aCancelEndsTurnsThatWereWokenAndWaitForASlot() {
+    try (TestNode node =
+        new TestNode(Backend.H2.create(folder), "holdfast.sessions.max-running-turns = 1")) {
+      List<Session<String, String>> waiting =
+          List.of(
+              node.session(
+                  "two",
+                  (turn, request) ->
+                      turn.<String>parallel(
+                              List.of(
+                                  calls -> calls.awaitSignal("a", String.class),
+                                  calls -> calls.awaitSignal("b", String.class)))
+                          .toString()),
+              node.session(
+                  "misfit", (turn, request) -> turn.awaitSignal("a", Integer.class).toString()));
+      for (Session<String, String> session : waiting) {
+        get(session.submit("r", ""));
+        node.awaitStatus(session.id(), SessionStatus.WAITING);
+      }
+      get(node.session("busy", blocking("deaf")).submit("r", ""));
+      inStep.join();
+      for (Session<String, String> session : waiting) {
+        get(session.signal("s", "a", "text"));
+        get(node.operations.cancel(session.id(), "ops", ""));
+      }
+      never.complete("");
+      for (Session<String, String> session : waiting) {
+        assertThatThrownBy(() -> get(session.ask("r", ""))).hasMessageContaining("cancelled");
+      }
+    }
+  }
 }

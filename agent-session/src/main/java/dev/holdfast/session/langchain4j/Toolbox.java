@@ -15,6 +15,7 @@ import dev.holdfast.session.SessionException;
 import dev.holdfast.session.Turn;
 import dev.holdfast.session.UnusableResultException;
 import dev.holdfast.session.internal.failure.Causes;
+import dev.holdfast.session.internal.turn.Turns;
 import dev.langchain4j.agent.tool.ReturnBehavior;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
@@ -117,7 +118,7 @@ final class Toolbox {
             .filter(tool -> tool.name().equals(call.name()))
             .findFirst()
             .flatMap(tool -> Arguments.misfit(tool.toolSpecification(), arguments));
-    if (misfit.isPresent()) {
+    if (misfit.isPresent() && !Turns.beganInR1(turn)) {
       // A step, so that a call which was recorded before its parameter was renamed diverges here.
       return History.error(
           call,

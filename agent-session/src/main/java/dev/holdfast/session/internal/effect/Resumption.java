@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -53,18 +54,28 @@ public final class Resumption {
     }
     Set<String> last = lastCalls(calls);
     List<Entry.Called> standing = new ArrayList<>();
-    List<Entry> doubts = new ArrayList<>();
+    Map<String, String> resolvedBy = new TreeMap<>();
+    List<Entry> after = new ArrayList<>();
+    if (!ended.changes().isEmpty()) {
+      // By value, since a call that one refers to may be made again.
+      after.add(
+          new Entry.Kept(
+              ended.changes().stream()
+                  .map(change -> new Change(change.key(), turn.valueOf(change), null))
+                  .toList()));
+    }
     for (RecordedCall call : calls) {
       Result result = requireNonNull(call.result());
       String position = call.called().position();
       if (!last.contains(position) || (!result.hasFailed() && result.unusable() == null)) {
         standing.add(call.called().with(result));
+        Optional.ofNullable(call.resolvedBy()).ifPresent(name -> resolvedBy.put(position, name));
       } else if (call.called().kind() == Entry.Kind.EFFECT) {
         doubtAbout(turn, call, result)
             .ifPresent(
                 doubt -> {
                   standing.add(call.called().with(null));
-                  doubts.add(
+                  after.add(
                       new Entry.Parked(
                           position,
                           doubt,
@@ -78,13 +89,14 @@ public final class Resumption {
             operator,
             turn.started(),
             standing,
+            resolvedBy,
             ended.changes().stream()
                 .map(change -> Change.of(change.key(), before.chunk(change.key())))
                 .toList(),
             before.values().digest(),
             turn.earlierAttempts()
                 + calls.stream().mapToInt(call -> call.tries().sent()).max().orElse(0));
-    return Stream.concat(Stream.of(resumed), doubts.stream()).toList();
+    return Stream.concat(Stream.of(resumed), after.stream()).toList();
   }
 
   /** Empty for an effect that can simply be made again, which gives it the same key. */
@@ -96,7 +108,7 @@ public final class Resumption {
     if (effect.called().attempt() == null) {
       return Optional.of("it has the key of the session that this one was forked from");
     }
-    return turn.started().owner() == null && effect.resolvedBy() == null
+    return turn.beganInR1() && effect.resolvedBy() == null
         ? Optional.of(
             "its failure is recorded in format r1, which also counts some lost answers as failures")
         : Optional.empty();

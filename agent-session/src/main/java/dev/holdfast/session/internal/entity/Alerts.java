@@ -47,7 +47,16 @@ final class Alerts {
   }
 
   void diverged(Divergence divergence) {
-    warn(divergence + ". Deploy code that matches the record, or cancel the turn.", null);
+    // Its problem can name the keys of a map.
+    warn(
+        "Turn "
+            + divergence.turn()
+            + " of session "
+            + id
+            + " diverges at "
+            + divergence.position()
+            + ". Operations.divergence and the console say how. Deploy code that matches the record, or cancel the turn.",
+        null);
     host.publish(new SessionEvent.NeedsAttention(id, SessionStatus.DIVERGED));
   }
 
@@ -65,9 +74,7 @@ final class Alerts {
               + name
               + " of session "
               + id
-              + " was set aside. "
-              + aside.reason()
-              + ". Send one that fits.",
+              + " was set aside. Its timeline says why. Send one that fits.",
           null);
     } else if (entry instanceof Entry.Released
         && turn.runs().isStuck()

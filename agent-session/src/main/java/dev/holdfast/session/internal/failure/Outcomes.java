@@ -11,6 +11,9 @@ import java.net.NoRouteToHostException;
 import java.net.UnknownHostException;
 import java.net.http.HttpConnectTimeoutException;
 import java.nio.channels.UnresolvedAddressException;
+import java.sql.SQLException;
+import java.sql.SQLRecoverableException;
+import java.sql.SQLTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
@@ -97,12 +100,20 @@ public final class Outcomes {
           || ((cause instanceof IOException
                   || cause instanceof TimeoutException
                   || cause instanceof InterruptedException
+                  || cause instanceof SessionException
+                  || lostTheDatabase(cause)
                   || ClientErrors.status(cause).isPresent())
               && !isDeclared(cause, declaredClean))) {
         return true;
       }
     }
     return false;
+  }
+
+  private static boolean lostTheDatabase(Throwable link) {
+    return link instanceof SQLTimeoutException
+        || link instanceof SQLRecoverableException
+        || (link instanceof SQLException sql && String.valueOf(sql.getSQLState()).startsWith("08"));
   }
 
   private static boolean madeNoConnection(Throwable link) {

@@ -76,7 +76,10 @@ public final class Fold {
     turns--;
     OpenTurn turn = OpenTurn.of(resumed.started(), null, resumed.earlierAttempts());
     for (Entry.Called called : resumed.calls()) {
-      turn = turn.with(RecordedCall.of(turn.calls().size(), called));
+      turn =
+          turn.with(
+              RecordedCall.of(turn.calls().size(), called)
+                  .resolvedBy(resumed.resolvedBy().get(called.position())));
     }
     open = turn;
   }

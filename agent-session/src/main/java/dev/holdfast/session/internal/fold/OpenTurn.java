@@ -148,4 +148,9 @@ public record OpenTurn(
     }
     return new OpenTurn(started, calls, cancelled, suspended, runs, all, earlierAttempts);
   }
+
+  /** Whether it began in record format r1, whose code checked less. */
+  public boolean beganInR1() {
+    return started.owner() == null;
+  }
 }

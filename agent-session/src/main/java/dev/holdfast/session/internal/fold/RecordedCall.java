@@ -110,6 +110,10 @@ public record RecordedCall(
         resolved.operator());
   }
 
+  RecordedCall resolvedBy(@Nullable String operator) {
+    return new RecordedCall(order, called, result, tries, parked, operator);
+  }
+
   /** With null, a wait that is open again. */
   RecordedCall withResult(@Nullable Result outcome) {
     return new RecordedCall(order, called, outcome, tries, false, null);

@@ -1,12 +1,21 @@
 package dev.holdfast.session.internal.json;
 
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.util.JsonGeneratorDelegate;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectWriter;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * only dropped is no change. Findings name properties, and quote no values.
  */
 final class Meaning {
+  /** The property of an understood object that gives its class, as an index of {@link #shapes}. */
+  private static final String SHAPE = "\0shape";
+
   /** The properties of an object, or of any below it, that are in one of the two forms alone. */
   private record Unmatched(@Nullable String unread, @Nullable String unfilled) {
     static final Unmatched NONE = new Unmatched(null, null);
@@ -33,38 +45,74 @@ final class Meaning {
     }
   }
 
-  private final Set<String> ignored;
+  private final List<Shapes.Shape> shapes;
+  private final Pairing pairing;
 
-  /** {@code ignored} are the properties that the value's classes declare to be of no interest. */
-  private Meaning(Set<String> ignored) {
-    this.ignored = ignored;
+  private Meaning(List<Shapes.Shape> shapes, Pairing pairing) {
+    this.shapes = shapes;
+    this.pairing = pairing;
   }
 
-  static Optional<String> change(JsonNode given, JsonNode understood, Set<String> ignored) {
+  /** {@code complete} writes every property of {@code value}, which was read from {@code given}. */
+  static Optional<String> change(
+      JsonNode given, @Nullable Object value, ObjectWriter complete, Shapes known) {
+    List<Shapes.Shape> shapes = new ArrayList<>();
     try {
-      new Meaning(ignored).compare("the value", given, understood);
+      JsonNode understood = withShapes(value, complete, known, shapes);
+      new Meaning(shapes, new Pairing(given, understood, shapes))
+          .compare("the value", given, understood);
       return Optional.empty();
     } catch (Changed e) {
       return Optional.ofNullable(e.getMessage());
     }
   }
 
+  private static JsonNode withShapes(
+      @Nullable Object value, ObjectWriter complete, Shapes known, List<Shapes.Shape> shapes) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    Map<Class<?>, Integer> indexes = new HashMap<>();
+    try (JsonGenerator out =
+        new JsonGeneratorDelegate(complete.createGenerator(bytes), false) {
+          @Override
+          public void writeStartObject(@Nullable Object of) throws IOException {
+            super.writeStartObject(of);
+            if (of != null && known.of(of.getClass()).bean()) {
+              if (indexes.putIfAbsent(of.getClass(), shapes.size()) == null) {
+                shapes.add(known.of(of.getClass()));
+              }
+              writeNumberField(SHAPE, requireNonNull(indexes.get(of.getClass())));
+            }
+          }
+        }) {
+      complete.writeValue(out, value);
+    } catch (IOException e) {
+      throw new IllegalArgumentException("The value that was read cannot be written as JSON", e);
+    }
+    return Mappers.read(Mappers.OWN.readerFor(JsonNode.class), bytes.toByteArray());
+  }
+
   private Unmatched compare(String name, JsonNode given, JsonNode understood) throws Changed {
     if (given.isObject() && understood.isObject()) {
-      return compareObjects(given, understood);
+      return compareObjects(name, given, understood);
     }
+    Unmatched below = Unmatched.NONE;
     if (given.isArray() && understood.isArray()) {
-      return compareArrays(name, given, understood);
+      for (Map.Entry<JsonNode, JsonNode> pair : pairing.of(given, understood)) {
+        below = below.or(compare(name, pair.getKey(), pair.getValue()));
+      }
+    } else {
+      compareScalars(name, given, understood);
     }
-    if (given.isNull()
-        && (understood.isNumber() || understood.isBoolean())
-        && !understood.asBoolean()
-        && understood.asDouble() == 0) {
+    return below;
+  }
+
+  private static void compareScalars(String name, JsonNode given, JsonNode understood)
+      throws Changed {
+    boolean primitive = understood.isNumber() || understood.isBoolean();
+    if (given.isNull() && primitive && understood.asDouble() == 0) {
       throw new Changed(name + " is null, which would be read as " + understood);
     }
-    if (given.isTextual()
-        && given.asText().isBlank()
-        && (understood.isNumber() || understood.isBoolean())) {
+    if (given.isTextual() && given.asText().isBlank() && primitive) {
       throw new Changed(name + " is blank, which would be read as " + understood);
     }
     if (!given.isNull() && understood.isNull()) {
@@ -77,78 +125,49 @@ final class Meaning {
         && given.decimalValue().compareTo(understood.decimalValue()) != 0) {
       throw new Changed(name + " would be read as another number");
     }
-    return Unmatched.NONE;
+    if (given.isNumber()
+        && (understood.isBoolean()
+            || (understood.isTextual() && understood.asDouble(Double.NaN) != given.asDouble()))) {
+      throw new Changed(
+          name + " is a number, whose meaning as a time, a constant or a boolean would be a guess");
+    }
+    if (given.isTextual()
+        && understood.isTextual()
+        && given.asText().startsWith(understood.asText() + "T")) {
+      throw new Changed(name + " would lose its time of day");
+    }
   }
 
-  private Unmatched compareObjects(JsonNode given, JsonNode understood) throws Changed {
-    List<Map.Entry<String, JsonNode>> unfilled =
-        new ArrayList<>(
-            understood.propertyStream().filter(property -> !given.has(property.getKey())).toList());
+  private Unmatched compareObjects(String in, JsonNode given, JsonNode understood) throws Changed {
+    Shapes.Shape shape = understood.has(SHAPE) ? shapes.get(understood.path(SHAPE).asInt()) : null;
+    Set<String> ignored = shape == null ? Set.of() : shape.ignored();
+    Map<String, String> aliases = shape == null ? Map.of() : shape.aliases();
+    Set<String> unfilled = new LinkedHashSet<>();
+    understood.fieldNames().forEachRemaining(unfilled::add);
+    unfilled.remove(SHAPE);
+    unfilled.removeAll(ignored);
     String unread = null;
     Unmatched below = Unmatched.NONE;
+    // A map's keys are users' values.
+    UnaryOperator<String> label = name -> shape == null ? "an entry of " + in : "property " + name;
     for (Map.Entry<String, JsonNode> property : given.properties()) {
-      String name = property.getKey();
-      if (understood.has(name)) {
-        below = below.or(compare("property " + name, property.getValue(), understood.get(name)));
-      } else if (!property.getValue().isNull()
-          && !ignored.contains(name)
-          && !removeAlias(unfilled, property.getValue())) {
-        unread = name;
+      String name = aliases.getOrDefault(property.getKey(), property.getKey());
+      if (unfilled.remove(name)) {
+        below = below.or(compare(label.apply(name), property.getValue(), understood.path(name)));
+      } else if (!property.getValue().isNull() && !ignored.contains(name)) {
+        unread = label.apply(name);
       }
     }
     Unmatched all =
-        new Unmatched(unread, unfilled.isEmpty() ? null : unfilled.get(0).getKey()).or(below);
+        new Unmatched(unread, unfilled.stream().findFirst().map(label).orElse(null)).or(below);
     if (all.unread != null && all.unfilled != null && (unread != null || !unfilled.isEmpty())) {
       throw new Changed(
-          "nothing reads property "
+          "nothing reads "
               + all.unread
               + ", and nothing fills "
               + all.unfilled
               + ". If it was renamed, add @JsonAlias; if it was dropped, name it in @JsonIgnoreProperties");
     }
     return all;
-  }
-
-  /** A value that turns up under a new name was carried over, as by {@code @JsonAlias}. */
-  private boolean removeAlias(List<Map.Entry<String, JsonNode>> unfilled, JsonNode value) {
-    for (int index = 0; index < unfilled.size(); index++) {
-      JsonNode other = unfilled.get(index).getValue();
-      if (value.equals(other)
-          || (value.getNodeType() == other.getNodeType()
-              && (value.isNumber()
-                  ? value.decimalValue().compareTo(other.decimalValue()) == 0
-                  : !other.isEmpty() && agree(value, other)))) {
-        unfilled.remove(index);
-        return true;
-      }
-    }
-    return false;
-  }
-
-  /** A set is written in an order of its own, so an element may agree with any other. */
-  private Unmatched compareArrays(String name, JsonNode given, JsonNode understood) throws Changed {
-    Set<JsonNode> exact = understood.valueStream().collect(Collectors.toSet());
-    Unmatched below = Unmatched.NONE;
-    for (int index = 0; index < given.size(); index++) {
-      JsonNode element = given.get(index);
-      try {
-        below =
-            exact.contains(element)
-                ? below
-                : below.or(compare(name, element, understood.path(index)));
-      } catch (Changed e) {
-        if (understood
-            .valueStream()
-            .noneMatch(
-                other -> other.getNodeType() == element.getNodeType() && agree(element, other))) {
-          throw e;
-        }
-      }
-    }
-    return below;
-  }
-
-  private boolean agree(JsonNode given, JsonNode understood) {
-    return change(given, understood, ignored).isEmpty();
   }
 }

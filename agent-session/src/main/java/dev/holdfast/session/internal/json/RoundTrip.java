@@ -2,8 +2,12 @@ package dev.holdfast.session.internal.json;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JavaType;
+import com.fasterxml.jackson.databind.JsonDeserializer;
+import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.deser.BeanDeserializerBase;
+import com.fasterxml.jackson.databind.deser.DefaultDeserializationContext;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -11,6 +15,7 @@ import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -56,13 +61,22 @@ final class RoundTrip {
                       mapper
                           .getTypeFactory()
                           .constructMapType(Map.class, classOf(key.value()), Integer.class))
-                  .ifPresent(losses::add);
+                  .ifPresent(
+                      loss ->
+                          losses.add(
+                              "a map's key, a "
+                                  + classOf(key.value()).getName()
+                                  + ", cannot be read back. Use text, or give Jackson a key deserializer"));
             }
             return false;
           }
           Shapes.Shape shape = shapes.of(object.getClass());
-          if (losses.isEmpty() && (all || (shape.bean() && !shape.unwritten().isEmpty()))) {
-            lossAs(object, mapper.constructType(classOf(object))).ifPresent(losses::add);
+          if (losses.isEmpty()
+              && (all || (shape.bean() && (shape.byEquals() || !shape.unwritten().isEmpty())))) {
+            JavaType type = mapper.constructType(classOf(object));
+            (all ? certainLoss(type) : Optional.<String>empty())
+                .or(() -> lossAs(object, type))
+                .ifPresent(losses::add);
             return false;
           }
           return losses.isEmpty();
@@ -81,6 +95,27 @@ final class RoundTrip {
     return shape.bean() && shape.empty() && type.isConcrete() && !shape.fields().isEmpty()
         ? Optional.of(notWritten(shape.fields().get(0)))
         : Optional.empty();
+  }
+
+  /** An immutable class with getters alone can be written, and never read. */
+  Optional<String> lacksCreator(JavaType type) {
+    if (type.getContentType() != null) {
+      return lacksCreator(type.getContentType());
+    }
+    try {
+      JsonDeserializer<?> reader =
+          ((DefaultDeserializationContext) mapper.getDeserializationContext())
+              .createDummyInstance(mapper.getDeserializationConfig())
+              .findRootValueDeserializer(type);
+      return reader instanceof BeanDeserializerBase bean
+              && !bean.getValueInstantiator().canInstantiate()
+          ? Optional.of(
+              type.toCanonical()
+                  + " cannot be read. Give it a constructor with no parameters or with @JsonCreator")
+          : Optional.empty();
+    } catch (JsonMappingException e) {
+      return Optional.of(unreadable(null, type, e));
+    }
   }
 
   /**
@@ -218,7 +253,7 @@ final class RoundTrip {
       return Objects.deepEquals(value, back) ? null : changed(value, in);
     }
     Shapes.Shape shape = shapes.of(value.getClass());
-    if (!shape.bean() && shape.hasEquals()) {
+    if (shape.byEquals()) {
       // A URL's equals asks DNS.
       boolean same =
           value instanceof java.net.URL
@@ -240,14 +275,15 @@ final class RoundTrip {
 
   /** JSON does not hold a comparator. */
   private static boolean losesOrder(Object value, Object back) {
-    return (value instanceof SortedMap<?, ?> map
-            && back instanceof SortedMap<?, ?> otherMap
-            && map.comparator() != null
-            && otherMap.comparator() == null)
-        || (value instanceof SortedSet<?> set
-            && back instanceof SortedSet<?> otherSet
-            && set.comparator() != null
-            && otherSet.comparator() == null);
+    return hasComparator(value) && !hasComparator(back);
+  }
+
+  private static boolean hasComparator(Object value) {
+    Comparator<?> order =
+        value instanceof SortedMap<?, ?> map
+            ? map.comparator()
+            : value instanceof SortedSet<?> set ? set.comparator() : null;
+    return order != null && !order.equals(Comparator.<String>naturalOrder());
   }
 
   /** A constructor may well turn a missing list into an empty one. */
@@ -274,7 +310,8 @@ final class RoundTrip {
   }
 
   private static String changed(@Nullable Object value, @Nullable Field in) {
-    return where(value, in) + " comes back changed";
+    return where(value, in)
+        + " comes back changed. A format that rounds it, a getter or constructor that alters it, or a comparator can be why";
   }
 
   private static String where(@Nullable Object value, @Nullable Field in) {

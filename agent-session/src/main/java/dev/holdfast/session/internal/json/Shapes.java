@@ -7,7 +7,9 @@ import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyName;
 import com.fasterxml.jackson.databind.SerializationConfig;
+import com.fasterxml.jackson.databind.introspect.AnnotatedField;
 import com.fasterxml.jackson.databind.introspect.BeanPropertyDefinition;
 import com.fasterxml.jackson.databind.ser.std.BeanSerializerBase;
 import java.lang.reflect.Field;
@@ -16,9 +18,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -34,17 +38,20 @@ final class Shapes {
    * @param fields its state: all fields but the static, the transient and those that Jackson is
    *     told to ignore
    * @param unwritten those of them that are no property of its JSON
-   * @param ignored the properties that it declares to be of no interest
+   * @param ignored the properties that it declares to be of no interest, or only derives
+   * @param aliases the present name of each property, by its other names
    * @param bean whether it is written property by property, and not by a serializer of its own
    * @param empty whether its JSON has no property at all
+   * @param byEquals whether only its own equals can compare it
    */
   record Shape(
       List<Field> fields,
       List<Field> unwritten,
       Set<String> ignored,
+      Map<String, String> aliases,
       boolean bean,
       boolean empty,
-      boolean hasEquals) {}
+      boolean byEquals) {}
 
   private final ObjectMapper mapper;
   private final Map<Class<?>, Shape> known = new ConcurrentHashMap<>();
@@ -128,37 +135,56 @@ final class Shapes {
   private Shape describe(Class<?> type) {
     SerializationConfig config = mapper.getSerializationConfig();
     BeanDescription description = config.introspect(mapper.constructType(type));
-    Set<String> written = new HashSet<>();
-    for (BeanPropertyDefinition property : description.findProperties()) {
-      if (property.couldSerialize()) {
-        written.add(property.getInternalName());
+    BeanDescription reading =
+        mapper.getDeserializationConfig().introspect(mapper.constructType(type));
+    Set<String> read = new HashSet<>();
+    Map<String, String> aliases = new HashMap<>();
+    for (BeanPropertyDefinition property : reading.findProperties()) {
+      if (property.couldDeserialize()) {
+        read.add(property.getName());
+        List<PropertyName> others =
+            config.getAnnotationIntrospector().findPropertyAliases(property.getMutator());
+        if (others != null) {
+          others.forEach(other -> aliases.put(other.getSimpleName(), property.getName()));
+        }
       }
     }
-    Set<String> ignored =
-        new HashSet<>(
-            mapper
-                .getDeserializationConfig()
-                .introspect(mapper.constructType(type))
-                .getIgnoredPropertyNames());
+    Set<String> ignored = new HashSet<>(reading.getIgnoredPropertyNames());
+    Set<String> written = new HashSet<>();
+    Set<String> derived = new HashSet<>();
+    for (BeanPropertyDefinition property : description.findProperties()) {
+      if (property.couldSerialize()) {
+        written.add(stem(property.getInternalName()));
+        // A read-only property is not read, and yet its field is state.
+        if (ignored.remove(property.getName())
+            || (!property.hasField() && !read.contains(property.getName()))) {
+          derived.add(property.getName());
+        }
+      }
+    }
+
     JsonIgnoreProperties.Value declared =
         config.getDefaultPropertyIgnorals(type, description.getClassInfo());
     if (declared != null) {
       ignored.addAll(declared.getIgnored());
     }
     List<Field> fields = new ArrayList<>();
-    for (com.fasterxml.jackson.databind.introspect.AnnotatedField annotated :
-        description.getClassInfo().fields()) {
+    boolean closed = false;
+    for (AnnotatedField annotated : description.getClassInfo().fields()) {
       Field field = annotated.getAnnotated();
-      // The JDK's own fields are closed, so its classes are compared by their equals.
       if (!Modifier.isTransient(field.getModifiers())
           && !field.isSynthetic()
           && !type.isEnum()
           && !annotated.hasAnnotation(JsonIgnore.class)
-          && !ignored.contains(field.getName())
-          && field.trySetAccessible()) {
-        fields.add(field);
+          && !ignored.contains(field.getName())) {
+        if (field.trySetAccessible()) {
+          fields.add(field);
+        } else {
+          closed = true;
+        }
       }
     }
+    ignored.addAll(derived);
     try {
       JsonSerializer<?> serializer =
           mapper.getSerializerProviderInstance().findValueSerializer(type);
@@ -167,16 +193,24 @@ final class Shapes {
               || serializer instanceof com.fasterxml.jackson.databind.ser.impl.UnknownSerializer;
       return new Shape(
           fields,
-          fields.stream().filter(field -> !written.contains(field.getName())).toList(),
+          fields.stream().filter(field -> !written.contains(stem(field.getName()))).toList(),
           ignored,
+          aliases,
           bean,
           written.isEmpty() && description.findAnyGetter() == null,
-          type.isInterface()
-              || type.isPrimitive()
-              || type.getMethod("equals", Object.class).getDeclaringClass() != Object.class);
+          // The JDK's own fields are closed.
+          (!bean || closed)
+              && (type.isInterface()
+                  || type.isPrimitive()
+                  || type.getMethod("equals", Object.class).getDeclaringClass() != Object.class));
     } catch (JsonMappingException | NoSuchMethodException e) {
       throw new IllegalArgumentException(
           type.getName() + " cannot be written as JSON: " + e.getMessage(), e);
     }
+  }
+
+  /** What a field such as isVip, _cents or eMail has in common with its getter's property. */
+  private static String stem(String name) {
+    return name.replaceFirst("^((is|m)(?=[A-Z])|_)", "").toLowerCase(Locale.ROOT);
   }
 }

@@ -17,7 +17,6 @@ import dev.holdfast.session.JsonValues;
 import dev.holdfast.session.SessionException;
 import java.lang.reflect.Type;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -70,6 +69,7 @@ public final class ValueCodec implements JsonValues {
     byte[] bytes = limited(what, write(values, what, value));
     if (!(EXACT.contains(type) && Shapes.isPlain(value))) {
       JavaType declared = mapper.constructType(type);
+      refuse(what, roundTrip.certainLoss(declared));
       try {
         refuse(what, roundTrip.loss(value, mapper.readValue(new String(bytes, UTF_8), declared)));
       } catch (JsonProcessingException e) {
@@ -111,6 +111,21 @@ public final class ValueCodec implements JsonValues {
         || Arrays.equals(write(untypedArguments, "An input", input), bytes);
   }
 
+  /**
+   * Whether the class of {@code input}, which may have gained or lost a field, reads {@code
+   * recorded} as that input.
+   */
+  public boolean readsAs(Json recorded, @Nullable Object input) {
+    try {
+      return input != null
+          && shapes.of(input.getClass()).bean()
+          && matches(
+              input, Json.own(write(arguments, "An input", decode(recorded, input.getClass()))));
+    } catch (IllegalArgumentException misfit) {
+      return false;
+    }
+  }
+
   /** Only ever compared with itself. */
   public Json encodeStepInput(String name, @Nullable Object input) {
     byte[] bytes = write(stepInputs, name, input);
@@ -122,7 +137,8 @@ public final class ValueCodec implements JsonValues {
   /** Refuses a type of which no value could come back, before there is one. */
   public void checkType(String what, Type type) {
     if (!EXACT.contains(type)) {
-      refuse(what, roundTrip.certainLoss(mapper.constructType(type)));
+      JavaType declared = mapper.constructType(type);
+      refuse(what, roundTrip.certainLoss(declared).or(() -> roundTrip.lacksCreator(declared)));
     }
   }
 
@@ -170,16 +186,8 @@ public final class ValueCodec implements JsonValues {
       return;
     }
     Optional<String> change = roundTrip.certainLoss(mapper.constructType(type));
-    byte[] understood = write(allProperties, "The value", value);
-    if (change.isEmpty() && !Arrays.equals(given, understood)) {
-      Set<String> ignored = new HashSet<>();
-      shapes.visit(
-          value,
-          object -> {
-            ignored.addAll(shapes.of(object.getClass()).ignored());
-            return true;
-          });
-      change = Meaning.change(tree(given), tree(understood), ignored);
+    if (change.isEmpty() && !Arrays.equals(given, write(values, "The value", value))) {
+      change = Meaning.change(tree(given), value, allProperties, shapes);
     }
     if (change.isPresent()) {
       throw misfit(type, ": " + change.get());

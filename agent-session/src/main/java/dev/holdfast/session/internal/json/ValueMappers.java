@@ -1,5 +1,6 @@
 package dev.holdfast.session.internal.json;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
@@ -27,6 +28,7 @@ import com.fasterxml.jackson.databind.ser.impl.TypeWrappedSerializer;
 import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import java.io.IOException;
+import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -83,14 +85,22 @@ final class ValueMappers {
   /** The elements in the order of their JSON. */
   static List<Object> sorted(Collection<?> elements, ObjectMapper mapper)
       throws JsonProcessingException {
-    ObjectWriter writer = mapper.writer().with(JsonNodeFeature.WRITE_PROPERTIES_SORTED);
+    return sortedWithJson(elements, mapper).stream().map(Map.Entry::getValue).toList();
+  }
+
+  private static List<Map.Entry<byte[], Object>> sortedWithJson(
+      Collection<?> elements, ObjectMapper mapper) throws JsonProcessingException {
+    ObjectWriter writer =
+        mapper
+            .writer()
+            .with(JsonNodeFeature.WRITE_PROPERTIES_SORTED)
+            .withAttribute(SortedElements.class, true);
     List<Map.Entry<byte[], Object>> sorted = new ArrayList<>();
     for (Object element : elements) {
-      sorted.add(
-          new java.util.AbstractMap.SimpleEntry<>(writer.writeValueAsBytes(element), element));
+      sorted.add(new AbstractMap.SimpleEntry<>(writer.writeValueAsBytes(element), element));
     }
     sorted.sort(Map.Entry.comparingByKey(Arrays::compare));
-    return sorted.stream().map(Map.Entry::getValue).toList();
+    return sorted;
   }
 
   private static void writeArray(
@@ -108,7 +118,19 @@ final class ValueMappers {
     @Override
     public void serialize(Object set, JsonGenerator out, SerializerProvider provider)
         throws IOException {
-      writeArray(sorted((Set<?>) set, requireNonNull(mapper)), out, provider);
+      if (provider.getAttribute(SortedElements.class) == null) {
+        writeArray(sorted((Set<?>) set, requireNonNull(mapper)), out, provider);
+        return;
+      }
+      // This is the sort key of an outer set. To write the elements again would double the work at
+      // each level.
+      out.writeStartArray();
+      for (Map.Entry<byte[], Object> element :
+          sortedWithJson((Set<?>) set, requireNonNull(mapper))) {
+        String json = new String(element.getKey(), UTF_8);
+        out.writeRawValue(json, 0, json.length());
+      }
+      out.writeEndArray();
     }
   }
 

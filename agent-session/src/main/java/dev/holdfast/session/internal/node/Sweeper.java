@@ -77,9 +77,10 @@ final class Sweeper {
     long interval = host.settings().sweepInterval().toMillis();
     if (host.settings().sweep()) {
       var unusedSweeps =
-          thread.scheduleWithFixedDelay(this::sweep, interval, interval, TimeUnit.MILLISECONDS);
+          thread.scheduleWithFixedDelay(
+              () -> survive(this::sweep), interval, interval, TimeUnit.MILLISECONDS);
     }
-    var unused = thread.scheduleWithFixedDelay(this::tidy, 1, 1, TimeUnit.SECONDS);
+    var unused = thread.scheduleWithFixedDelay(() -> survive(this::tidy), 1, 1, TimeUnit.SECONDS);
   }
 
   /** New code may be what the diverged sessions are waiting for. */
@@ -110,7 +111,16 @@ final class Sweeper {
 
     } catch (StoreUnavailableException e) {
       LOG.debug("The sweeper waits for the store: {}", e.getMessage());
-    } catch (RuntimeException e) {
+    }
+  }
+
+  /**
+   * Thrown on, a failure would end the schedule, and a turn that fills the heap hits all threads.
+   */
+  private static void survive(Runnable chore) {
+    try {
+      chore.run();
+    } catch (RuntimeException | OutOfMemoryError e) {
       LOG.warn("A sweep failed, and will run again", e);
     }
   }

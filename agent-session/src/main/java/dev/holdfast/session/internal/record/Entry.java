@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.holdfast.session.internal.json.Json;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -151,6 +152,7 @@ public sealed interface Entry {
       String operator,
       TurnStarted started,
       List<Called> calls,
+      Map<String, String> resolvedBy,
       List<Change> changes,
       String digest,
       int earlierAttempts)

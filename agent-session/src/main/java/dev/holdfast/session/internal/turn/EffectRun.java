@@ -18,7 +18,6 @@ import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.record.Result;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -118,6 +117,12 @@ final class EffectRun<I, O> {
       if (fate instanceof Attempts.Done done) {
         return complete(done.result());
       } else if (fate instanceof Attempts.Unknown unknown) {
+        // Before the back-off, after which another process may go on that knows of no late tool.
+        Optional<Attempts.Done> late =
+            call.inDoubt() instanceof InDoubt.Park ? Optional.empty() : awaitLateTool();
+        if (late.isPresent()) {
+          return complete(late.get().result());
+        }
         stillInDoubt(unknown.cause(), unknown.failure(), unknown.retryAfter());
       } else if (fate instanceof Attempts.NotPerformed refused) {
         if (tries.doubt() != null) {
@@ -155,14 +160,9 @@ final class EffectRun<I, O> {
       }
     }
     execution.checkNotStopping();
-    Optional<CompletableFuture<Attempts.Fate>> late = attempts.late(tries.last());
+    Optional<Attempts.Done> late = awaitLateTool();
     if (late.isPresent()) {
-      Attempts.Fate ended =
-          Times.within(LATE_LIMIT, late.get())
-              .orElseThrow(() -> park("its tool is past its timeout, and is still running", null));
-      if (Attempts.verified(ended) instanceof Attempts.Done done) {
-        return done;
-      }
+      return late.get();
     }
     boolean notPerformed = false;
     if (doubt != null && retryAt != null) {
@@ -178,7 +178,21 @@ final class EffectRun<I, O> {
     }
     Entry.Resent intent = new Entry.Resent(position, attempts.begin(), notPerformed);
     current = current().after(intent);
-    return send(intent.attempt(), intent, byOperator);
+    return send(intent.attempt(), intent, byOperator && doubt != null);
+  }
+
+  /** The result of the last attempt, if that timed out and yet its tool returns. */
+  private Optional<Attempts.Done> awaitLateTool() {
+    return attempts
+        .late(current().tries().last())
+        .map(
+            late ->
+                Times.within(LATE_LIMIT, late)
+                    .orElseThrow(
+                        () -> park("its tool is past its timeout, and is still running", null)))
+        .map(Attempts::verified)
+        .filter(Attempts.Done.class::isInstance)
+        .map(Attempts.Done.class::cast);
   }
 
   private Attempts.Fate ask(InDoubt.AskProvider<O> provider) {

@@ -83,7 +83,8 @@ public final class Execution {
   }
 
   public Ending run() {
-    boolean sawCancel = outside.cancellation() != null;
+    // A cancel that came after the record was read needs another run.
+    boolean sawCancel = turn.cancelled() != null;
     try {
       Entry.TurnEnded ended = runToEnd(agent);
       checkHalt();

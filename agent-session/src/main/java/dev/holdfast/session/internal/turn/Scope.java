@@ -80,7 +80,8 @@ class Scope implements Calls {
     return call(
         () -> {
           Json arguments = arguments(call.name(), input);
-          if (!execution.turn.calls().containsKey(prefix + (calls + 1))) {
+          // Nobody reads a compensation's result.
+          if (cancellable && !execution.turn.beganInR1()) {
             execution.values.checkType("The result of " + call.name(), call.resultType());
           }
           String position = nextPosition();
@@ -105,7 +106,10 @@ class Scope implements Calls {
   /** The input of the next call as JSON. One that is in the record already is not checked again. */
   private Json arguments(String name, @Nullable Object input) {
     RecordedCall recorded = execution.turn.calls().get(prefix + (calls + 1));
-    return recorded != null && execution.values.matches(input, recorded.called().input())
+    return recorded != null
+            && (execution.values.matches(input, recorded.called().input())
+                || ((recorded.result() != null || recorded.called().key() == null)
+                    && execution.values.readsAs(recorded.called().input(), input)))
         ? recorded.called().input()
         : execution.values.encodeArguments(name, input);
   }
@@ -243,12 +247,11 @@ class Scope implements Calls {
    * on it.
    */
   private <T> @Nullable T answer(String position, String name, Json value, Class<T> type) {
-    if (execution.compensating) {
-      // In format r1 such a signal failed its turn, whose compensations may be unfinished.
-      return execution.values.<T>decode(value, type);
-    }
     if (execution.isActedOn(position)) {
-      return execution.<T>decodeRecorded(position, "signal " + name, value, type);
+      // In format r1 such a signal threw, and the code may have gone on from that.
+      return execution.turn.beganInR1()
+          ? execution.values.<T>decode(value, type)
+          : execution.<T>decodeRecorded(position, "signal " + name, value, type);
     }
     String misfit = "It is null";
     try {
@@ -260,7 +263,7 @@ class Scope implements Calls {
       misfit = String.valueOf(e.getMessage());
     }
     execution.outside.record(new Entry.SetAside(position, misfit));
-    throw suspend(position);
+    throw execution.turn.cancelled() != null ? stop(Reason.CANCELLED) : suspend(position);
   }
 
   @Override

@@ -62,7 +62,7 @@ final class TurnScope extends Scope implements Turn {
   @Override
   public <I, O> void onFailure(Call<O> call, I input, Tool<? super I, ? extends O> tool) {
     checkInOwnCode();
-    if (!execution.isReplaying()) {
+    if (!execution.turn.beganInR1()) {
       // Refused now, since when it is needed a refusal would leave the work standing.
       var unused = execution.guarded(() -> execution.values.encodeArguments(call.name(), input));
     }

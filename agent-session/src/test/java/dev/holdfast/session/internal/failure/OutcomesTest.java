@@ -6,15 +6,19 @@ import dev.holdfast.session.Failure;
 import dev.holdfast.session.HttpStatusException;
 import dev.holdfast.session.NotPerformedException;
 import dev.holdfast.session.OutcomeUnknownException;
+import dev.holdfast.session.SessionException;
 import dev.holdfast.session.UnusableResultException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ConnectException;
 import java.net.UnknownHostException;
+import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
+import java.util.List;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 
@@ -43,7 +47,14 @@ class OutcomesTest {
   void aDeclarationDoesNotCoverALostAnswerInsideIt() {
     assertThat(cleanIfDeclared(new RuntimeException(new IllegalStateException("No funds"))))
         .isTrue();
-    assertThat(cleanIfDeclared(new IllegalStateException(new TimeoutException()))).isFalse();
+    for (Exception lost :
+        List.of(
+            new TimeoutException(),
+            new SQLTimeoutException(),
+            new SQLException("", "08006"),
+            new SessionException.Unanswered(""))) {
+      assertThat(cleanIfDeclared(new IllegalStateException(lost))).isFalse();
+    }
     assertThat(cleanIfDeclared(new IllegalStateException(new HttpStatusException(502, null))))
         .isFalse();
     assertThat(cleanIfDeclared(new IllegalStateException(new ConnectException()))).isTrue();

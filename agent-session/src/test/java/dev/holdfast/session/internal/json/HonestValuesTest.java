@@ -23,6 +23,7 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -31,9 +32,12 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.SortedSet;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** A value comes back as it went or is refused, and JSON is never read as something else. */
@@ -302,5 +306,96 @@ class HonestValuesTest {
     assertThat(read("{'cents':42.0}", Dropped.class)).isEqualTo(new Dropped(42));
     assertThat(read("[30,1,2,1]", type(new TypeReference<Set<Integer>>() {})))
         .isEqualTo(Set.of(1, 2, 30));
+  }
+
+  record Token(long expires) {
+    public long getAge() {
+      return System.nanoTime() - expires;
+    }
+  }
+
+  record Slots(BitSet taken) {}
+
+  record Headers(Map<String, String> byName) {}
+
+  record Mail(@JsonAlias("mail") String email) {
+    Mail {
+      email = email.toLowerCase(Locale.ROOT);
+    }
+  }
+
+  record Tree(String id, Set<Tree> below) {}
+
+  record Nested(long amount, Replaced other) {}
+
+  static final class Getters {
+    private final boolean isVip;
+    private final String label;
+
+    Getters(boolean isVip, String label) {
+      this.isVip = isVip;
+      this.label = label;
+    }
+
+    public boolean isVip() {
+      return isVip;
+    }
+
+    @JsonIgnore
+    public String getLabel() {
+      return label;
+    }
+  }
+
+  @Test
+  void whatIsDerivedIgnoredOrAliasedIsNoChange() {
+    assertThat(codec.<Token>decode(codec.encode("", new Token(1), Token.class), Token.class))
+        .isEqualTo(new Token(1));
+    assertThat(read("{'expires':1,'dropped':2}", Token.class)).isEqualTo(new Token(1));
+    assertThat(read("{'mail':'A@b'}", Mail.class)).isEqualTo(new Mail("a@b"));
+    assertThat(codec.encodeArguments("pay", new Getters(true, "x")).read())
+        .asString(UTF_8)
+        .isEqualTo("{\"vip\":true}");
+  }
+
+  @Test
+  void aValueIsNeverReadByAGuess() {
+    for (Class<?> type :
+        List.of(Instant.class, java.time.Duration.class, ChronoUnit.class, Boolean.class)) {
+      assertThatThrownBy(() -> read("7", type)).hasMessageContaining("guess");
+    }
+    assertThatThrownBy(() -> read("'2020-01-01T10:00'", java.time.LocalDate.class))
+        .hasMessageContaining("time of day");
+    assertThatThrownBy(() -> read("{'cents':5,'other':{'note':'n'}}", Nested.class))
+        .hasMessageContaining("nothing reads property cents");
+    assertThatThrownBy(
+            () -> read("{'hunter2':1.5}", type(new TypeReference<Map<String, Integer>>() {})))
+        .hasMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void stateThatOnlyTheJdkCanSeeIsNotLost() {
+    refused(new Slots(BitSet.valueOf(new long[] {8})), Slots.class, "taken");
+    Map<String, String> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    refused(new Headers(headers), Headers.class, "byName");
+    assertThatThrownBy(() -> codec.checkType("The result", Getters.class))
+        .hasMessageContaining("@JsonCreator");
+  }
+
+  @Test
+  void deepAndLargeSetsAreComparedElementByElement() {
+    Tree tree = new Tree("leaf", Set.of());
+    for (int depth = 0; depth < 60; depth++) {
+      tree = new Tree("node", Set.of(tree));
+    }
+    String json = new String(codec.encode("", tree, Tree.class).read(), UTF_8);
+    assertThatThrownBy(() -> read(json.replace("id", "name"), Tree.class))
+        .hasMessageContaining("nothing fills");
+    String many =
+        IntStream.range(0, 20_000)
+            .mapToObj(n -> "{'a':" + -n + ",'cents':" + n + ",'note':'n'}")
+            .collect(Collectors.joining(",", "[", "]"));
+    assertThat((Set<?>) read(many, type(new TypeReference<Set<Dropped>>() {}))).hasSize(20_000);
+    assertThat((Set<?>) read(many, type(new TypeReference<Set<Aliased>>() {}))).hasSize(20_000);
   }
 }
