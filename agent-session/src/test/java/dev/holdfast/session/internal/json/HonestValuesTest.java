@@ -196,7 +196,7 @@ class HonestValuesTest {
         "Timestamp");
     refused((Runnable) () -> {}, Runnable.class, "Runnable");
     assertThatThrownBy(() -> codec.encode("State", Map.of(new Point(1, 2), "a")))
-        .hasMessageContaining("Key deserializer");
+        .hasMessageContaining("key deserializer");
   }
 
   @Test
