@@ -74,6 +74,14 @@ public final class HoldfastPlugin implements Extension {
   }
 
   /**
+   * The status in the head that this node last read or wrote, as it does when an actor recovers.
+   */
+  public CompletionStage<StreamStatus> knownStatus(String streamId) {
+    return engines.async(
+        engine -> engine.lane(streamId).knownHead(streamId).thenApply(Head::streamStatus));
+  }
+
+  /**
    * Calls {@code send}, which tells an actor on {@link #DISPATCHER} to write to this stream. On a
    * quiet node this thread then runs that actor, the journal and the commit, which is quicker than
    * waiting for other threads to. So it may block for as long as the write takes: never call it

@@ -5,6 +5,7 @@ import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.internal.LedgerStore;
 import dev.holdfast.persistence.internal.adopt.Adoption;
 import dev.holdfast.persistence.internal.audit.Observer;
+import dev.holdfast.persistence.internal.mirror.Rebuild;
 import dev.holdfast.persistence.internal.sql.Migrations;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -37,6 +38,15 @@ public interface Store extends AutoCloseable {
   static AdoptionReport adopt(
       StoreSettings settings, Set<String> acceptedGaps, LongConsumer progress) {
     return Adoption.run(settings, acceptedGaps, progress);
+  }
+
+  /**
+   * Makes a store that cannot be opened or audited anew, from {@code backup} or else its mirror.
+   * Its file or tables are kept under another name. Stop all its users first.
+   */
+  static RebuildReport rebuild(
+      StoreSettings settings, @Nullable StoreLocation backup, LongConsumer streamsCopied) {
+    return Rebuild.run(settings, backup, streamsCopied);
   }
 
   /**
@@ -108,6 +118,12 @@ public interface Store extends AutoCloseable {
    */
   List<Receipt> repair(@Nullable StoreLocation backup, LongConsumer recordsChecked);
 
+  /**
+   * The same, and rewrites a table with a faulty page or index even if that blocks it for long, or
+   * drops rows that a privilege could have saved.
+   */
+  List<Receipt> repairWithRewrite(@Nullable StoreLocation backup, LongConsumer recordsChecked);
+
   /** Audits and repairs one stream. */
   List<Receipt> repair(String streamId, @Nullable StoreLocation backup);
 
@@ -115,7 +131,18 @@ public interface Store extends AutoCloseable {
    * Makes a new head at the last of a stream's intact events. Whatever followed them is given up,
    * which is why only an operator may decide this.
    */
-  Receipt acceptHead(String streamId, String operator);
+  default Receipt acceptHead(String streamId, String operator) {
+    return acceptHead(streamId, operator, null);
+  }
+
+  /** The same, after taking back as many of the lost events as {@code backup} holds. */
+  Receipt acceptHead(String streamId, String operator, @Nullable StoreLocation backup);
+
+  /**
+   * Lets streams recover although the store's database was away and the mirror cannot be reached.
+   * If the database went back in time, what it forgot may then be done again.
+   */
+  void waiveMirror(String operator);
 
   /** Receipts numbered below {@code before}, newest first, of one stream or of all. */
   List<StoredReceipt> receipts(@Nullable String streamId, long before, int limit);
@@ -142,7 +169,8 @@ public interface Store extends AutoCloseable {
   BackupReport backup(Path folder, LongConsumer streamsCopied);
 
   /**
-   * Reads the scrubber's progress from the database, so it also tells whether that is reachable.
+   * Reads the scrubber's progress from the database, and throws unless that is reachable and takes
+   * the writes that this store may make.
    */
   StoreHealth health();
 

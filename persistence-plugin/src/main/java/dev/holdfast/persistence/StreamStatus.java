@@ -23,4 +23,24 @@ public record StreamStatus(@Nullable String label, @Nullable Instant wakeAt) {
   public interface Carrier {
     StreamStatus streamStatus();
   }
+
+  /**
+   * The status of a stream that may lack up to {@code events} of its last events, until it is next
+   * written.
+   */
+  public static StreamStatus afterLoss(long events, Instant now) {
+    return new StreamStatus(events == 0 ? null : "lost-" + events, now);
+  }
+
+  /** The number that {@link #afterLoss} was given; otherwise 0. */
+  public long lostEvents() {
+    return label != null && label.matches("lost-\\d{1,18}")
+        ? Long.parseLong(label.substring("lost-".length()))
+        : 0;
+  }
+
+  /** Whether its label is absent or {@code idle}, which says that no work is unfinished. */
+  public boolean isAtRest() {
+    return label == null || label.equals("idle");
+  }
 }

@@ -7,4 +7,21 @@ CREATE TABLE IF NOT EXISTS @holdfast_lease (
   pid BIGINT NOT NULL
 );
 
+-- A seal must cover the bytes on disk, so the database compresses nothing.
+ALTER TABLE @event_journal
+  ALTER persistence_id SET STORAGE EXTERNAL, ALTER writer SET STORAGE EXTERNAL, ALTER adapter_manifest SET STORAGE EXTERNAL,
+  ALTER event_ser_manifest SET STORAGE EXTERNAL, ALTER event_payload SET STORAGE EXTERNAL, ALTER sealed_tags SET STORAGE EXTERNAL,
+  ALTER meta_ser_manifest SET STORAGE EXTERNAL, ALTER meta_payload SET STORAGE EXTERNAL, ALTER seal SET STORAGE EXTERNAL;
+ALTER TABLE @snapshot
+  ALTER persistence_id SET STORAGE EXTERNAL, ALTER snapshot_ser_manifest SET STORAGE EXTERNAL, ALTER snapshot_payload SET STORAGE EXTERNAL,
+  ALTER meta_ser_manifest SET STORAGE EXTERNAL, ALTER meta_payload SET STORAGE EXTERNAL, ALTER seal SET STORAGE EXTERNAL;
+ALTER TABLE @holdfast_receipt ALTER content SET STORAGE EXTERNAL;
+-- Whether no row is left that it compressed before.
+ALTER TABLE @holdfast_store ADD COLUMN IF NOT EXISTS uncompressed BOOLEAN DEFAULT FALSE NOT NULL;
+
+-- The run of the database in which the store was last compared with its mirror.
+ALTER TABLE @holdfast_store ADD COLUMN IF NOT EXISTS compared_in VARCHAR DEFAULT '' NOT NULL;
+
+-- The version is also kept outside the table's own page, which can be damaged.
+COMMENT ON TABLE @holdfast_schema IS '2';
 INSERT INTO @holdfast_schema VALUES (2) ON CONFLICT DO NOTHING;

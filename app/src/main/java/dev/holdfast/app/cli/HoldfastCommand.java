@@ -24,6 +24,7 @@ import picocli.CommandLine.ScopeType;
       ReplayCommand.class,
       VerifyCommand.class,
       RepairCommand.class,
+      RebuildCommand.class,
       ReceiptsCommand.class,
       BackupCommand.class,
       ResolveCommand.class,

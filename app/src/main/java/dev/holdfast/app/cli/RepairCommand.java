@@ -4,6 +4,7 @@ import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.operator.desk.Desk;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,8 +21,20 @@ final class RepairCommand extends DeskCommand {
       names = "--accept-head",
       paramLabel = "ID",
       description =
-          "Instead, confirm that this quarantined session ends at its last intact record. Whatever followed is given up.")
+          "Instead, confirm that this quarantined session ends at its last intact record, or at the last that --from holds. Whatever followed is given up.")
   private @Nullable String accepted;
+
+  @Option(
+      names = "--rewrite",
+      description =
+          "Rewrite a table with a faulty page or index, even if that blocks it for long or drops unreadable rows.")
+  private boolean rewrite;
+
+  @Option(
+      names = "--waive-mirror",
+      description =
+          "Instead, let sessions go on although the database was away and the mirror cannot be compared.")
+  private boolean waiveMirror;
 
   RepairCommand() {
     super(Need.WRITE);
@@ -29,10 +42,26 @@ final class RepairCommand extends DeskCommand {
 
   @Override
   int run(Desk desk) {
+    if (waiveMirror) {
+      desk.waiveMirror(System.getProperty("user.name"));
+      report(
+          Map.of("waived", true),
+          () ->
+              "Sessions go on without the mirror. If the database went back in time, what it forgot can be done again.");
+      return Exit.FINE;
+    }
     List<Receipt> receipts =
         accepted != null
-            ? List.of(desk.acceptHead(streamNamed(desk, accepted), System.getProperty("user.name")))
-            : withProgress("Auditing", -1, progress -> desk.repair(backup, progress));
+            ? List.of(
+                desk.acceptHead(
+                    streamNamed(desk, accepted), System.getProperty("user.name"), backup))
+            : withProgress(
+                "Auditing",
+                -1,
+                progress ->
+                    rewrite
+                        ? desk.repairWithRewrite(backup, progress)
+                        : desk.repair(backup, progress));
     receipts.forEach(receipt -> report(receipt, () -> describe(receipt)));
     long left =
         receipts.stream().filter(receipt -> receipt.outcome() == Outcome.UNREPAIRED).count();

@@ -12,6 +12,8 @@ public enum DamageKind {
   BROKEN_CHAIN,
   /** The stream is whole, but shorter than a witness saw it. */
   ROLLBACK,
-  /** Its bytes are intact, but today's code cannot decode them. */
-  UNREADABLE
+  /** The database cannot read it, or today's code cannot decode its intact bytes. */
+  UNREADABLE,
+  /** It is an index or a row of the store's own accounts, and disagrees with what it describes. */
+  MISMATCH
 }

@@ -11,5 +11,7 @@ public enum Outcome {
   /** Taken out of use; nothing depends on it. */
   SET_ASIDE,
   /** No source has the original. */
-  UNREPAIRED
+  UNREPAIRED,
+  /** An operator has accepted its loss. */
+  GIVEN_UP
 }

@@ -128,8 +128,20 @@ public final class RemoteDesk implements Desk {
   }
 
   @Override
-  public Receipt acceptHead(String streamId, String by) {
-    return read(node.post("store/accept-head", "stream", streamId, "operator", by), Receipt.class);
+  public List<Receipt> repairWithRewrite(@Nullable String backup, LongConsumer progress) {
+    return list(node.post("store/rewrite", "from", backup).path("receipts"), Receipt.class);
+  }
+
+  @Override
+  public void waiveMirror(String by) {
+    node.post("store/waive-mirror", "operator", by);
+  }
+
+  @Override
+  public Receipt acceptHead(String streamId, String by, @Nullable String backup) {
+    return read(
+        node.post("store/accept-head", "stream", streamId, "from", backup, "operator", by),
+        Receipt.class);
   }
 
   @Override

@@ -82,7 +82,15 @@ public interface Desk extends AutoCloseable {
 
   List<Receipt> repair(@Nullable String backup, LongConsumer progress);
 
-  Receipt acceptHead(String streamId, String operator);
+  List<Receipt> repairWithRewrite(@Nullable String backup, LongConsumer progress);
+
+  default Receipt acceptHead(String streamId, String operator) {
+    return acceptHead(streamId, operator, null);
+  }
+
+  Receipt acceptHead(String streamId, String operator, @Nullable String backup);
+
+  void waiveMirror(String operator);
 
   BackupReport backup(String folder, LongConsumer progress);
 

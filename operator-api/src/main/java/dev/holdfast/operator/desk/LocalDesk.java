@@ -185,8 +185,18 @@ public final class LocalDesk implements Desk {
   }
 
   @Override
-  public Receipt acceptHead(String streamId, String operator) {
-    Receipt receipt = store.acceptHead(streamId, operator);
+  public List<Receipt> repairWithRewrite(@Nullable String backup, LongConsumer progress) {
+    return store.repairWithRewrite(location(backup), progress);
+  }
+
+  @Override
+  public void waiveMirror(String operator) {
+    store.waiveMirror(operator);
+  }
+
+  @Override
+  public Receipt acceptHead(String streamId, String operator, @Nullable String backup) {
+    Receipt receipt = store.acceptHead(streamId, operator, location(backup));
     note(streamId, operator, "accept-head");
     return receipt;
   }

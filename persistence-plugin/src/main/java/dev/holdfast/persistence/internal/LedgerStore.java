@@ -3,7 +3,10 @@ package dev.holdfast.persistence.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.guard.gate.Region;
+import dev.holdfast.guard.gate.RegionClass;
 import dev.holdfast.guard.gate.RegionMap;
+import dev.holdfast.guard.receipt.DamageKind;
+import dev.holdfast.guard.receipt.Evidence;
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.Access;
@@ -36,6 +39,7 @@ import dev.holdfast.persistence.internal.repair.HeadAcceptance;
 import dev.holdfast.persistence.internal.repair.Repairer;
 import dev.holdfast.persistence.internal.repair.Source;
 import dev.holdfast.persistence.internal.repair.StoreAudit;
+import dev.holdfast.persistence.internal.repair.TableRepair;
 import dev.holdfast.persistence.internal.snapshot.Snapshots;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.nio.file.Path;
@@ -204,20 +208,32 @@ public final class LedgerStore implements Store {
   @Override
   public List<Receipt> repair(@Nullable StoreLocation backup, LongConsumer recordsChecked) {
     return withRepairer(
-        backup, repairer -> new StoreAudit(inspector).repair(repairer, recordsChecked));
+        backup, repairer -> new StoreAudit(inspector).repair(repairer, false, recordsChecked));
+  }
+
+  @Override
+  public List<Receipt> repairWithRewrite(
+      @Nullable StoreLocation backup, LongConsumer recordsChecked) {
+    return withRepairer(
+        backup, repairer -> new StoreAudit(inspector).repair(repairer, true, recordsChecked));
   }
 
   @Override
   public List<Receipt> repair(String streamId, @Nullable StoreLocation backup) {
-    return withRepairer(
-        backup,
-        repairer -> {
-          inspector.report(streamId, null);
-          repairer
-              .sources()
-              .forEach(source -> source.head(streamId).ifPresent(inspector::confront));
-          return repairer.repair(streamId);
-        });
+    return withRepairer(backup, repairer -> repair(streamId, repairer));
+  }
+
+  private List<Receipt> repair(String streamId, Repairer repairer) {
+    inspector.report(streamId, null);
+    repairer
+        .sources()
+        .forEach(
+            source ->
+                source
+                    .head(streamId)
+                    .filter(head -> !HeadAcceptance.supersedes(ledger, head))
+                    .ifPresent(inspector::confront));
+    return repairer.repair(streamId);
   }
 
   private List<Receipt> withRepairer(
@@ -232,13 +248,50 @@ public final class LedgerStore implements Store {
   }
 
   @Override
-  public Receipt acceptHead(String streamId, String operator) {
-    // Nothing is given up that a source can still supply.
-    repair(streamId, null);
-    Receipt receipt =
-        HeadAcceptance.accept(inspector, streamId, operator, () -> mirror.forget(streamId));
+  public Receipt acceptHead(String streamId, String operator, @Nullable StoreLocation backup) {
+    List<Receipt> receipts =
+        withRepairer(
+            backup,
+            repairer -> {
+              // Nothing is given up that a source can still supply.
+              List<Receipt> repairs = repair(streamId, repairer);
+              return !repairs.isEmpty()
+                      && stream(streamId).filter(found -> found.damage() == null).isPresent()
+                  ? repairs
+                  : List.of(
+                      HeadAcceptance.accept(
+                          inspector,
+                          repairer.sources(),
+                          streamId,
+                          operator,
+                          () -> mirror.forget(streamId)));
+            });
     mirror.copyNow(streamId);
-    return receipt;
+    return receipts.get(receipts.size() - 1);
+  }
+
+  @Override
+  public void waiveMirror(String operator) {
+    ledger.database().change(StoreTable::waiveComparison);
+    addReceipt(
+        new Receipt(
+            TableRepair.OWNER,
+            new Region(
+                "whatever only the mirror holds",
+                Region.Medium.STORAGE,
+                RegionClass.CRITICAL,
+                0,
+                0),
+            DamageKind.ROLLBACK,
+            null,
+            null,
+            List.of(),
+            null,
+            Instant.now(),
+            observer.node(),
+            Evidence.NONE,
+            Outcome.GIVEN_UP,
+            operator + " let the store go on without a comparison"));
   }
 
   @Override
@@ -315,7 +368,16 @@ public final class LedgerStore implements Store {
 
   @Override
   public StoreHealth health() {
-    StoreTable.Scrub scrub = ledger.database().read(StoreTable::scrub);
+    StoreTable.Scrub scrub =
+        ledger
+            .database()
+            .read(
+                sql -> {
+                  if (ledger.database().isWritable()) {
+                    sql.dialect().checkWritable(sql);
+                  }
+                  return StoreTable.scrub(sql);
+                });
     return new StoreHealth(
         scrub.phase().isEmpty()
             ? null

@@ -7,6 +7,7 @@ import dev.holdfast.session.Progress;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.internal.effect.Attempts;
+import dev.holdfast.session.internal.effect.Losses;
 import dev.holdfast.session.internal.fold.Fold;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
@@ -76,6 +77,10 @@ final class LiveSession {
   private boolean owned;
 
   private boolean stopping;
+
+  /** The head tells of a loss only until the next record, which must therefore begin with these. */
+  private List<Entry> unrecordedLoss = List.of();
+
   private Answer farewell = new Answer.Retry("the session was moving or restarting");
 
   /** {@code remind} sends a message after a time, in place of any equal one that is waiting. */
@@ -108,6 +113,12 @@ final class LiveSession {
 
   void recovered(SessionState state) {
     owned = isOwn(state);
+    // The recovery has just read the head, so this does not wait.
+    unrecordedLoss =
+        Losses.plan(
+            id,
+            state,
+            host.plugin().knownStatus(id.streamId()).toCompletableFuture().join().lostEvents());
     self.tell(TICK);
   }
 
@@ -289,6 +300,9 @@ final class LiveSession {
           ? Next.WAIT
           : isOwn(state) ? commitThenTick(state, List.of(Releases.CLEAN)) : Next.STOP;
     }
+    if (!unrecordedLoss.isEmpty()) {
+      return commitThenTick(state, List.of());
+    }
     long now = host.clock().millis();
     boolean hosted = host.agent(id).isPresent();
     if (running == null && state.open() == null) {
@@ -394,7 +408,12 @@ final class LiveSession {
     return commit(state, entries, after -> self.tell(TICK));
   }
 
-  private Next commit(SessionState state, List<Entry> entries, Consumer<SessionState> whenDurable) {
+  private Next commit(SessionState state, List<Entry> wanted, Consumer<SessionState> whenDurable) {
+    List<Entry> entries =
+        unrecordedLoss.isEmpty()
+            ? wanted
+            : Stream.concat(unrecordedLoss.stream(), wanted.stream()).toList();
+    unrecordedLoss = List.of();
     // Should the answer to this commit be lost, the record may name this process all the same.
     owned |=
         entries.stream()

@@ -1,5 +1,6 @@
 package dev.holdfast.session.internal.entity;
 
+import dev.holdfast.persistence.StoreUnavailableException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
@@ -12,6 +13,7 @@ import dev.holdfast.session.internal.wire.Message;
 import dev.holdfast.session.internal.wire.Refusals;
 import dev.holdfast.session.internal.wire.Request;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import org.apache.pekko.actor.typed.ActorRef;
@@ -54,19 +56,31 @@ final class Requests {
     if (answered.isPresent()) {
       boolean same =
           answered.get().requestDigest().equals(SessionState.requestDigest(ask.request()));
+      long end = answered.get().sequence();
+      // Confirming the head is what notices a store that has gone back to before that turn.
       reply(
           request,
           host.plugin()
-              .withStore(
-                  store -> {
-                    Entry.TurnEnded outcome =
-                        Loader.outcome(store, id.streamId(), answered.get().sequence());
-                    return new Ready(
-                        request.caller(),
-                        !same
-                            ? Refusals.otherBody(id, ask.requestId())
-                            : ask.untilStarted() ? new Answer.Done() : Refusals.outcome(outcome));
-                  }));
+              .confirmHead(id.streamId())
+              .<Message>thenCompose(
+                  sequence ->
+                      sequence < end
+                          ? CompletableFuture.completedFuture(
+                              new LiveSession.Trouble(
+                                  new StoreUnavailableException(
+                                      "The store holds less of session " + id + " than it did")))
+                          : host.plugin()
+                              .withStore(
+                                  store ->
+                                      new Ready(
+                                          request.caller(),
+                                          !same
+                                              ? Refusals.otherBody(id, ask.requestId())
+                                              : ask.untilStarted()
+                                                  ? new Answer.Done()
+                                                  : Refusals.outcome(
+                                                      Loader.outcome(
+                                                          store, id.streamId(), end))))));
       return false;
     }
     if (open == null

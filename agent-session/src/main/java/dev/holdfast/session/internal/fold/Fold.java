@@ -56,6 +56,8 @@ public final class Fold {
       open = OpenTurn.of(started, started.owner(), 0);
     } else if (entry instanceof Entry.Resumed resumed) {
       reopen(resumed);
+    } else if (entry instanceof Entry.Lost lost) {
+      set(Keys.LOST_TURNS, lost.lostTurns().read());
     } else if (entry instanceof Entry.Signalled signalled) {
       long index = state.count(Keys.signalsReceived(signalled.name()));
       set(Keys.signal(signalled.name(), index), signalled.value().read());

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(name = "keep", value = Entry.Kept.class),
   @JsonSubTypes.Type(name = "claim", value = Entry.Claimed.class),
   @JsonSubTypes.Type(name = "release", value = Entry.Released.class),
+  @JsonSubTypes.Type(name = "lost", value = Entry.Lost.class),
   @JsonSubTypes.Type(name = "unpause", value = Entry.Unpaused.class),
   @JsonSubTypes.Type(name = "resume", value = Entry.Resumed.class),
   @JsonSubTypes.Type(name = "doubt", value = Entry.Parked.class),
@@ -157,6 +158,12 @@ public sealed interface Entry {
       String digest,
       int earlierAttempts)
       implements Action {}
+
+  /**
+   * Up to this many records that followed here were given up. {@code lostTurns} is that chunk from
+   * now on.
+   */
+  record Lost(long records, Json lostTurns) implements Entry {}
 
   /** The turn's code stopped, blocked on these calls. */
   record Suspended(List<String> awaiting, boolean sawCancel) implements Entry {}

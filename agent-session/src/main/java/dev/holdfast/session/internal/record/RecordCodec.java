@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The bytes of a record. */
 public final class RecordCodec {
+  /** A smaller record would gain little, and stays readable with plain SQL. */
+  private static final int COMPRESSED_FROM_BYTES = 1024;
+
   private static final TypeReference<List<Entry>> ENTRIES = new TypeReference<>() {};
   private static final ObjectWriter WRITER = Mappers.OWN.writerFor(ENTRIES);
   private static final ObjectReader READER = Mappers.OWN.readerFor(ENTRIES);
@@ -19,15 +22,17 @@ public final class RecordCodec {
   private RecordCodec() {}
 
   public static byte[] encode(List<Entry> entries) {
-    return Mappers.write(WRITER, entries);
+    byte[] json = Mappers.write(WRITER, entries);
+    return json.length < COMPRESSED_FROM_BYTES ? json : Compression.deflate(json);
   }
 
   public static List<Entry> decode(byte[] bytes) {
-    return Mappers.read(READER, bytes);
+    return Mappers.read(READER, Compression.open(bytes));
   }
 
   public static JsonNode toTree(Entry entry) {
-    return Mappers.<JsonNode>read(Mappers.OWN.readerFor(JsonNode.class), encode(List.of(entry)))
+    return Mappers.<JsonNode>read(
+            Mappers.OWN.readerFor(JsonNode.class), Mappers.write(WRITER, List.of(entry)))
         .get(0);
   }
 

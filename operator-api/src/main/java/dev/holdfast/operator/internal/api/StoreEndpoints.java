@@ -28,6 +28,8 @@ record StoreEndpoints(LocalDesk desk, Duration keepAlive) {
             exchange -> Api.json(Api.object("id", desk.storeId(), "health", desk.health()))),
         new Endpoint("POST", "/store/verify", this::verify),
         new Endpoint("POST", "/store/repair", this::repair),
+        new Endpoint("POST", "/store/rewrite", this::rewrite),
+        new Endpoint("POST", "/store/waive-mirror", this::waiveMirror),
         new Endpoint("POST", "/store/accept-head", this::acceptHead),
         new Endpoint("POST", "/store/backup", this::backup));
   }
@@ -42,9 +44,20 @@ record StoreEndpoints(LocalDesk desk, Duration keepAlive) {
         () -> Api.object("receipts", desk.repair(body.backup(), body.operator(), checked -> {})));
   }
 
+  private HttpResponse rewrite(Exchange exchange) {
+    Fields body = new Fields(exchange, "from");
+    return slowly(
+        () -> Api.object("receipts", desk.repairWithRewrite(body.backup(), checked -> {})));
+  }
+
+  private HttpResponse waiveMirror(Exchange exchange) {
+    desk.waiveMirror(new Fields(exchange, "operator").operator());
+    return Api.json(Api.object("waived", true));
+  }
+
   private HttpResponse acceptHead(Exchange exchange) {
-    Fields body = new Fields(exchange, "stream", "operator");
-    return Api.json(desk.acceptHead(body.text("stream"), body.operator()));
+    Fields body = new Fields(exchange, "stream", "from", "operator");
+    return Api.json(desk.acceptHead(body.text("stream"), body.operator(), body.backup()));
   }
 
   private HttpResponse backup(Exchange exchange) {

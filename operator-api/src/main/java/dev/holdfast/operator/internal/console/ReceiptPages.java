@@ -115,7 +115,7 @@ record ReceiptPages(LocalDesk desk) {
     return Parts.badge(
         switch (receipt.outcome()) {
           case REPAIRED, REDERIVED -> "good";
-          case UNREPAIRED, DETECTED -> "bad";
+          case UNREPAIRED, DETECTED, GIVEN_UP -> "bad";
           case SET_ASIDE -> "plain";
         },
         Parts.words(receipt.outcome()));

@@ -15,6 +15,7 @@ import dev.holdfast.guard.seal.Sealed;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.SealedRow;
+import dev.holdfast.persistence.internal.sql.Table;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
@@ -55,6 +56,15 @@ public record Finding(
           critical ? RegionClass.CRITICAL : RegionClass.REGENERABLE,
           first,
           last);
+    }
+
+    public Table table() {
+      return switch (this) {
+        case EVENT -> Table.EVENT_JOURNAL;
+        case HEAD -> Table.HOLDFAST_HEAD;
+        case SNAPSHOT -> Table.SNAPSHOT;
+        case TAGS -> Table.EVENT_TAG;
+      };
     }
 
     static Part of(SealedRow row) {
@@ -150,7 +160,11 @@ public record Finding(
         damaged == null || truth == null || kind != DamageKind.FLIP
             ? List.of()
             : Attribution.flips(truth.sealed(), damaged, truth.fieldNames());
-    long good = Math.max(verifiedAt, truth == null ? 0 : truth.timestamp());
+    // A scrub says nothing of a record that may have been written after it.
+    long good =
+        truth != null
+            ? Math.max(verifiedAt, truth.timestamp())
+            : found != null && found.timestamp() <= verifiedAt ? verifiedAt : 0;
     return new Receipt(
         owner,
         part.region(first, last, halts),

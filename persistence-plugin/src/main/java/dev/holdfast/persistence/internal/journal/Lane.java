@@ -14,6 +14,7 @@ import dev.holdfast.persistence.internal.journal.HeadCache.Known;
 import dev.holdfast.persistence.internal.ledger.GroupAppend;
 import dev.holdfast.persistence.internal.ledger.GroupAppend.Append;
 import dev.holdfast.persistence.internal.ledger.Head;
+import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.repair.HeadAcceptance;
 import dev.holdfast.persistence.internal.sql.RefusedStatementException;
@@ -22,8 +23,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -62,6 +65,9 @@ public final class Lane implements AutoCloseable {
     /** The last commit tried. Its outcome is unknown until the head has been read again. */
     @Nullable Append attempt;
 
+    /** It only asks to look whether its stream is still locked. */
+    boolean isReminder;
+
     /** It has succeeded, though its answer may still be on the way. */
     boolean served;
 
@@ -86,6 +92,12 @@ public final class Lane implements AutoCloseable {
   private final HeadCache heads = new HeadCache();
   private final Batcher<Request> batcher;
 
+  /**
+   * By stream, the requests that wait, apart from the rest, for a head that someone else has
+   * locked.
+   */
+  private final Map<String, List<Request>> held = new ConcurrentHashMap<>();
+
   public Lane(Inspector inspector, Consumer<String> onChange, Limits limits, Executor dispatcher) {
     this.dispatcher = dispatcher;
     this.ledger = inspector.ledger();
@@ -99,7 +111,9 @@ public final class Lane implements AutoCloseable {
             MAX_BATCH,
             this::serve,
             (request, e) -> {
-              if (!request.served) {
+              if (request.isReminder && !isClosing()) {
+                remind(request.streamId);
+              } else if (!request.served) {
                 request.answer.completeExceptionally(e);
               }
             });
@@ -122,9 +136,13 @@ public final class Lane implements AutoCloseable {
   }
 
   /** The head that was last read or written. */
-  CompletableFuture<Head> knownHead(String streamId) {
+  public CompletableFuture<Head> knownHead(String streamId) {
     Known known = heads.get(streamId);
     return known != null ? completedFuture(known.head()) : readHead(streamId, 0);
+  }
+
+  private boolean isClosing() {
+    return batcher.isClosing();
   }
 
   public boolean isQuiet() {
@@ -147,14 +165,14 @@ public final class Lane implements AutoCloseable {
   }
 
   private void settle(List<Request> batch) {
-    List<Request> open = batch;
+    List<Request> open = withoutHeld(release(batch));
     boolean interrupted = false;
     try {
       while (!open.isEmpty()) {
         // On a borrowed thread an interrupt is its owner's, and would fail every further round.
         interrupted |= Thread.interrupted();
         StoreException trouble = serveRound(firstOfEachStream(open));
-        open = stillOpen(open, trouble);
+        open = withoutHeld(stillOpen(open, trouble));
         if (trouble != null && !open.isEmpty()) {
           LockSupport.parkNanos(RETRY_PAUSE_NANOS);
         }
@@ -164,6 +182,58 @@ public final class Lane implements AutoCloseable {
         Thread.currentThread().interrupt();
       }
     }
+  }
+
+  /** Puts the held requests of each stream that is free again, or has waited too long, first. */
+  private List<Request> release(List<Request> batch) {
+    if (held.isEmpty()) {
+      return batch;
+    }
+    List<Request> open = new ArrayList<>();
+    for (Request request : batch) {
+      List<Request> waiting = request.isReminder ? held.get(request.streamId) : null;
+      if (waiting != null
+          && !waiting.isEmpty()
+          && System.nanoTime() - waiting.get(0).submitted < timeoutNanos
+          && !locked(List.of(request)).isEmpty()) {
+        remind(request.streamId);
+      } else if (waiting != null) {
+        open.addAll(requireNonNull(held.remove(request.streamId)));
+      }
+    }
+    open.addAll(batch);
+    return open;
+  }
+
+  private List<Request> withoutHeld(List<Request> requests) {
+    List<Request> open = new ArrayList<>(requests.size());
+    for (Request request : requests) {
+      if (!request.isReminder) {
+        held.getOrDefault(request.streamId, open).add(request);
+      }
+    }
+    return open;
+  }
+
+  private Set<String> locked(List<Request> requests) {
+    try {
+      return ledger
+          .database()
+          .writeAtOnce(
+              sql ->
+                  HeadTable.locked(
+                      sql, requests.stream().map(request -> request.streamId).toList()));
+    } catch (StoreException e) {
+      // The commit that follows meets the same trouble, and deals with it.
+      return Set.of();
+    }
+  }
+
+  private void remind(String streamId) {
+    Request reminder = new Request(streamId, null, 0, dispatcher);
+    reminder.isReminder = true;
+    CompletableFuture.delayedExecutor(RETRY_PAUSE_NANOS, TimeUnit.NANOSECONDS)
+        .execute(() -> batcher.submit(reminder));
   }
 
   /** Gives the trouble that cut the round short, if any. */
@@ -215,7 +285,7 @@ public final class Lane implements AutoCloseable {
   private static boolean isPassing(StoreException trouble) {
     return trouble instanceof StoreUnavailableException
         || (trouble instanceof RefusedStatementException refused
-            && refused.reason() == Reason.CONTENDED);
+            && (refused.reason() == Reason.CONTENDED || refused.reason() == Reason.UNREADABLE));
   }
 
   private void readHeads(List<Request> round) {
@@ -306,7 +376,16 @@ public final class Lane implements AutoCloseable {
         }
       }
     } catch (RefusedStatementException e) {
-      if (requests.size() == 1) {
+      Set<String> locked =
+          e.reason() == Reason.CONTENDED && ledger.database().dialect().isServer()
+              ? locked(requests)
+              : Set.of();
+      if (!locked.isEmpty()) {
+        // The others go on in the next round.
+        requests.stream()
+            .filter(request -> locked.contains(request.streamId))
+            .forEach(request -> hold(request, e));
+      } else if (requests.size() == 1) {
         refused(requests.get(0), e);
       } else {
         commit(requests.subList(0, requests.size() / 2));
@@ -315,13 +394,22 @@ public final class Lane implements AutoCloseable {
     }
   }
 
+  private void hold(Request request, RefusedStatementException e) {
+    if (System.nanoTime() - request.submitted >= timeoutNanos || isClosing()) {
+      request.answer.completeExceptionally(e);
+    } else {
+      held.put(request.streamId, new ArrayList<>());
+      remind(request.streamId);
+    }
+  }
+
   /**
    * One stream's own statement failed. It is tried again in the next round unless it is answered
    * here.
    */
   private void refused(Request request, RefusedStatementException e) {
-    if (e.reason() == Reason.DUPLICATE_KEY) {
-      // A row lies past the head: this stream's own, or a stray that the supervisor will move home.
+    if (e.reason() == Reason.DUPLICATE_KEY || e.reason() == Reason.UNREADABLE) {
+      // A row lies past the head, or in a bad page: the supervisor's work.
       inspector.report(request.streamId, null);
       LockSupport.parkNanos(RETRY_PAUSE_NANOS);
     }
@@ -346,5 +434,11 @@ public final class Lane implements AutoCloseable {
   @Override
   public void close() {
     batcher.close();
+    held.values().stream()
+        .flatMap(List::stream)
+        .forEach(
+            request ->
+                request.answer.completeExceptionally(
+                    new StoreUnavailableException("The store is closed")));
   }
 }

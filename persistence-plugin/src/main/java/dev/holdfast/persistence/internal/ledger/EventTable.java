@@ -52,7 +52,9 @@ public final class EventTable {
   private static final String SELECT = "SELECT " + SELECTED + " FROM @event_journal e ";
   private static final String RANGE =
       SELECT
-          + "WHERE persistence_id = ? AND sequence_number BETWEEN ? AND ? ORDER BY persistence_id, sequence_number LIMIT ?";
+          + "WHERE "
+          + Sql.OF_STREAM
+          + " AND sequence_number BETWEEN ? AND ? ORDER BY persistence_id, sequence_number LIMIT ?";
   private static final String RANGES =
       "SELECT "
           + SELECTED
@@ -77,6 +79,7 @@ public final class EventTable {
     return sql.list(
         RANGE,
         EventTable::read,
+        range.streamId,
         range.streamId,
         range.first,
         range.last,
@@ -176,7 +179,8 @@ public final class EventTable {
   }
 
   public static Optional<EventRow> find(Sql sql, String streamId, long sequence) {
-    return one(sql, "WHERE persistence_id = ? AND sequence_number = ?", streamId, sequence);
+    return one(sql, "WHERE persistence_id = ? AND sequence_number = ?", streamId, sequence)
+        .filter(row -> row.streamId().equals(streamId) && row.sequence() == sequence);
   }
 
   /** The last event of a stream that is not past {@code sequence}. */
@@ -323,8 +327,13 @@ public final class EventTable {
 
   public static void delete(Sql sql, Range range) {
     sql.update(
-        "DELETE FROM @event_journal WHERE persistence_id = ? AND sequence_number BETWEEN ? AND ?",
+        "DELETE FROM @event_journal WHERE "
+            + Sql.OF_STREAM
+            + " AND sequence_number BETWEEN ? AND ? AND sequence_number + 0 BETWEEN ? AND ?",
         range.streamId,
+        range.streamId,
+        range.first,
+        range.last,
         range.first,
         range.last);
   }

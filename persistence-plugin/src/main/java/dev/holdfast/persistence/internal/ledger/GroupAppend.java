@@ -24,6 +24,10 @@ public final class GroupAppend {
           + NOT_HALTED
           + ")";
 
+  /** The other streams of a commit, and those behind it, wait for a locked head too. */
+  private static final String BRIEF_WAIT =
+      "(SELECT set_config('lock_timeout', '100', TRUE)) IS NOT NULL";
+
   /** In a select list, arrays are not first copied to a temporary table as they are in FROM. */
   private static final String UNNESTED = "UNNEST(?::%2$s[]) AS %1$s";
 
@@ -40,6 +44,8 @@ public final class GroupAppend {
   private static final String ONE_EVENT =
       "WITH moved AS ("
           + MOVE_HEAD
+          + " AND "
+          + BRIEF_WAIT
           + " RETURNING 1) INSERT INTO @event_journal ("
           + Column.join(EventTable.COLUMNS, "%s")
           + ") SELECT "
@@ -155,6 +161,8 @@ public final class GroupAppend {
         + " moved AS (UPDATE @holdfast_head h SET "
         + Column.join(HEAD_VALUES, "%1$s = n.%1$s")
         + " FROM n WHERE h.persistence_id = n.persistence_id AND h.seal = n.expected AND "
+        + BRIEF_WAIT
+        + " AND "
         + NONE_HALTED
         + " RETURNING n.persistence_id),"
         + (newStreams

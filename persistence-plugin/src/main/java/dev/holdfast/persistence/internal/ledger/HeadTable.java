@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -65,7 +66,18 @@ public final class HeadTable {
 
   public static Optional<Head> find(Sql sql, String streamId) {
     return sql.first(SELECT + "WHERE persistence_id = ?", HeadTable::read, streamId)
-        .map(Entry::head);
+        .map(Entry::head)
+        .filter(head -> head.streamId().equals(streamId));
+  }
+
+  /** Those of {@code streamIds} whose head another transaction has locked. */
+  public static Set<String> locked(Sql sql, Collection<String> streamIds) {
+    return Set.copyOf(
+        sql.list(
+            "SELECT persistence_id FROM @holdfast_head WHERE persistence_id = ANY(?) EXCEPT (SELECT * FROM (SELECT persistence_id FROM @holdfast_head WHERE persistence_id = ANY(?) FOR UPDATE SKIP LOCKED) f)",
+            row -> row.getString(1),
+            streamIds.toArray(String[]::new),
+            streamIds.toArray(String[]::new)));
   }
 
   /** Reads a head, and holds off every other change to its stream until the transaction ends. */
@@ -141,15 +153,15 @@ public final class HeadTable {
   /** Stores {@code head} in place of whatever is there. The caller holds the lock. */
   public static void put(Sql sql, Head head) {
     if (sql.update(
-            "UPDATE @holdfast_head SET " + Column.join(ALL, "%s = ?") + " WHERE persistence_id = ?",
-            Column.values(ALL, head, head.streamId()))
+            "UPDATE @holdfast_head SET " + Column.join(ALL, "%s = ?") + " WHERE " + Sql.OF_STREAM,
+            Column.values(ALL, head, head.streamId(), head.streamId()))
         == 0) {
       insert(sql, head);
     }
   }
 
   public static void delete(Sql sql, String streamId) {
-    sql.update("DELETE FROM @holdfast_head WHERE persistence_id = ?", streamId);
+    sql.update("DELETE FROM @holdfast_head WHERE " + Sql.OF_STREAM, streamId, streamId);
   }
 
   private static boolean insert(Sql sql, Head head) {

@@ -45,6 +45,14 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
     return open(settings, at, access, identity.id(), false);
   }
 
+  /**
+   * Creates the store of which this is a copy. It opens for nobody else until its identity says
+   * that it is finished.
+   */
+  public Ledger openToRebuild(StoreSettings settings) {
+    return open(settings, settings.location(), Access.CREATE, identity.id(), true);
+  }
+
   private static Ledger open(
       StoreSettings settings,
       StoreLocation location,
@@ -55,9 +63,10 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
     try {
       boolean keyed = !settings.signingKey().isEmpty();
       Sealer sealer = keyed ? Sealer.keyed(settings.signingKey().getBytes(UTF_8)) : Sealer.plain();
+      database.checkSuitable();
       int version = Migrations.version(database);
       Optional<Sealed> stored =
-          version == 0 ? Optional.empty() : database.read(StoreTable::identity);
+          version == 0 ? Optional.empty() : database.read(sql -> StoreTable.identity(sql, sealer));
       if (stored.isEmpty()) {
         checkCanCreate(database, location, access, adopt, version);
       }
@@ -72,7 +81,9 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
               stored.orElseGet(() -> create(database, fresh, sealer)), sealer, keyed, location);
       if (identity.adopting() && !adopt) {
         throw new StoreSetupException(
-            "The adoption of " + location + " is not finished. Run holdfast adopt again.");
+            "The adoption or rebuild of "
+                + location
+                + " is not finished. Run holdfast adopt, or holdfast rebuild, again.");
       }
       if (copyOf != null && !identity.id().equals(copyOf)) {
         throw new StoreSetupException(
@@ -80,6 +91,9 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
       }
       if (copyOf == null && access != Access.READ) {
         skipCopiedOrderings(database);
+      }
+      if (access != Access.READ) {
+        StoreTable.noteIdentity(database, identity, sealer);
       }
       return new Ledger(database, sealer, identity, location);
     } catch (RuntimeException e) {
@@ -94,7 +108,7 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
       throw new StoreUnavailableException(
           "The store at "
               + location
-              + " has lost its identity. Copy the row of holdfast_store from a mirror or backup.");
+              + " has lost its identity. Run holdfast rebuild, or copy the row of holdfast_store from a mirror or backup.");
     }
     if (!adopt && Migrations.holdsRecords(database)) {
       throw new StoreSetupException(
@@ -141,7 +155,7 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
         throw e;
       }
     }
-    return database.read(StoreTable::identity).orElseThrow();
+    return database.read(sql -> StoreTable.identity(sql, sealer)).orElseThrow();
   }
 
   private static Identity verified(
@@ -157,7 +171,7 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
                   new StoreUnavailableException(
                       "The identity of the store at "
                           + location
-                          + " is damaged. Copy the row of holdfast_store from a mirror or backup."));
+                          + " is damaged. Run holdfast rebuild, or copy the row of holdfast_store from a mirror or backup."));
     }
     String problem =
         !keyed
@@ -188,6 +202,7 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
   /** Replaces a stream, and all evidence of its content, with {@code tombstone}. */
   public void erase(Sql sql, Head tombstone) {
     String id = tombstone.streamId();
+    sql.dialect().erasing(sql);
     QuarantineTable.delete(sql, id);
     HeadTable.put(sql, tombstone);
     EventTable.delete(sql, EventTable.all(id));

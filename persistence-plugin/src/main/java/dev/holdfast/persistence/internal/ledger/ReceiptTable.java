@@ -19,17 +19,22 @@ import dev.holdfast.persistence.StoredReceipt;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The SQL of {@code holdfast_receipt}. A receipt is sealed, and changes only to lose its evidence.
  */
 public final class ReceiptTable {
-  private static final Logger LOG = LoggerFactory.getLogger(ReceiptTable.class);
+  /**
+   * How the receipt of a repair that waits for a source begins. It does not stand for the final
+   * one.
+   */
+  public static final String WAITING = "waiting for the ";
+
   private static final String SELECT = "SELECT id, content FROM @holdfast_receipt ";
 
   private ReceiptTable() {}
@@ -75,6 +80,53 @@ public final class ReceiptTable {
     return rows.stream().flatMap(Optional::stream).toList();
   }
 
+  /**
+   * A receipt's row that departs from its seal. {@code original} is null if the search cannot
+   * restore it.
+   */
+  public record Damaged(long id, Sealed found, @Nullable Sealed original) {}
+
+  public static List<Damaged> damaged(Sql sql, Sealer sealer) {
+    List<Damaged> damaged = new ArrayList<>();
+    for (long after = Long.MIN_VALUE; ; ) {
+      List<Long> page =
+          sql.list(
+              "SELECT id, content, persistence_id FROM @holdfast_receipt WHERE id > ? ORDER BY id LIMIT 100",
+              row -> {
+                Sealed found = Sealed.of(Objects.requireNonNullElse(row.getBytes(2), new byte[0]));
+                if (!sealer.verifies(found)) {
+                  damaged.add(
+                      new Damaged(
+                          row.getLong(1),
+                          found,
+                          Attribution.restore(found, sealer, SearchBudget.DEFAULT).orElse(null)));
+                } else if (!read(found.fields()).owner().equals(row.getString(3))) {
+                  damaged.add(new Damaged(row.getLong(1), found, found));
+                }
+                return row.getLong(1);
+              },
+              after);
+      if (page.isEmpty() || Collections.max(page) <= after) {
+        return damaged;
+      }
+      after = Collections.max(page);
+    }
+  }
+
+  /** Puts the original back or, with none, removes the row. */
+  public static void mend(Sql sql, Damaged row) {
+    if (row.original == null) {
+      sql.update("DELETE FROM @holdfast_receipt WHERE id = ?", row.id);
+    } else {
+      sql.update(
+          "UPDATE @holdfast_receipt SET content = ?, persistence_id = ? WHERE id = ? AND content = ?",
+          row.original.bytes(),
+          read(row.original.fields()).owner(),
+          row.id,
+          row.found.bytes());
+    }
+  }
+
   /** Removes the damaged bytes from a stream's receipts, and any receipt too damaged to edit. */
   public static void eraseEvidence(Sql sql, String streamId, Sealer sealer) {
     for (long id :
@@ -102,7 +154,9 @@ public final class ReceiptTable {
                 .number(receipt.region().first())
                 .number(receipt.region().last())
                 .text(receipt.kind().name())
-                .text(receipt.outcome().name())
+                .text(
+                    receipt.outcome().name()
+                        + (receipt.source().startsWith(WAITING) ? WAITING : ""))
                 .optionalNumber(receipt.computedCrc())
                 .toBytes())
         .bytes();
@@ -149,9 +203,7 @@ public final class ReceiptTable {
         sealer.verifies(stored)
             ? Optional.of(stored)
             : Attribution.restore(stored, sealer, SearchBudget.DEFAULT);
-    if (intact.isEmpty()) {
-      LOG.warn("Receipt {} is itself damaged beyond repair, and is left out", id);
-    }
+
     return intact.map(record -> new StoredReceipt(id, read(record.fields())));
   }
 

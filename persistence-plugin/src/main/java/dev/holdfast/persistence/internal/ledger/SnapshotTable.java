@@ -126,13 +126,17 @@ public final class SnapshotTable {
 
   public static void delete(Sql sql, String streamId, long sequence) {
     sql.update(
-        "DELETE FROM @snapshot WHERE persistence_id = ? AND sequence_number = ?",
+        "DELETE FROM @snapshot WHERE "
+            + Sql.OF_STREAM
+            + " AND sequence_number = ? AND sequence_number + 0 = ?",
         streamId,
+        streamId,
+        sequence,
         sequence);
   }
 
   public static void deleteAll(Sql sql, String streamId) {
-    sql.update("DELETE FROM @snapshot WHERE persistence_id = ?", streamId);
+    sql.update("DELETE FROM @snapshot WHERE " + Sql.OF_STREAM, streamId, streamId);
   }
 
   private static Entry readEntry(ResultSet row) throws SQLException {

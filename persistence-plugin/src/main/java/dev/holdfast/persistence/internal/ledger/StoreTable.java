@@ -5,7 +5,12 @@ import dev.holdfast.guard.seal.FieldWriter;
 import dev.holdfast.guard.seal.Link;
 import dev.holdfast.guard.seal.Sealed;
 import dev.holdfast.guard.seal.Sealer;
+import dev.holdfast.persistence.internal.sql.Database;
 import dev.holdfast.persistence.internal.sql.Sql;
+import dev.holdfast.persistence.internal.sql.Table;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -13,13 +18,16 @@ import java.util.Optional;
  * scrubbed.
  */
 public final class StoreTable {
+  private static final String NEXT_EPOCH = "next";
+
   private StoreTable() {}
 
   /**
    * A store's identity. Its seal proves the id, on which idempotency keys depend, and the signing
    * key.
    *
-   * @param adopting it still holds rows of the stock plugin that are not sealed
+   * @param adopting it still holds rows of the stock plugin that are not sealed, or is being
+   *     rebuilt
    */
   public record Identity(String id, boolean keyed, boolean adopting) {}
 
@@ -32,9 +40,83 @@ public final class StoreTable {
   public record Scrub(
       String phase, String streamId, long sequence, long passStarted, long verifiedAt) {}
 
-  static Optional<Sealed> identity(Sql sql) {
+  /** Where the row is lost or damaged, its copy stands in, unless the store was emptied. */
+  static Optional<Sealed> identity(Sql sql, Sealer sealer) {
+    Optional<Sealed> row =
+        sql.first(
+            "SELECT identity_record FROM @holdfast_store WHERE identity_record IS NOT NULL",
+            found -> Sealed.of(found.getBytes(1)));
+    return row.filter(sealer::verifies)
+        .or(
+            () ->
+                sql.dialect()
+                    .note(sql, Table.HOLDFAST_STORE)
+                    .filter(note -> note.matches("([0-9a-f]{2})+") && HeadTable.count(sql) > 0)
+                    .map(note -> Sealed.of(HexFormat.of().parseHex(note)))
+                    .filter(sealer::verifies))
+        .or(() -> row);
+  }
+
+  /** Keeps a copy outside the row's page, so that one bad page cannot close the store. */
+  static void noteIdentity(Database database, Identity identity, Sealer sealer) {
+    String note = HexFormat.of().formatHex(encode(identity, sealer));
+    if (database.dialect().isServer()
+        && !database
+            .read(sql -> sql.dialect().note(sql, Table.HOLDFAST_STORE))
+            .equals(Optional.of(note))) {
+      database.change(
+          sql -> {
+            sql.dialect().lockForMigration(sql);
+            sql.dialect().setNote(sql, Table.HOLDFAST_STORE, note);
+          });
+    }
+  }
+
+  public static boolean holds(Sql sql, Identity identity, Sealer sealer) {
+    return sql.list(
+            "SELECT only_row, identity_record FROM @holdfast_store",
+            row -> row.getInt(1) == 1 && Arrays.equals(row.getBytes(2), encode(identity, sealer)))
+        .equals(List.of(true));
+  }
+
+  public static void restore(Sql sql, Identity identity, Sealer sealer) {
+    sql.update("DELETE FROM @holdfast_store");
+    sql.update(
+        "INSERT INTO @holdfast_store (only_row, identity_record) VALUES (1, ?)",
+        (Object) encode(identity, sealer));
+  }
+
+  /** Whether the store has been held against its mirror since its database was last away. */
+  public static boolean isCompared(Sql sql) {
     return sql.first(
-        "SELECT identity_record FROM @holdfast_store", row -> Sealed.of(row.getBytes(1)));
+            "SELECT 1 FROM @holdfast_store WHERE compared_in IN (?, ?)",
+            row -> true,
+            sql.dialect().epoch(sql),
+            NEXT_EPOCH)
+        .isPresent();
+  }
+
+  public static void setCompared(Sql sql, String epoch) {
+    sql.update("UPDATE @holdfast_store SET compared_in = ?", epoch);
+  }
+
+  /**
+   * An embedded database begins an epoch each time it is opened, so its waiver lasts into the next.
+   */
+  public static void waiveComparison(Sql sql) {
+    setCompared(sql, sql.dialect().isServer() ? sql.dialect().epoch(sql) : NEXT_EPOCH);
+  }
+
+  /** Ties a waiver to the epoch that uses it. */
+  public static void useWaiver(Database database) {
+    if (database
+        .read(
+            sql ->
+                sql.first(
+                    "SELECT 1 FROM @holdfast_store WHERE compared_in = ?", row -> true, NEXT_EPOCH))
+        .isPresent()) {
+      database.change(sql -> setCompared(sql, sql.dialect().epoch(sql)));
+    }
   }
 
   static Identity decode(Sealed record) {
@@ -46,8 +128,9 @@ public final class StoreTable {
   /** Fails with a duplicate key if another process was first. */
   static void create(Sql sql, Identity identity, Sealer sealer) {
     sql.update(
-        "INSERT INTO @holdfast_store (only_row, identity_record) VALUES (1, ?)",
-        (Object) encode(identity, sealer));
+        "INSERT INTO @holdfast_store (only_row, identity_record, compared_in) VALUES (1, ?, ?)",
+        encode(identity, sealer),
+        sql.dialect().epoch(sql));
   }
 
   public static void update(Sql sql, Identity identity, Sealer sealer) {
@@ -64,7 +147,7 @@ public final class StoreTable {
                     row.getLong(3),
                     row.getLong(4),
                     row.getLong(5)))
-        .orElseThrow();
+        .orElse(new Scrub("", "", 0, 0, 0));
   }
 
   public static void update(Sql sql, Scrub scrub) {

@@ -35,6 +35,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -49,6 +50,7 @@ public final class Mirror implements AutoCloseable {
   private static final int STREAMS_PER_COMMIT = 64;
   private static final long COPY_INTERVAL_MILLIS = 100;
   private static final long CONFIRM_TIMEOUT_MILLIS = 1_000;
+  private static final long PROBE_TIMEOUT_MILLIS = 3_000;
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
 
   private record Confirmation(String streamId, CompletableFuture<Boolean> done) {}
@@ -63,11 +65,14 @@ public final class Mirror implements AutoCloseable {
   private final Map<String, Long> copying = new ConcurrentHashMap<>();
   private final ScheduledExecutorService copier =
       Executors.newSingleThreadScheduledExecutor(Threads.named("holdfast-mirror"));
+  private final ScheduledExecutorService prober =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("holdfast-mirror-probe"));
   private final ExecutorService readers =
       Executors.newCachedThreadPool(Threads.named("holdfast-mirror-read"));
   private volatile @Nullable Inspector copy;
   private volatile @Nullable Batcher<Confirmation> confirmations;
   private volatile boolean reachable = true;
+  private final AtomicBoolean comparing = new AtomicBoolean();
 
   public Mirror(StoreSettings settings, Inspector primary) {
     this.settings = settings;
@@ -100,7 +105,9 @@ public final class Mirror implements AutoCloseable {
               10_000,
               256,
               this::confirmTogether,
-              (confirmation, e) -> confirmation.done.complete(false));
+              (confirmation, e) -> confirmation.done.completeExceptionally(e));
+      StoreTable.useWaiver(store.database());
+      var unusedProbing = prober.scheduleWithFixedDelay(this::probe, 0, 1, TimeUnit.SECONDS);
       var unused =
           copier.scheduleWithFixedDelay(
               this::copyChanged, 0, COPY_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
@@ -163,8 +170,9 @@ public final class Mirror implements AutoCloseable {
   }
 
   /**
-   * Completes once a stream that is behind its mirror is quarantined, or the mirror has failed to
-   * say.
+   * Completes once a stream that is behind its mirror is quarantined. If the mirror cannot say, it
+   * fails unless the two were compared since the store's database was last away: that may have come
+   * back from an older backup.
    */
   public CompletableFuture<Boolean> confirm(String streamId) {
     Batcher<Confirmation> batcher = confirmations;
@@ -172,43 +180,67 @@ public final class Mirror implements AutoCloseable {
       return completedFuture(true);
     }
     Confirmation confirmation = new Confirmation(streamId, new CompletableFuture<>());
-    if (reachable) {
-      batcher.submit(confirmation);
-    } else {
-      confirmation.done.complete(false);
-    }
-    return confirmation.done.thenApply(
-        confirmed -> {
-          if (!confirmed) {
-            // Copying it makes the same comparison, as soon as the mirror answers.
-            changed(streamId);
-          }
-          return confirmed;
-        });
+    batcher.submit(confirmation);
+    return confirmation.done;
   }
 
   private void confirmTogether(List<Confirmation> batch) {
     List<String> ids = batch.stream().map(Confirmation::streamId).toList();
-    Map<String, HeadTable.Entry> theirs = headsWithinTimeout(ids);
-    Map<String, HeadTable.Entry> ours = store.database().read(sql -> HeadTable.find(sql, ids));
+    Map<String, HeadTable.Entry> theirs = headsWithinTimeout(ids, CONFIRM_TIMEOUT_MILLIS);
+    if (theirs == null && !store.database().read(StoreTable::isCompared)) {
+      throw new StoreUnavailableException(
+          "The store's database was away, and its mirror cannot be reached to show that it forgot nothing. Bring the mirror back, or run holdfast repair --waive-mirror.");
+    }
+    Map<String, HeadTable.Entry> ours =
+        theirs == null ? Map.of() : store.database().read(sql -> HeadTable.find(sql, ids));
     for (Confirmation confirmation : batch) {
       Optional<Head> own =
           Optional.ofNullable(ours.get(confirmation.streamId)).map(HeadTable.Entry::head);
       Optional<Head> copied =
-          Optional.ofNullable(theirs.get(confirmation.streamId))
+          Optional.ofNullable(theirs == null ? null : theirs.get(confirmation.streamId))
               .map(HeadTable.Entry::head)
               .filter(store::verifies);
-      if (!Arrays.equals(own.map(Head::seal).orElse(null), copied.map(Head::seal).orElse(null))) {
-        copied.filter(head -> Witnesses.contradicts(head, own, store)).ifPresent(primary::confront);
+      // Copying it makes the same comparison, as soon as the mirror answers.
+      if (theirs == null
+          || !Arrays.equals(
+              own.map(Head::seal).orElse(null), copied.map(Head::seal).orElse(null))) {
+        copied.ifPresent(head -> confrontIfAhead(head, own));
         changed(confirmation.streamId);
       }
       confirmation.done.complete(true);
     }
   }
 
-  private Map<String, HeadTable.Entry> headsWithinTimeout(List<String> ids) {
+  private void confrontIfAhead(Head theirs, Optional<Head> ours) {
+    if (Witnesses.contradicts(theirs, ours, store)) {
+      primary.confront(theirs);
+    }
+  }
+
+  /** Notices a mirror that has gone while nothing is copied, and a database that has been away. */
+  private void probe() {
+    if (headsWithinTimeout(List.of(), PROBE_TIMEOUT_MILLIS) != null
+        && comparing.compareAndSet(false, true)) {
+      readers.execute(
+          () -> {
+            try {
+              tracking(
+                  () -> {
+                    if (!store.database().read(StoreTable::isCompared)) {
+                      reconcile();
+                    }
+                  });
+            } finally {
+              comparing.set(false);
+            }
+          });
+    }
+  }
+
+  /** Null if the mirror does not answer. */
+  private @Nullable Map<String, HeadTable.Entry> headsWithinTimeout(List<String> ids, long millis) {
     // The first use may have to create the mirror's tables.
-    long timeout = copy == null ? 10 * CONFIRM_TIMEOUT_MILLIS : CONFIRM_TIMEOUT_MILLIS;
+    long timeout = copy == null ? 10 * CONFIRM_TIMEOUT_MILLIS : millis;
     try {
       if (reachable) {
         return CompletableFuture.supplyAsync(
@@ -223,13 +255,21 @@ public final class Mirror implements AutoCloseable {
               ? String.valueOf(cause.getMessage())
               : "it does not answer");
     }
-    throw new StoreUnavailableException("The mirror is unreachable");
+    return null;
   }
 
   /** Compares all heads both ways, which catches what a node that died had not copied yet. */
   public void reconcile() {
     Ledger mirror = inspector().ledger();
-    Witnesses.differences(mirror, store, (theirs, ours) -> changed(theirs.streamId()));
+    String epoch = store.database().read(sql -> sql.dialect().epoch(sql));
+    Witnesses.differences(
+        mirror,
+        store,
+        (theirs, ours) -> {
+          confrontIfAhead(theirs, ours);
+          changed(theirs.streamId());
+        });
+    store.database().change(sql -> StoreTable.setCompared(sql, epoch));
     Witnesses.differences(store, mirror, (ours, theirs) -> changed(ours.streamId()));
   }
 
@@ -252,6 +292,8 @@ public final class Mirror implements AutoCloseable {
         () -> {
           if (!reachable) {
             inspector().ledger().database().read(StoreTable::scrub);
+            LOG.info("The mirror is back");
+            reachable = true;
           }
           List<String> ids = dirty.keySet().stream().sorted().toList();
           for (int i = 0; i < ids.size(); i += STREAMS_PER_COMMIT) {
@@ -260,15 +302,14 @@ public final class Mirror implements AutoCloseable {
         });
   }
 
+  /** The work uses both databases, so its failure alone does not say which is away. */
   private void tracking(Runnable work) {
     try {
       work.run();
-      if (!reachable) {
-        LOG.info("The mirror is back");
-      }
-      reachable = true;
     } catch (RuntimeException e) {
-      unreachable(String.valueOf(e.getMessage()));
+      if (headsWithinTimeout(List.of(), PROBE_TIMEOUT_MILLIS) != null) {
+        LOG.debug("The mirror waits for the store: {}", e.getMessage());
+      }
     }
   }
 
@@ -344,11 +385,12 @@ public final class Mirror implements AutoCloseable {
     if (batcher != null) {
       batcher.close();
     }
-    readers.shutdown();
+    prober.shutdown();
     if (isConfigured() && store.database().isWritable() && reachable) {
       copier.execute(this::copyChanged);
     }
     Threads.drain(copier, CLOSE_TIMEOUT);
+    readers.shutdown();
     Inspector open = copy;
     if (open != null) {
       open.ledger().close();

@@ -1,28 +1,18 @@
 package dev.holdfast.persistence.internal.query;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
-import dev.holdfast.persistence.internal.Engine;
 import dev.holdfast.persistence.internal.Engines;
 import dev.holdfast.persistence.internal.journal.ScalaFutures;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
+import dev.holdfast.persistence.internal.query.Pages.Page;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BiFunction;
-import java.util.function.Function;
 import org.apache.pekko.NotUsed;
 import org.apache.pekko.actor.Scheduler;
-import org.apache.pekko.japi.Pair;
 import org.apache.pekko.persistence.PersistentRepr;
 import org.apache.pekko.persistence.jdbc.config.ReadJournalConfig;
 import org.apache.pekko.persistence.jdbc.query.dao.ReadJournalDao;
@@ -52,7 +42,7 @@ import slick.jdbc.JdbcProfile;
 public final class VerifyingReadJournalDao implements ReadJournalDao {
   private static final int PAGE = 500;
 
-  private final Engines engines;
+  private final Pages pages;
 
   /** The read journal calls this by reflection. Its Slick database is never connected. */
   @SuppressWarnings("UnusedVariable")
@@ -63,22 +53,13 @@ public final class VerifyingReadJournalDao implements ReadJournalDao {
       Serialization serialization,
       ExecutionContext context,
       Materializer materializer) {
-    engines = Engines.of(serialization.system());
-  }
-
-  /**
-   * Elements, where the next page starts (null if there is none), and how long to wait before
-   * reading it.
-   */
-  private record Page<C, T>(List<T> elements, @Nullable C next, Duration pause) {
-    Page(List<T> elements, @Nullable C next) {
-      this(elements, next, Duration.ZERO);
-    }
+    pages = new Pages(Engines.of(serialization.system()));
   }
 
   @Override
   public Source<String, NotUsed> allPersistenceIdsSource(long max) {
-    return this.<String, String>paged(
+    return pages
+        .<String, String>from(
             "",
             (engine, after) -> {
               List<HeadTable.Entry> page =
@@ -101,8 +82,8 @@ public final class VerifyingReadJournalDao implements ReadJournalDao {
   public Source<
           Try<Tuple3<PersistentRepr, scala.collection.immutable.Set<String>, Object>>, NotUsed>
       eventsByTag(String tag, long offset, long maxOffset, long max) {
-    return this
-        .<Long, Try<Tuple3<PersistentRepr, scala.collection.immutable.Set<String>, Object>>>paged(
+    return pages
+        .<Long, Try<Tuple3<PersistentRepr, scala.collection.immutable.Set<String>, Object>>>from(
             offset,
             (engine, after) -> {
               List<EventRow> rows =
@@ -151,7 +132,7 @@ public final class VerifyingReadJournalDao implements ReadJournalDao {
 
   private org.apache.pekko.stream.javadsl.Source<Try<Tuple2<PersistentRepr, Object>>, NotUsed> byId(
       String streamId, long from, long to, int batchSize, @Nullable Duration refresh) {
-    return paged(
+    return pages.from(
         from,
         (engine, next) -> {
           Head head = engine.store().inspector().usableHead(streamId);
@@ -182,7 +163,8 @@ public final class VerifyingReadJournalDao implements ReadJournalDao {
 
   @Override
   public Source<Object, NotUsed> journalSequence(long offset, long limit) {
-    return this.<Long, Object>paged(
+    return pages
+        .<Long, Object>from(
             offset,
             (engine, after) ->
                 new Page<>(
@@ -199,7 +181,7 @@ public final class VerifyingReadJournalDao implements ReadJournalDao {
   @Override
   public Future<Option<Object>> lastPersistenceIdSequenceNumber(String streamId) {
     return ScalaFutures.of(
-        query(
+        pages.query(
             engine -> {
               long last = engine.store().inspector().usableHead(streamId).sequence();
               return last == 0 ? Option.empty() : Option.<Object>apply(last);
@@ -209,39 +191,7 @@ public final class VerifyingReadJournalDao implements ReadJournalDao {
   @Override
   public Future<Object> maxJournalSequence() {
     return ScalaFutures.of(
-        this.<Object>query(
+        pages.<Object>query(
             engine -> engine.store().ledger().database().read(EventTable::maxOrdering)));
-  }
-
-  private <T> CompletionStage<T> query(Function<Engine, T> work) {
-    return engines.async(engine -> engine.onStoreThread(() -> work.apply(engine)));
-  }
-
-  private <C, T> org.apache.pekko.stream.javadsl.Source<T, NotUsed> paged(
-      C start, BiFunction<Engine, C, Page<C, T>> read) {
-    return org.apache.pekko.stream.javadsl.Source.<Page<C, T>, List<T>>unfoldAsync(
-            new Page<>(List.of(), start),
-            previous -> {
-              C cursor = previous.next;
-              if (cursor == null) {
-                return completedFuture(Optional.empty());
-              }
-              Executor afterPause =
-                  previous.pause.isZero()
-                      ? Runnable::run
-                      : CompletableFuture.delayedExecutor(
-                          previous.pause.toMillis(), TimeUnit.MILLISECONDS, Runnable::run);
-              return ScalaFutures.unwrapped(
-                  completedFuture(cursor)
-                      .thenComposeAsync(
-                          from -> query(engine -> read.apply(engine, from)), afterPause)
-                      .thenApply(
-                          page ->
-                              Optional.of(
-                                  Pair.create(
-                                      new Page<C, T>(List.of(), page.next, page.pause),
-                                      page.elements))));
-            })
-        .mapConcat(elements -> elements);
   }
 }

@@ -19,6 +19,7 @@ import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.QuarantineTable;
 import dev.holdfast.persistence.internal.ledger.ReceiptTable;
 import dev.holdfast.persistence.internal.ledger.SnapshotTable;
+import dev.holdfast.persistence.internal.sql.Sql;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -35,31 +36,62 @@ public final class HeadAcceptance {
    * witness.
    */
   public static boolean supersedes(Ledger ledger, Head head) {
-    return ledger
-        .database()
-        .read(
-            sql ->
-                ReceiptTable.page(
-                    sql, head.streamId(), Long.MAX_VALUE, RECEIPTS_SEARCHED, ledger.sealer()))
-        .stream()
-        .map(StoredReceipt::receipt)
-        .anyMatch(
-            receipt ->
-                isAcceptance(receipt) && receipt.issuedAt().toEpochMilli() >= head.timestamp());
+    return !head.erased()
+        && ledger
+            .database()
+            .read(
+                sql ->
+                    ReceiptTable.page(
+                        sql, head.streamId(), Long.MAX_VALUE, RECEIPTS_SEARCHED, ledger.sealer()))
+            .stream()
+            .map(StoredReceipt::receipt)
+            .anyMatch(
+                receipt ->
+                    isAcceptance(receipt) && receipt.issuedAt().toEpochMilli() >= head.timestamp());
   }
 
-  /** Only on an operator's word is a critical stored record derived, rather than restored. */
+  /** Format 1 recorded an acceptance as the derivation of a critical record. */
   private static boolean isAcceptance(Receipt receipt) {
-    return receipt.outcome() == Outcome.REDERIVED
-        && receipt.region().medium() == Region.Medium.STORAGE
-        && receipt.region().regionClass() == RegionClass.CRITICAL;
+    return receipt.outcome() == Outcome.GIVEN_UP
+        || (receipt.outcome() == Outcome.REDERIVED
+            && receipt.region().medium() == Region.Medium.STORAGE
+            && receipt.region().regionClass() == RegionClass.CRITICAL);
+  }
+
+  /**
+   * Stores the events that follow {@code last} in a copy. No head vouches for them, only the
+   * operator.
+   */
+  private static Link takeBack(
+      Sql sql, Ledger ledger, List<Source> sources, String streamId, Link last) {
+    Link reached = last;
+    for (Source source : sources) {
+      for (Optional<EventRow> next = following(source, ledger, streamId, reached);
+          next.isPresent();
+          next = following(source, ledger, streamId, reached)) {
+        EventTable.insertRestored(sql, next.get());
+        reached = next.get().link();
+      }
+    }
+    return reached;
+  }
+
+  private static Optional<EventRow> following(
+      Source source, Ledger ledger, String streamId, Link link) {
+    return source
+        .read((sql, copy) -> EventTable.find(sql, streamId, link.sequence() + 1))
+        .filter(row -> ledger.verifies(row) && row.previous().equals(link));
   }
 
   /**
    * {@code silenceWitness} runs just before the commit, so that no mirror contradicts the new head.
    */
   public static Receipt accept(
-      Inspector inspector, String streamId, String operator, Runnable silenceWitness) {
+      Inspector inspector,
+      List<Source> sources,
+      String streamId,
+      String operator,
+      Runnable silenceWitness) {
     Ledger ledger = inspector.ledger();
     Receipt receipt =
         ledger
@@ -96,9 +128,20 @@ public final class HeadAcceptance {
                             + " also lacks its first events, so a new head would not make it whole");
                   }
                   Link last =
-                      EventTable.floor(sql, streamId, Long.MAX_VALUE)
-                          .map(EventRow::link)
-                          .orElse(start.deleted());
+                      takeBack(
+                          sql,
+                          ledger,
+                          sources,
+                          streamId,
+                          EventTable.floor(sql, streamId, Long.MAX_VALUE)
+                              .map(EventRow::link)
+                              .orElse(start.deleted()));
+                  // With no head to say where it ended, one more record may have followed.
+                  long reached =
+                      findings.stream()
+                          .filter(Finding::halts)
+                          .mapToLong(Finding::last)
+                          .reduce(intact.isEmpty() ? last.sequence() + 1 : 0, Math::max);
                   long now = System.currentTimeMillis();
                   // Due at once, since what the stream was waiting for is not known.
                   HeadTable.put(
@@ -111,7 +154,9 @@ public final class HeadAcceptance {
                           .endingAt(
                               last,
                               now,
-                              new StreamStatus(null, Instant.ofEpochMilli(now)),
+                              StreamStatus.afterLoss(
+                                  Math.max(0, reached - last.sequence()),
+                                  Instant.ofEpochMilli(now)),
                               ledger.sealer()));
                   SnapshotTable.index(sql, streamId).stream()
                       .filter(snapshot -> snapshot.sequence() > last.sequence())
@@ -136,7 +181,7 @@ public final class HeadAcceptance {
                               null,
                               entry.verifiedAt(),
                               inspector.observer().node(),
-                              Outcome.REDERIVED,
+                              Outcome.GIVEN_UP,
                               operator + " accepted that it ends at event " + last.sequence());
                   ReceiptTable.insert(sql, issued, ledger.sealer());
                   QuarantineTable.delete(sql, streamId);

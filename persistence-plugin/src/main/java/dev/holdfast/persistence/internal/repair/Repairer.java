@@ -1,5 +1,6 @@
 package dev.holdfast.persistence.internal.repair;
 
+import dev.holdfast.guard.receipt.DamageKind;
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.IntegrityEvent;
@@ -12,12 +13,15 @@ import dev.holdfast.persistence.internal.ledger.Payload;
 import dev.holdfast.persistence.internal.ledger.QuarantineTable;
 import dev.holdfast.persistence.internal.ledger.ReceiptTable;
 import dev.holdfast.persistence.internal.sql.Sql;
+import dev.holdfast.persistence.internal.sql.Table;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Works on one listed stream at a time. Any number may run at once: each swap is a compare-and-set.
@@ -41,12 +45,17 @@ public final class Repairer {
   private final Ledger ledger;
   private final List<Source> sources;
   private final Rebuilding rebuilding;
+  private final Map<Table, Long> lookedAt = new ConcurrentHashMap<>();
 
   public Repairer(Inspector inspector, List<Source> sources, Rebuilding rebuilding) {
     this.inspector = inspector;
     this.ledger = inspector.ledger();
     this.sources = List.copyOf(sources);
     this.rebuilding = rebuilding;
+  }
+
+  public Inspector inspector() {
+    return inspector;
   }
 
   public List<Source> sources() {
@@ -65,11 +74,27 @@ public final class Repairer {
    */
   public List<Receipt> repair(String streamId) {
     List<Receipt> receipts = new ArrayList<>();
-    for (int round = 0; round < MAX_ROUNDS && isListed(streamId); round++) {
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+      Optional<QuarantineTable.Entry> listed =
+          ledger.database().read(sql -> QuarantineTable.find(sql, streamId));
+      if (listed.isEmpty()) {
+        break;
+      }
       List<Finding> findings = inspector.audit(streamId, null, inspector.budget());
+      Optional<Table> lacking =
+          findings.stream()
+              .filter(finding -> finding.found() == null || finding.kind() == DamageKind.ROLLBACK)
+              .map(finding -> finding.part().table())
+              .findFirst();
+      if (lacking.isPresent() && isFirstLossSince(lacking.get(), listed.get().since())) {
+        receipts.addAll(new TableRepair(inspector).beforeRestoringTo(lacking.get(), sources));
+        continue;
+      }
+
       // Sources are read before the transaction, so that a frozen one holds no lock here.
       List<Fix> fixes = new Planner(ledger, sources, rebuilding).plan(findings);
-      Round done = ledger.database().write(sql -> apply(sql, streamId, findings, fixes));
+      String whyNot = fixes.isEmpty() && !findings.isEmpty() ? whyUnrepaired() : "";
+      Round done = ledger.database().write(sql -> apply(sql, streamId, findings, fixes, whyNot));
       receipts.addAll(done.receipts);
       done.events.forEach(inspector.observer()::publish);
       if (!done.again) {
@@ -97,12 +122,27 @@ public final class Repairer {
                     .ifPresent(entry -> QuarantineTable.put(sql, entry, nextAttempt(entry))));
   }
 
-  private boolean isListed(String streamId) {
-    return ledger.database().read(sql -> QuarantineTable.find(sql, streamId)).isPresent();
+  /** One look at a table serves all damage that was known by then. */
+  private boolean isFirstLossSince(Table table, long found) {
+    long now = System.currentTimeMillis();
+    if (lookedAt.getOrDefault(table, Long.MIN_VALUE) >= found) {
+      return false;
+    }
+    lookedAt.put(table, Math.max(now, found));
+    return true;
+  }
+
+  private String whyUnrepaired() {
+    return sources.stream()
+        .filter(source -> !source.isReachable())
+        .findFirst()
+        .map(source -> ReceiptTable.WAITING + source.name() + ", which is unreachable")
+        .orElse("no source has the original");
   }
 
   /** Swaps the records, stores the receipts and updates the quarantine, all or nothing. */
-  private Round apply(Sql sql, String streamId, List<Finding> findings, List<Fix> fixes) {
+  private Round apply(
+      Sql sql, String streamId, List<Finding> findings, List<Fix> fixes, String whyNot) {
     QuarantineTable.Entry entry = QuarantineTable.lock(sql, streamId).orElse(null);
     Set<String> touched = new TreeSet<>(Set.of(streamId));
     for (Fix fix : fixes) {
@@ -141,9 +181,7 @@ public final class Repairer {
       return new Round(receipts, events, false);
     }
     for (Finding finding : stuck ? findings : List.<Finding>of()) {
-      Receipt receipt =
-          finding.receipt(
-              null, entry.verifiedAt(), node, Outcome.UNREPAIRED, "no source has the original");
+      Receipt receipt = finding.receipt(null, entry.verifiedAt(), node, Outcome.UNREPAIRED, whyNot);
       receipts.add(receipt);
       if (ReceiptTable.insertOnce(sql, receipt, ledger.sealer())) {
         events.add(new IntegrityEvent.ReceiptIssued(receipt));

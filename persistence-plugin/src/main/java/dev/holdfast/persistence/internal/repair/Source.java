@@ -4,6 +4,7 @@ import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
+import dev.holdfast.persistence.internal.ledger.StoreTable;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -28,6 +29,10 @@ public record Source(String name, Supplier<Ledger> ledger) {
       LOG.debug("Cannot read the {}: {}", name, e.getMessage());
       return Optional.empty();
     }
+  }
+
+  boolean isReachable() {
+    return read((sql, copy) -> Optional.of(StoreTable.scrub(sql))).isPresent();
   }
 
   /** The source's head of a stream, if it verifies. */

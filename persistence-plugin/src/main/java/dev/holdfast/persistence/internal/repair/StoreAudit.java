@@ -63,6 +63,9 @@ public final class StoreAudit {
     }
     // A stray row is found from both its ends, and is reported once.
     Map<List<Object>, Receipt> damage = new LinkedHashMap<>();
+    new TableRepair(inspector)
+        .audit()
+        .forEach(receipt -> damage.put(List.of(receipt.region()), receipt));
     suspects.forEach(
         (id, witness) ->
             explain(id, witness)
@@ -98,7 +101,9 @@ public final class StoreAudit {
     return inspector.explain(streamId, theirs.map(Head::last).orElse(null));
   }
 
-  public List<Receipt> repair(Repairer repairer, LongConsumer progress) {
+  /** With {@code rewrite}, a faulty table is rewritten however long that blocks it. */
+  public List<Receipt> repair(Repairer repairer, boolean rewrite, LongConsumer progress) {
+    List<Receipt> ofTables = new TableRepair(inspector).mend(repairer.sources(), rewrite);
     // Streams that hold another's rows go first, or the owners would give those rows up as lost.
     Set<String> work = new LinkedHashSet<>();
     for (String id : scan(progress)) {
@@ -115,7 +120,9 @@ public final class StoreAudit {
       }
     }
     work.addAll(listed());
-    return work.stream().flatMap(id -> repairer.repair(id).stream()).toList();
+    return Stream.concat(
+            ofTables.stream(), work.stream().flatMap(id -> repairer.repair(id).stream()))
+        .toList();
   }
 
   private List<Head> contradictions(Source source) {
@@ -124,7 +131,8 @@ public final class StoreAudit {
         source.ledger().get(),
         ledger,
         (theirs, ours) -> {
-          if (Witnesses.contradicts(theirs, ours, ledger)) {
+          if (Witnesses.contradicts(theirs, ours, ledger)
+              && !HeadAcceptance.supersedes(ledger, theirs)) {
             heads.add(theirs);
           }
         });

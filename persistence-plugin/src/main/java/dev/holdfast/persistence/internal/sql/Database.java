@@ -10,6 +10,7 @@ import dev.holdfast.persistence.StoreSetupException;
 import dev.holdfast.persistence.StoreUnavailableException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import javax.sql.DataSource;
@@ -27,8 +28,16 @@ public final class Database implements AutoCloseable {
   private final Dialect dialect;
   private final Access access;
 
+  /** Whether a connection keeps the settings that our pool gave it. */
+  private final boolean ownSessions;
+
   private Database(
-      DataSource source, @Nullable HikariDataSource ownPool, Dialect dialect, Access access) {
+      DataSource source,
+      @Nullable HikariDataSource ownPool,
+      boolean ownSessions,
+      Dialect dialect,
+      Access access) {
+    this.ownSessions = ownSessions;
     this.source = source;
     this.ownPool = ownPool;
     this.dialect = dialect;
@@ -38,17 +47,18 @@ public final class Database implements AutoCloseable {
   public static Database open(StoreLocation location, int poolSize, Access access) {
     DataSource borrowed = location.dataSource();
     if (borrowed != null) {
-      return new Database(borrowed, null, dialectOf(urlOf(borrowed), location), access);
+      return new Database(borrowed, null, false, dialectOf(urlOf(borrowed), location), access);
     }
     Dialect dialect = dialectOf(location.url(), location);
     HikariConfig config = new HikariConfig();
-    dialect.configure(config, access);
+
     if (!location.user().isEmpty()) {
       config.setUsername(location.user());
     }
     if (!location.password().isEmpty()) {
       config.setPassword(location.password());
     }
+    boolean ownSessions = dialect.configure(config, access);
     config.setMaximumPoolSize(poolSize);
     config.setMinimumIdle(1);
     config.setConnectionTimeout(CONNECTION_TIMEOUT_MILLIS);
@@ -56,13 +66,17 @@ public final class Database implements AutoCloseable {
     config.setThreadFactory(Threads.named("holdfast-pool"));
     try {
       HikariDataSource pool = new HikariDataSource(config);
-      return new Database(pool, pool, dialect, access);
+      return new Database(pool, pool, ownSessions, dialect, access);
     } catch (HikariPool.PoolInitializationException e) {
       throw e.getCause() instanceof SQLException cause ? dialect.failure(cause) : e;
     } catch (RuntimeException e) {
-      // The pool's own message would quote the URL, password and all.
-      throw new StoreSetupException("The driver does not accept the URL of " + location);
+      throw badUrl(location);
     }
+  }
+
+  /** The driver's own message would quote the URL, password and all. */
+  static StoreSetupException badUrl(StoreLocation location) {
+    return new StoreSetupException("The driver does not accept the URL of " + location);
   }
 
   static Dialect dialectOf(String url, StoreLocation location) {
@@ -89,6 +103,23 @@ public final class Database implements AutoCloseable {
     return dialect;
   }
 
+  public Structure structure() {
+    return dialect.structure(this);
+  }
+
+  /** Set by whatever meets a page, a row or an index that cannot be trusted. */
+  public AtomicBoolean suspect() {
+    return dialect.suspect;
+  }
+
+  public void checkSuitable() {
+    read(
+        sql -> {
+          dialect.checkSuitable(sql, access);
+          return true;
+        });
+  }
+
   public boolean isWritable() {
     return access != Access.READ;
   }
@@ -100,12 +131,17 @@ public final class Database implements AutoCloseable {
 
   /** Reads, each statement seeing what is committed when it starts. */
   public <T> T read(Function<Sql, T> work) {
-    return borrow(ownPool == null, (sql, connection) -> work.apply(prepared(sql)));
+    if (dialect.isUnsynced()) {
+      // What is read may be acknowledged next.
+      change(sql -> {});
+    }
+    return borrow(!ownSessions, true, (sql, connection) -> work.apply(prepared(sql)));
   }
 
   /** Reads all tables as of one moment. */
   public <T> T readFrozen(Function<Sql, T> work) {
     return borrow(
+        true,
         true,
         (sql, connection) -> {
           int isolation = dialect.isServer() ? -1 : connection.getTransactionIsolation();
@@ -124,6 +160,7 @@ public final class Database implements AutoCloseable {
   public <T> T write(Function<Sql, T> work) {
     return borrow(
         true,
+        false,
         (sql, connection) ->
             dialect.durably(
                 sql,
@@ -152,7 +189,9 @@ public final class Database implements AutoCloseable {
    * As {@link #write}, for work that is one statement on a server: it needs no second round trip.
    */
   public <T> T writeAtOnce(Function<Sql, T> work) {
-    return hasOwnServerPool() ? read(work) : write(work);
+    return dialect.isServer() && ownSessions
+        ? borrow(false, false, (sql, connection) -> work.apply(sql))
+        : write(work);
   }
 
   /** Checks that no commit was lost while the database was closed. Needs the current schema. */
@@ -165,18 +204,18 @@ public final class Database implements AutoCloseable {
   }
 
   private Sql prepared(Sql sql) {
-    if (ownPool == null) {
-      dialect.prepareBorrowed(sql);
+    if (!ownSessions) {
+      dialect.prepareShared(sql);
     }
     return sql;
   }
 
-  private <T> T borrow(boolean transaction, Work<T> work) {
+  private <T> T borrow(boolean transaction, boolean reading, Work<T> work) {
     try (Connection connection = source.getConnection()) {
       boolean autoCommit = connection.getAutoCommit();
       connection.setAutoCommit(!transaction);
       try {
-        return work.run(new Sql(connection, dialect), connection);
+        return work.run(new Sql(connection, dialect, reading), connection);
       } catch (VirtualMachineError e) {
         // The driver may have stopped in the middle of a message.
         if (hasOwnServerPool()) {
@@ -231,7 +270,7 @@ public final class Database implements AutoCloseable {
     }
     if (!dialect.isServer()) {
       try (Connection connection = source.getConnection()) {
-        dialect.closing(new Sql(connection, dialect), connection, access);
+        dialect.closing(new Sql(connection, dialect, false), connection, access);
         if (ownPool != null) {
           ownPool.evictConnection(connection);
         }

@@ -9,7 +9,11 @@ import dev.holdfast.persistence.StoreUnavailableException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
@@ -19,6 +23,8 @@ public abstract sealed class Dialect permits H2Dialect, PostgresDialect {
 
   private final Map<String, String> translations = new ConcurrentHashMap<>();
   final StoreLocation location;
+  final ReadAround readAround = new ReadAround();
+  final AtomicBoolean suspect = new AtomicBoolean();
 
   Dialect(StoreLocation location) {
     if (!location.schema().matches("([A-Za-z_]\\w*)?")) {
@@ -45,10 +51,46 @@ public abstract sealed class Dialect permits H2Dialect, PostgresDialect {
   /** Keeps other processes from migrating until this transaction ends. */
   public abstract void lockForMigration(Sql sql);
 
-  abstract void configure(HikariConfig pool, Access access);
+  /** Names this run of the database. It changes whenever the data may have gone back in time. */
+  public abstract String epoch(Sql sql);
 
-  /** Starts a transaction on a connection of the application's, which lacks our pool's settings. */
-  abstract void prepareBorrowed(Sql sql);
+  /** Throws if the database would refuse a write, as a standby does. */
+  public void checkWritable(Sql sql) {}
+
+  /** What is noted about a table outside its own pages, where the database has such a place. */
+  public Optional<String> note(Sql sql, Table table) {
+    return Optional.empty();
+  }
+
+  /** {@code text} has only letters and digits. Does nothing unless the user owns the table. */
+  public void setNote(Sql sql, Table table, String text) {}
+
+  /** Hears that this transaction erases a stream. */
+  public void erasing(Sql sql) {}
+
+  /** The transactions that are now writing events, where several can at once. */
+  public Set<String> journalWriters(Sql sql) {
+    return Set.of();
+  }
+
+  abstract Structure structure(Database database);
+
+  /**
+   * False if the pool's connections share their sessions with other clients, and so keep no
+   * settings.
+   */
+  abstract boolean configure(HikariConfig pool, Access access);
+
+  /** Refuses a database in which a store would not be safe. */
+  abstract void checkSuitable(Sql sql, Access access);
+
+  /** Starts a transaction in a session that lacks our settings. */
+  abstract void prepareShared(Sql sql);
+
+  /** Whether a read could see a commit that is not on disk. */
+  boolean isUnsynced() {
+    return false;
+  }
 
   /** Makes the rest of this transaction read from one snapshot of all tables. */
   abstract void freeze(Sql sql, Connection connection) throws SQLException;
@@ -70,15 +112,16 @@ public abstract sealed class Dialect permits H2Dialect, PostgresDialect {
    * is the schema itself.
    */
   final String translate(String text) {
-    return translations.computeIfAbsent(
-        text,
-        raw -> {
-          String schema = schema().isEmpty() ? "" : '"' + schema() + '"';
-          return TABLE
-              .matcher(quoteNames(raw))
-              .replaceAll(schema.isEmpty() ? "" : schema + ".")
-              .replace("@", schema);
-        });
+    return translations.computeIfAbsent(text, this::resolve);
+  }
+
+  /** As {@link #translate}, for a statement that is not worth remembering. */
+  final String resolve(String text) {
+    String schema = schema().isEmpty() ? "" : '"' + schema() + '"';
+    return TABLE
+        .matcher(quoteNames(text))
+        .replaceAll(schema.isEmpty() ? "" : schema + ".")
+        .replace("@", schema);
   }
 
   public final String schema() {
@@ -104,6 +147,6 @@ public abstract sealed class Dialect permits H2Dialect, PostgresDialect {
   }
 
   static String firstLine(Throwable e) {
-    return String.valueOf(e.getMessage()).lines().findFirst().orElse("");
+    return Objects.requireNonNullElse(e.getMessage(), e.toString()).lines().findFirst().orElse("");
   }
 }

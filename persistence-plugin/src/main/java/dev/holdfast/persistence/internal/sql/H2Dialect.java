@@ -10,6 +10,7 @@ import dev.holdfast.persistence.internal.sql.RefusedStatementException.Reason;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Locale;
+import java.util.UUID;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -17,15 +18,29 @@ import org.h2.api.ErrorCode;
 
 /** Embedded H2. */
 final class H2Dialect extends Dialect {
+  /** Durability rests on how this version writes its file. */
+  private static final String VERSION = "2.5.252";
+
   private static final Pattern NAME = Pattern.compile("(@?)\\b([a-z]\\w*)");
   private static final String OPTIONS =
       ";DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0;QUERY_CACHE_SIZE=64;MAX_COMPACT_TIME=0";
 
   private final ReentrantLock writeLock = new ReentrantLock(true);
   private final H2File file;
+  private final String opening = UUID.randomUUID().toString();
 
   H2Dialect(StoreLocation location) {
     super(location);
+    if (!org.h2.engine.Constants.VERSION.equals(VERSION)) {
+      throw new StoreSetupException(
+          "An H2 store needs H2 "
+              + VERSION
+              + ", and the class path has "
+              + org.h2.engine.Constants.VERSION
+              + ". Declare com.h2database:h2:"
+              + VERSION
+              + " in your build; under Spring Boot, set the property h2.version.");
+    }
     String url = location.url().toUpperCase(Locale.ROOT);
     if (location.dataSource() == null
         && (url.contains("AUTO_SERVER") || url.matches("JDBC:H2:(TCP|SSL):.*"))) {
@@ -67,7 +82,7 @@ final class H2Dialect extends Dialect {
   }
 
   @Override
-  void configure(HikariConfig pool, Access access) {
+  boolean configure(HikariConfig pool, Access access) {
     String mode =
         switch (access) {
           case READ -> ";IFEXISTS=TRUE;ACCESS_MODE_DATA=r";
@@ -78,10 +93,34 @@ final class H2Dialect extends Dialect {
     pool.setDriverClassName("org.h2.Driver");
     // The database closes with its last connection, so none is ever retired.
     pool.setMaxLifetime(0);
+    return true;
   }
 
   @Override
-  void prepareBorrowed(Sql sql) {}
+  void prepareShared(Sql sql) {}
+
+  @Override
+  public String epoch(Sql sql) {
+    return opening;
+  }
+
+  @Override
+  public void erasing(Sql sql) {
+    sql.update("UPDATE @holdfast_store SET holds_erased = TRUE");
+  }
+
+  @Override
+  Structure structure(Database database) {
+    return new H2Structure(database);
+  }
+
+  @Override
+  void checkSuitable(Sql sql, Access access) {}
+
+  @Override
+  boolean isUnsynced() {
+    return file.isUnsynced();
+  }
 
   @Override
   void freeze(Sql sql, Connection connection) throws SQLException {
@@ -130,6 +169,10 @@ final class H2Dialect extends Dialect {
           ErrorCode.TABLE_OR_VIEW_NOT_FOUND_DATABASE_EMPTY_1,
           ErrorCode.SCHEMA_NOT_FOUND_1 ->
           refused(Reason.MISSING_TABLE, e);
+      case ErrorCode.FILE_CORRUPTED_1,
+          ErrorCode.FILE_VERSION_ERROR_1,
+          ErrorCode.ROW_NOT_FOUND_IN_PRIMARY_INDEX ->
+          unavailable("its file is damaged, so run holdfast rebuild. H2 says: " + firstLine(e), e);
       case ErrorCode.DATABASE_ALREADY_OPEN_1 -> unavailable("another process has it open", e);
       case ErrorCode.DATABASE_NOT_FOUND_WITH_IF_EXISTS_1 ->
           new StoreUnavailableException("There is no store at " + location);

@@ -4,7 +4,6 @@ import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.persistence.StoreSetupException;
 import dev.holdfast.persistence.StoreUnavailableException;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -26,6 +25,9 @@ final class H2File {
   private final H2Header header = new H2Header();
   private @Nullable H2Witness witness;
   private long commits;
+
+  /** A commit may be visible, although it is not on disk. */
+  private volatile boolean unsynced;
 
   H2File(StoreLocation location) {
     this.location = location;
@@ -56,12 +58,23 @@ final class H2File {
    * Pins the version that is on disk, so that none of its space is reused before the next one is.
    */
   private <T> T synced(Sql sql, MVStore store, Supplier<T> work) {
+    if (store.isClosed()) {
+      // Pinning a store that an I/O error has closed would spin for ever.
+      throw new StoreUnavailableException(
+          "The store at " + location + " is unavailable: H2 has closed its file");
+    }
     MVStore.TxCounter pin = store.registerVersionUsage();
     try {
       T result = work.get();
-      store.commit();
-      header.update(store);
-      sql.update("CHECKPOINT SYNC");
+      boolean synced = false;
+      try {
+        store.commit();
+        header.update(store);
+        sql.update("CHECKPOINT SYNC");
+        synced = true;
+      } finally {
+        unsynced = !synced;
+      }
       return result;
     } catch (org.h2.mvstore.MVStoreException e) {
       throw new StoreUnavailableException(
@@ -75,16 +88,17 @@ final class H2File {
     }
   }
 
+  boolean isUnsynced() {
+    return unsynced;
+  }
+
   void checkWitness(Sql sql, Access access) {
     Optional<String> path =
         sql.list("SELECT COALESCE(DATABASE_PATH(), '')", row -> row.getString(1)).stream()
             .filter(p -> !p.isEmpty())
             .findFirst();
     if (path.isPresent() && witness == null) {
-      // Each schema is a store, with a count of its own.
-      String schema = location.schema().isEmpty() ? "" : "." + location.schema();
-      witness =
-          H2Witness.check(Path.of(path.get() + schema + ".witness"), sql, access).orElse(null);
+      witness = H2Witness.check(H2Witness.beside(path.get(), location), sql, access).orElse(null);
     }
   }
 
@@ -93,7 +107,10 @@ final class H2File {
       witness.close();
     }
     if (location.dataSource() == null && access != Access.READ) {
-      sql.update(isBloated(storeOf(connection)) ? "SHUTDOWN COMPACT" : "SHUTDOWN");
+      // Only a new file is sure to be free of what was erased.
+      boolean erased =
+          sql.update("UPDATE @holdfast_store SET holds_erased = FALSE WHERE holds_erased") > 0;
+      sql.update(erased || isBloated(storeOf(connection)) ? "SHUTDOWN COMPACT" : "SHUTDOWN");
     }
   }
 

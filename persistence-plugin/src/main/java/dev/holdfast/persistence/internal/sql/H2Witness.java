@@ -2,6 +2,7 @@ package dev.holdfast.persistence.internal.sql;
 
 import dev.holdfast.guard.seal.Crc64;
 import dev.holdfast.persistence.Access;
+import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.persistence.StoreUnavailableException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -31,6 +32,12 @@ final class H2Witness {
     this.file = new java.io.RandomAccessFile(path.toFile(), "rw");
   }
 
+  /** Each schema is a store, with a count of its own. */
+  static Path beside(String database, StoreLocation location) {
+    return Path.of(
+        database + (location.schema().isEmpty() ? "" : "." + location.schema()) + ".witness");
+  }
+
   /** Refuses a database that is behind its witness. Empty when nothing will be written. */
   static Optional<H2Witness> check(Path path, Sql sql, Access access) {
     try {
@@ -52,7 +59,7 @@ final class H2Witness {
               + stored
               + " of "
               + seen
-              + " commits. Restore a backup, or delete that witness file to accept the loss and then repair from a mirror or backup.");
+              + " commits. Run holdfast rebuild, or delete that witness file to accept the loss and then repair from a mirror or backup.");
     }
   }
 

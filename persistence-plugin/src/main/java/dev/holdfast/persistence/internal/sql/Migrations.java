@@ -30,7 +30,34 @@ public final class Migrations {
 
   /** The schema's version, 0 if it has no Holdfast tables. */
   public static int version(Database database) {
-    return number(database, "SELECT MAX(version) FROM @holdfast_schema").orElse(0);
+    Optional<Integer> noted =
+        database
+            .read(sql -> sql.dialect().note(sql, Table.HOLDFAST_SCHEMA))
+            .filter(note -> note.matches("\\d{1,9}"))
+            .map(Integer::valueOf);
+    // A damaged row breaks the run of numbers, and a lost one shortens it.
+    String listed =
+        noted.isPresent()
+            ? "CASE WHEN MAX(version) = COUNT(*) THEN MAX(version) END"
+            : "MAX(version)";
+    return Math.max(
+        noted.orElse(0), number(database, "SELECT " + listed + " FROM @holdfast_schema").orElse(0));
+  }
+
+  /** Whether the table lists each version up to the store's, and no other. */
+  public static boolean areListed(Database database) {
+    return database
+        .read(
+            sql ->
+                sql.list(
+                    "SELECT version FROM @holdfast_schema ORDER BY version", row -> row.getInt(1)))
+        .equals(IntStream.rangeClosed(1, version(database)).boxed().toList());
+  }
+
+  public static void listAgain(Sql sql) {
+    sql.update("DELETE FROM @holdfast_schema");
+    IntStream.rangeClosed(1, CURRENT)
+        .forEach(version -> sql.update("INSERT INTO @holdfast_schema VALUES (?)", version));
   }
 
   /** Whether the stock plugin's tables hold anything. */

@@ -4,10 +4,17 @@ import com.zaxxer.hikari.HikariConfig;
 import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.StoreLocation;
+import dev.holdfast.persistence.StoreSetupException;
+import dev.holdfast.persistence.StoreUnavailableException;
 import dev.holdfast.persistence.internal.sql.RefusedStatementException.Reason;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.Set;
 import java.util.function.Supplier;
+import org.postgresql.Driver;
+import org.postgresql.PGConnection;
 
 /** PostgreSQL. */
 final class PostgresDialect extends Dialect {
@@ -29,7 +36,7 @@ final class PostgresDialect extends Dialect {
         set_config('synchronous_commit', REPLACE(current_setting('synchronous_commit'), 'off', 'on'), %1$b)
       """;
 
-  private static final String LOCAL_SETTINGS = SETTINGS.formatted(true);
+  private static final String LOCAL_SETTINGS = SETTINGS.formatted(true) + "; " + Sql.SAVEPOINT;
 
   PostgresDialect(StoreLocation location) {
     super(location);
@@ -65,31 +72,121 @@ final class PostgresDialect extends Dialect {
   }
 
   @Override
-  void configure(HikariConfig pool, Access access) {
+  public String epoch(Sql sql) {
+    // A dump that is restored into a running server makes new tables.
+    return sql.first(
+            "SELECT EXTRACT(EPOCH FROM pg_postmaster_start_time()) || ' ' || '@holdfast_head'::regclass::oid",
+            row -> row.getString(1))
+        .orElseThrow();
+  }
+
+  @Override
+  public void checkWritable(Sql sql) {
+    if (sql.first("SHOW transaction_read_only", row -> row.getString(1).equals("on"))
+        .orElseThrow()) {
+      throw new StoreUnavailableException(
+          "The store at " + location + " is unavailable: its server takes no writes");
+    }
+  }
+
+  @Override
+  public Optional<String> note(Sql sql, Table table) {
+    return sql.first(
+        "SELECT description FROM pg_description WHERE objoid = to_regclass('@"
+            + table.sqlName()
+            + "') AND classoid = 'pg_class'::regclass AND objsubid = 0",
+        row -> row.getString(1));
+  }
+
+  @Override
+  public void setNote(Sql sql, Table table, String text) {
+    sql.update(Sql.SAVEPOINT);
+    sql.attempt("COMMENT ON TABLE @" + table.sqlName() + " IS '" + text + "'");
+  }
+
+  @Override
+  public Set<String> journalWriters(Sql sql) {
+    return Set.copyOf(
+        sql.list(
+            "SELECT virtualtransaction FROM pg_locks WHERE relation = '@event_journal'::regclass AND mode = 'RowExclusiveLock' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
+            row -> row.getString(1)));
+  }
+
+  @Override
+  Structure structure(Database database) {
+    return new PostgresStructure(database);
+  }
+
+  @Override
+  boolean configure(HikariConfig pool, Access access) {
     pool.setJdbcUrl(location.url());
     pool.setDriverClassName("org.postgresql.Driver");
+    pool.addDataSourceProperty("ApplicationName", "holdfast");
+    pool.addDataSourceProperty("connectTimeout", "5");
+    pool.addDataSourceProperty("socketTimeout", "60");
+    pool.addDataSourceProperty("logServerErrorDetail", "false");
+    pool.addDataSourceProperty(
+        "targetServerType", access == Access.READ ? "preferPrimary" : "primary");
+    pool.addDataSourceProperty("hostRecheckSeconds", "1");
+    pool.addDataSourceProperty("prepareThreshold", "0");
+    if (isBehindPooler(pool)) {
+      return false;
+    }
+    pool.addDataSourceProperty("prepareThreshold", "1");
     pool.setConnectionInitSql(
         SETTINGS.formatted(false)
             + (access == Access.READ
                 ? ", set_config('default_transaction_read_only', 'on', false)"
                 : ""));
-    pool.addDataSourceProperty("ApplicationName", "holdfast");
-    pool.addDataSourceProperty("prepareThreshold", "1");
-    pool.addDataSourceProperty("connectTimeout", "5");
-    pool.addDataSourceProperty("socketTimeout", "60");
-    pool.addDataSourceProperty("logServerErrorDetail", "false");
+    return true;
+  }
+
+  /** A pooler gives its clients a process id of its own making. */
+  private boolean isBehindPooler(HikariConfig pool) {
+    Properties properties = new Properties();
+    properties.putAll(pool.getDataSourceProperties());
+    Optional.ofNullable(pool.getUsername()).ifPresent(user -> properties.put("user", user));
+    Optional.ofNullable(pool.getPassword())
+        .ifPresent(password -> properties.put("password", password));
+    if (Driver.parseURL(location.url(), properties) == null) {
+      throw Database.badUrl(location);
+    }
+    try (Connection connection = new Driver().connect(location.url(), properties)) {
+      return new Sql(connection, this, false)
+              .first("SELECT pg_backend_pid()", row -> row.getInt(1))
+              .orElseThrow()
+          != connection.unwrap(PGConnection.class).getBackendPID();
+    } catch (SQLException e) {
+      throw failure(e);
+    }
   }
 
   @Override
-  void prepareBorrowed(Sql sql) {
+  void checkSuitable(Sql sql, Access access) {
+    String encoding = sql.first("SHOW server_encoding", row -> row.getString(1)).orElseThrow();
+    if (access != Access.READ && !encoding.equals("UTF8") && !encoding.equals("SQL_ASCII")) {
+      throw new StoreSetupException(
+          "The database at "
+              + location
+              + " has the encoding "
+              + encoding
+              + ", which cannot hold every name. Create one with ENCODING 'UTF8', and move any store there with pg_dump.");
+    }
+  }
+
+  @Override
+  void prepareShared(Sql sql) {
     sql.update(LOCAL_SETTINGS);
   }
 
   @Override
   void freeze(Sql sql, Connection connection) {
-    // A reader holds no row locks, and may spend long on a search between two statements.
+    // A reader holds no row locks, and may spend long on a search between two statements. The
+    // tables are locked before the view is taken, since one that is rewritten after it looks empty.
     sql.update(
-        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL idle_in_transaction_session_timeout = '5min'");
+        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL idle_in_transaction_session_timeout = '5min'; SET LOCAL lock_timeout = '30s';"
+            + " LOCK TABLE @event_journal, @event_tag, @snapshot, @holdfast_head, @holdfast_quarantine IN ACCESS SHARE MODE; "
+            + Sql.SAVEPOINT);
   }
 
   @Override
@@ -109,10 +206,19 @@ final class PostgresDialect extends Dialect {
       case "23505" -> refused(Reason.DUPLICATE_KEY, e);
       case "55P03", "40P01", "40001" -> refused(Reason.CONTENDED, e);
       case "42P01", "3F000" -> refused(Reason.MISSING_TABLE, e);
+      case "XX000", "XX001", "XX002", "58P01" -> unreadable(e);
       default ->
-          state.matches("(08|25|28|3D|53|57|58|XX).*")
-              ? unavailable(firstLine(e.getCause() instanceof SQLException cause ? cause : e), e)
-              : refused(Reason.OTHER, e);
+          state.equals("58030") && firstLine(e).matches(".*could not (read block|access status).*")
+              ? unreadable(e)
+              : state.matches("(08|25|28|3D|53|57|58).*")
+                  ? unavailable(
+                      firstLine(e.getCause() instanceof SQLException cause ? cause : e), e)
+                  : refused(Reason.OTHER, e);
     };
+  }
+
+  private StoreException unreadable(SQLException e) {
+    suspect.set(true);
+    return refused(Reason.UNREADABLE, e);
   }
 }

@@ -12,6 +12,8 @@ public final class RefusedStatementException extends StoreException {
     /** A lock or a deadlock: trying again may succeed. */
     CONTENDED,
     MISSING_TABLE,
+    /** It met a page or a row that the database cannot read. */
+    UNREADABLE,
     OTHER
   }
 

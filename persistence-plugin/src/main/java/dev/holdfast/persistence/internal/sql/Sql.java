@@ -1,9 +1,12 @@
 package dev.holdfast.persistence.internal.sql;
 
+import dev.holdfast.persistence.StoreException;
+import dev.holdfast.persistence.internal.sql.RefusedStatementException.Reason;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -11,12 +14,27 @@ import org.jspecify.annotations.Nullable;
 
 /** One borrowed connection. Statements write keywords in upper case and names in lower case. */
 public final class Sql {
+  /** Where a transaction on a server goes back to when a statement fails. */
+  static final String SAVEPOINT = "SAVEPOINT holdfast";
+
+  /** Takes the id twice: the database trusts an index, which can lead to another stream's row. */
+  public static final String OF_STREAM = "persistence_id = ? AND persistence_id || '' = ?";
+
+  private static final int LONG_STATEMENT_MILLIS = 3_600_000;
+  private static final int MAX_LOCK_WAITS = 10;
+
   private final Connection connection;
   private final Dialect dialect;
+  private final boolean reading;
 
-  Sql(Connection connection, Dialect dialect) {
+  /**
+   * With {@code reading}, a query that fails is tried again, and a transaction has a {@link
+   * #SAVEPOINT}.
+   */
+  Sql(Connection connection, Dialect dialect, boolean reading) {
     this.connection = connection;
     this.dialect = dialect;
+    this.reading = reading;
   }
 
   /** Reads the current row. */
@@ -63,7 +81,70 @@ public final class Sql {
 
   /** Hands rows to {@code visitor} until it answers false. */
   public void visit(String text, RowReader<Boolean> visitor, @Nullable Object... arguments) {
-    try (PreparedStatement statement = prepare(text)) {
+    String query = dialect.translate(text);
+    int surveys = 0;
+    for (int attempt = 1; ; attempt++) {
+      try {
+        query(query, visitor, arguments);
+        return;
+      } catch (RefusedStatementException e) {
+        boolean unreadable = e.reason() == Reason.UNREADABLE && surveys < 2;
+        boolean contended = e.reason() == Reason.CONTENDED && attempt < MAX_LOCK_WAITS;
+        if (!reading || !dialect.isServer() || !(unreadable || contended)) {
+          throw e;
+        }
+        backToSavepoint();
+        if (unreadable) {
+          query =
+              dialect.resolve(
+                  dialect.readAround.rewrite(this, text, surveys++ > 0).orElseThrow(() -> e));
+        }
+      }
+    }
+  }
+
+  /**
+   * Runs a statement on a server. False if that refuses it, which leaves the transaction at its
+   * savepoint.
+   */
+  boolean attempt(String text) {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(dialect.resolve(text));
+      return true;
+    } catch (SQLException e) {
+      StoreException failure = dialect.failure(e);
+      if (!(failure instanceof RefusedStatementException refused)
+          || refused.reason() == Reason.CONTENDED) {
+        throw failure;
+      }
+      backToSavepoint();
+      return false;
+    }
+  }
+
+  /** For work on whole tables. The pool restores the usual limit. */
+  void allowLongStatements() {
+    try {
+      if (dialect.location.dataSource() == null) {
+        connection.setNetworkTimeout(Runnable::run, LONG_STATEMENT_MILLIS);
+      }
+    } catch (SQLException e) {
+      throw dialect.failure(e);
+    }
+  }
+
+  private void backToSavepoint() {
+    try {
+      if (!connection.getAutoCommit()) {
+        update("ROLLBACK TO " + SAVEPOINT);
+      }
+    } catch (SQLException e) {
+      throw dialect.failure(e);
+    }
+  }
+
+  private void query(String query, RowReader<Boolean> visitor, @Nullable Object[] arguments) {
+    try (PreparedStatement statement = connection.prepareStatement(query)) {
       bind(statement, arguments);
       try (ResultSet rows = statement.executeQuery()) {
         boolean wanted = true;

@@ -4,6 +4,7 @@ import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.audit.Scan;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.StoreTable;
+import dev.holdfast.persistence.internal.repair.TableRepair;
 import dev.holdfast.persistence.internal.sql.Database;
 import java.time.Duration;
 import java.util.Arrays;
@@ -57,6 +58,10 @@ final class Scrubber {
             Math.max(2, Math.min(EventTable.PAGE_ROWS, pace.recordsPerSecond / STEPS_PER_SECOND)));
     step.suspects().forEach(streamId -> inspector.report(streamId, null));
     Scan.Position next = step.next();
+    // The pass itself reads through the indexes.
+    if (next == null && !new TableRepair(inspector).audit().isEmpty()) {
+      database.suspect().set(true);
+    }
     StoreTable.Scrub reached =
         next == null
             ? new StoreTable.Scrub("", "", 0, now, started)

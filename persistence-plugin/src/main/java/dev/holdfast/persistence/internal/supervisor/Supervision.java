@@ -1,18 +1,25 @@
 package dev.holdfast.persistence.internal.supervisor;
 
+import static java.util.Objects.requireNonNull;
+
 import com.typesafe.config.Config;
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.persistence.internal.LedgerStore;
 import dev.holdfast.persistence.internal.mirror.Mirror;
 import dev.holdfast.persistence.internal.repair.Repairer;
 import dev.holdfast.persistence.internal.repair.Source;
+import dev.holdfast.persistence.internal.repair.StoreAudit;
+import dev.holdfast.persistence.internal.repair.TableRepair;
 import dev.holdfast.persistence.internal.supervisor.Supervisor.Chore;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.Behavior;
@@ -24,6 +31,7 @@ import org.apache.pekko.cluster.typed.Cluster;
 import org.apache.pekko.cluster.typed.ClusterSingleton;
 import org.apache.pekko.cluster.typed.SingletonActor;
 import org.apache.pekko.cluster.typed.Subscribe;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -66,19 +74,20 @@ public final class Supervision {
     Duration poll = config.getDuration("repair.poll-interval");
     Mirror mirror = store.mirror();
     List<Chore> chores =
-        new ArrayList<>(
-            List.of(
-                new Chore("repair", () -> repairDue(store.repairer(null), poll, mirror::changed))));
+        new ArrayList<>(repairs("", () -> store.repairer(null), poll, mirror::changed));
+    chores.add(new Chore("rewriting of compressed rows", new Decompression(store::ledger)::step));
     if (mirror.isConfigured()) {
       List<Source> primary = List.of(Source.of("primary", store.ledger()));
+      chores.addAll(
+          repairs(
+              "mirror's ",
+              () -> new Repairer(mirror.inspector(), primary, (id, sequence) -> Optional.empty()),
+              poll,
+              mirror::changed));
       chores.add(
           new Chore(
-              "mirror's repair",
-              () ->
-                  repairDue(
-                      new Repairer(mirror.inspector(), primary, (id, sequence) -> Optional.empty()),
-                      poll,
-                      mirror::changed)));
+              "rewriting of the mirror's compressed rows",
+              new Decompression(() -> mirror.inspector().ledger())::step));
       chores.add(
           new Chore(
               "comparison with the mirror",
@@ -99,6 +108,36 @@ public final class Supervision {
       }
     }
     return chores;
+  }
+
+  private static List<Chore> repairs(
+      String whose, Supplier<Repairer> opener, Duration poll, Consumer<String> onRepaired) {
+    AtomicReference<@Nullable Repairer> opened = new AtomicReference<>();
+    Supplier<Repairer> repairer =
+        () -> requireNonNull(opened.updateAndGet(known -> known == null ? opener.get() : known));
+    return List.of(
+        new Chore(whose + "repair", () -> repairDue(repairer.get(), poll, onRepaired)),
+        new Chore(whose + "repair of tables", () -> repairIfSuspect(repairer.get(), poll)));
+  }
+
+  /** Nothing says which streams had rows in a bad page, so the whole store is audited. */
+  private static Duration repairIfSuspect(Repairer repairer, Duration poll) {
+    AtomicBoolean suspect = repairer.inspector().ledger().database().suspect();
+    if (!suspect.get()) {
+      return poll;
+    }
+    long started = System.nanoTime();
+    boolean stays =
+        new StoreAudit(repairer.inspector())
+            .repair(repairer, false, checked -> {}).stream()
+                .anyMatch(
+                    receipt ->
+                        receipt.owner().equals(TableRepair.OWNER)
+                            && receipt.outcome() == Outcome.UNREPAIRED);
+    suspect.set(stays);
+    return stays
+        ? Duration.ofNanos(System.nanoTime() - started).multipliedBy(10).plusSeconds(5)
+        : poll;
   }
 
   private static Duration repairDue(Repairer repairer, Duration poll, Consumer<String> onRepaired) {

@@ -1,0 +1,277 @@
+package dev.holdfast.persistence.internal.repair;
+
+import dev.holdfast.guard.attribution.Attribution;
+import dev.holdfast.guard.attribution.Flip;
+import dev.holdfast.guard.gate.Region;
+import dev.holdfast.guard.gate.RegionClass;
+import dev.holdfast.guard.receipt.DamageKind;
+import dev.holdfast.guard.receipt.Evidence;
+import dev.holdfast.guard.receipt.Outcome;
+import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.guard.seal.Sealed;
+import dev.holdfast.persistence.IntegrityEvent;
+import dev.holdfast.persistence.internal.audit.Inspector;
+import dev.holdfast.persistence.internal.ledger.Ledger;
+import dev.holdfast.persistence.internal.ledger.ReceiptTable;
+import dev.holdfast.persistence.internal.ledger.StoreTable;
+import dev.holdfast.persistence.internal.sql.Database;
+import dev.holdfast.persistence.internal.sql.Migrations;
+import dev.holdfast.persistence.internal.sql.RefusedStatementException;
+import dev.holdfast.persistence.internal.sql.Sql;
+import dev.holdfast.persistence.internal.sql.Structure;
+import dev.holdfast.persistence.internal.sql.Table;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Audits and mends what belongs to no stream: pages, indexes, receipts and the store's own rows.
+ */
+public final class TableRepair {
+  /** The owner in the receipts for such damage. */
+  public static final String OWNER = "(database)";
+
+  private static final Logger LOG = LoggerFactory.getLogger(TableRepair.class);
+
+  /** A table of this size is rewritten in about a second. A larger one waits for an operator. */
+  private static final long BRIEF_REWRITE_BYTES = 64 << 20;
+
+  private static final String COMMAND =
+      "run holdfast repair --rewrite, which blocks the table while it copies it";
+
+  private final Inspector inspector;
+  private final Ledger ledger;
+  private final Database database;
+  private final Structure structure;
+
+  public TableRepair(Inspector inspector) {
+    this.inspector = inspector;
+    this.ledger = inspector.ledger();
+    this.database = ledger.database();
+    this.structure = database.structure();
+  }
+
+  /** Stores nothing. */
+  public List<Receipt> audit() {
+    List<Receipt> receipts = new ArrayList<>();
+    for (Table table : Table.values()) {
+      structure
+          .check(table)
+          .forEach(
+              fault ->
+                  receipts.add(receipt(fault, Outcome.DETECTED, "a repair rewrites the table")));
+    }
+    accounts().forEach(account -> receipts.add(account.receipt.apply(Outcome.DETECTED)));
+    return receipts;
+  }
+
+  /**
+   * Rewrites each faulty table, where that is brief and gives up nothing that could be saved.
+   *
+   * @param forced an operator wants it done in any case
+   */
+  List<Receipt> mend(List<Source> sources, boolean forced) {
+    List<Receipt> receipts = new ArrayList<>();
+    for (Table table : Table.values()) {
+      List<Structure.Fault> faults = structure.check(table);
+      if (!faults.isEmpty()) {
+        receipts.addAll(mend(table, faults, sources, forced));
+      }
+    }
+    // Only now, since any of the tables may be the one for receipts.
+    store(receipts);
+    for (Account account : accounts()) {
+      try {
+        database.change(account.mend);
+        receipts.addAll(store(List.of(account.receipt.apply(account.outcome))));
+      } catch (RefusedStatementException e) {
+        receipts.add(account.receipt.apply(Outcome.UNREPAIRED));
+      }
+    }
+    return receipts;
+  }
+
+  /**
+   * A row that is missing may be hidden by an index, or by damage that leaves its remains behind.
+   * PostgreSQL would then put its copy beside those, so the table is first written anew.
+   */
+  List<Receipt> beforeRestoringTo(Table table, List<Source> sources) {
+    List<Structure.Fault> faults = structure.check(table);
+    return faults.isEmpty() && !database.dialect().isServer()
+        ? List.of()
+        : store(mend(table, faults, sources, false));
+  }
+
+  private List<Receipt> mend(
+      Table table, List<Structure.Fault> faults, List<Source> sources, boolean forced) {
+    String obstacle = forced ? null : obstacle(table, faults, sources);
+    if (obstacle == null) {
+      try {
+        List<Structure.Fault> lost = structure.rewrite(table);
+        if (!lost.isEmpty()) {
+          database.suspect().set(true);
+        }
+        return Stream.concat(
+                faults.stream()
+                    .filter(fault -> !lost.contains(fault))
+                    .map(fault -> receipt(fault, Outcome.REDERIVED, "the table was rewritten")),
+                lost.stream()
+                    .map(
+                        fault ->
+                            receipt(
+                                fault,
+                                Outcome.SET_ASIDE,
+                                "the table was rewritten without it; each stream that lacks a record has a receipt of its own")))
+            .toList();
+      } catch (RefusedStatementException e) {
+        database.suspect().set(!faults.isEmpty());
+        obstacle =
+            "the table could not be rewritten. As its owner, "
+                + COMMAND
+                + "; failing that, holdfast rebuild. "
+                + e.getMessage();
+      }
+    }
+    String why = obstacle;
+    return faults.stream().map(fault -> receipt(fault, Outcome.UNREPAIRED, why)).toList();
+  }
+
+  private @Nullable String obstacle(
+      Table table, List<Structure.Fault> faults, List<Source> sources) {
+    boolean hasRecords =
+        Set.of(Table.EVENT_JOURNAL, Table.SNAPSHOT, Table.HOLDFAST_HEAD, Table.HOLDFAST_RECEIPT)
+            .contains(table);
+    Optional<String> grant =
+        hasRecords
+                && !faults.stream().allMatch(Structure.Fault::isIndex)
+                && sources.stream().noneMatch(Source::isReachable)
+            ? structure.missingGrant()
+            : Optional.empty();
+    if (grant.isPresent()) {
+      return "to save its rows, have a superuser run "
+          + grant.get()
+          + ", and repair again. To go on without them, "
+          + COMMAND;
+    }
+    return structure.bytes(table) > BRIEF_REWRITE_BYTES ? COMMAND : null;
+  }
+
+  /** A damaged row of the store's own. */
+  private record Account(Function<Outcome, Receipt> receipt, Outcome outcome, Consumer<Sql> mend) {}
+
+  private List<Account> accounts() {
+    List<Account> accounts = new ArrayList<>();
+    if (!database.read(sql -> StoreTable.holds(sql, ledger.identity(), ledger.sealer()))) {
+      accounts.add(
+          new Account(
+              outcome ->
+                  receipt(
+                      "the row of holdfast_store",
+                      RegionClass.CRITICAL,
+                      DamageKind.MISMATCH,
+                      List.of(),
+                      outcome,
+                      "the identity that the store was opened with"),
+              Outcome.REPAIRED,
+              sql -> StoreTable.restore(sql, ledger.identity(), ledger.sealer())));
+    }
+    if (!Migrations.areListed(database)) {
+      accounts.add(
+          new Account(
+              outcome ->
+                  receipt(
+                      "the rows of holdfast_schema",
+                      RegionClass.REGENERABLE,
+                      DamageKind.MISMATCH,
+                      List.of(),
+                      outcome,
+                      "the version that the store was opened with"),
+              Outcome.REDERIVED,
+              Migrations::listAgain));
+    }
+    for (ReceiptTable.Damaged row :
+        database.read(sql -> ReceiptTable.damaged(sql, ledger.sealer()))) {
+      Sealed original = row.original();
+      List<Flip> flips =
+          original == null
+              ? List.of()
+              : Attribution.flips(original, row.found(), List.of("content"));
+      accounts.add(
+          new Account(
+              outcome ->
+                  receipt(
+                      "receipt " + row.id(),
+                      RegionClass.CRITICAL,
+                      flips.isEmpty() ? DamageKind.MISMATCH : DamageKind.FLIP,
+                      flips,
+                      outcome,
+                      original == null ? "no copy of a receipt is kept" : "CRC search"),
+              original == null ? Outcome.SET_ASIDE : Outcome.REPAIRED,
+              sql -> ReceiptTable.mend(sql, row)));
+    }
+    return accounts;
+  }
+
+  private List<Receipt> store(List<Receipt> receipts) {
+    for (Receipt receipt : receipts) {
+      boolean isNew = true;
+      try {
+        isNew =
+            database.write(
+                sql -> {
+                  if (receipt.outcome() == Outcome.UNREPAIRED) {
+                    return ReceiptTable.insertOnce(sql, receipt, ledger.sealer());
+                  }
+                  ReceiptTable.insert(sql, receipt, ledger.sealer());
+                  return true;
+                });
+      } catch (RefusedStatementException e) {
+        LOG.warn("The next receipt could not be stored: {}", e.getMessage());
+      }
+      if (isNew) {
+        inspector.observer().publish(new IntegrityEvent.ReceiptIssued(receipt));
+      }
+    }
+    return receipts;
+  }
+
+  private Receipt receipt(Structure.Fault fault, Outcome outcome, String source) {
+    return receipt(
+        fault.place(),
+        fault.isIndex() ? RegionClass.REGENERABLE : RegionClass.CRITICAL,
+        fault.isIndex() ? DamageKind.MISMATCH : DamageKind.UNREADABLE,
+        List.of(),
+        outcome,
+        source);
+  }
+
+  private Receipt receipt(
+      String place,
+      RegionClass regionClass,
+      DamageKind kind,
+      List<Flip> flips,
+      Outcome outcome,
+      String source) {
+    return new Receipt(
+        OWNER,
+        new Region(place, Region.Medium.STORAGE, regionClass, 0, 0),
+        kind,
+        null,
+        null,
+        flips,
+        null,
+        Instant.now(),
+        inspector.observer().node(),
+        Evidence.NONE,
+        outcome,
+        source);
+  }
+}

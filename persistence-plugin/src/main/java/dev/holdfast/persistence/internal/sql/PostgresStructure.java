@@ -1,0 +1,183 @@
+package dev.holdfast.persistence.internal.sql;
+
+import dev.holdfast.persistence.Access;
+import dev.holdfast.persistence.StoreLocation;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A table's owner needs no extension for any of this, but PostgreSQL 14 or later. */
+final class PostgresStructure implements Structure {
+  private static final String IGNORE_CHECKSUMS = "SET LOCAL ignore_checksum_failure = on";
+
+  private final Database database;
+
+  PostgresStructure(Database database) {
+    this.database = database;
+  }
+
+  @Override
+  public List<Fault> check(Table table) {
+    return database.readFrozen(
+        sql -> {
+          if (!exists(sql, table)) {
+            return List.of();
+          }
+          sql.allowLongStatements();
+          sql.update(
+              "SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off; "
+                  + Sql.SAVEPOINT);
+          List<Fault> unreadable = Survey.of(sql, table).faults();
+          return !unreadable.isEmpty()
+              ? unreadable
+              : table.keys.stream()
+                  .filter(key -> !sql.attempt(indexCheck(table, key)))
+                  .map(key -> Fault.index(table, key))
+                  .toList();
+        });
+  }
+
+  private static boolean exists(Sql sql, Table table) {
+    return sql.first(
+            "SELECT 1 WHERE to_regclass('@" + table.sqlName() + "') IS NOT NULL", row -> true)
+        .isPresent();
+  }
+
+  /**
+   * Divides by zero unless each row is found under its key, and a walk through the index meets as
+   * many rows as the table has. The order makes the planner take this index and no other.
+   */
+  private static String indexCheck(Table table, String key) {
+    return """
+   WITH heap AS (SELECT COUNT(*) AS total, COUNT(*) FILTER (WHERE h.ctid = (
+       SELECT ctid FROM @%1$s WHERE %4$s IS NOT NULL AND (%2$s) >= (%3$s) AND (%2$s) <= (%3$s) ORDER BY %2$s LIMIT 1)) AS found
+     FROM @%1$s h WHERE ctid >= '(0,0)' AND num_nonnulls(%4$s) = 1)
+   SELECT 1 / (total = found AND total = (SELECT COUNT(walk.ctid) FROM (
+       SELECT ctid FROM @%1$s WHERE %4$s IS NOT NULL ORDER BY %2$s LIMIT total + 1) walk))::INTEGER FROM heap
+   """
+        .formatted(
+            table.sqlName(), key, key.replaceAll("\\w+", "h.$0"), key.replaceFirst(",.*", ""));
+  }
+
+  @Override
+  public long bytes(Table table) {
+    return database
+        .read(
+            sql ->
+                sql.first(
+                    "SELECT pg_total_relation_size('@" + table.sqlName() + "')",
+                    row -> row.getLong(1)))
+        .orElseThrow();
+  }
+
+  @Override
+  public Optional<String> missingGrant() {
+    return database.readFrozen(
+        sql ->
+            sql.attempt(IGNORE_CHECKSUMS)
+                ? Optional.empty()
+                : sql.first(
+                    "SELECT 'GRANT SET ON PARAMETER ignore_checksum_failure TO ' || quote_ident(current_user) WHERE current_setting('data_checksums') = 'on'",
+                    row -> row.getString(1)));
+  }
+
+  @Override
+  public List<Fault> rewrite(Table table) {
+    // A table can be emptied only together with those that refer to it.
+    List<Table> tables =
+        table == Table.EVENT_JOURNAL ? List.of(table, Table.EVENT_TAG) : List.of(table);
+    String names =
+        tables.stream().map(each -> "@" + each.sqlName()).collect(Collectors.joining(", "));
+    return database.write(
+        sql -> {
+          sql.allowLongStatements();
+          sql.update(
+              "SET LOCAL idle_in_transaction_session_timeout = '5min'; SET LOCAL lock_timeout = '5s'; LOCK TABLE "
+                  + names
+                  + "; "
+                  + Sql.SAVEPOINT);
+          // What such a page gives is trusted no more than any other row: its seal decides.
+          tryAndKeep(sql, IGNORE_CHECKSUMS);
+          List<Fault> lost = new ArrayList<>();
+          for (Table each : tables) {
+            Survey survey = Survey.of(sql, each);
+            if (!survey.faults().isEmpty()) {
+              // Large values are fetched through an index of their own.
+              String values =
+                  sql.first(
+                          "SELECT reltoastrelid::regclass::text FROM pg_class WHERE oid = '@"
+                              + each.sqlName()
+                              + "'::regclass",
+                          row -> row.getString(1))
+                      .orElseThrow();
+              if (tryAndKeep(sql, "REINDEX TABLE " + values)
+                  || tryAndKeep(sql, "REINDEX TABLE @" + each.sqlName())) {
+                survey = Survey.of(sql, each);
+              }
+            }
+            lost.addAll(survey.faults());
+            sql.update(
+                "CREATE TEMPORARY TABLE kept_%1$s (LIKE @%1$s INCLUDING STORAGE) ON COMMIT DROP"
+                    .formatted(each.sqlName()));
+            sql.update(
+                "INSERT INTO kept_"
+                    + each.sqlName()
+                    + " "
+                    + survey.readable()
+                    + "; "
+                    + Sql.SAVEPOINT);
+          }
+          sql.update("TRUNCATE " + names);
+          tables.forEach(each -> refill(sql, each));
+          return lost;
+        });
+  }
+
+  private static boolean tryAndKeep(Sql sql, String statement) {
+    return sql.attempt(statement + "; " + Sql.SAVEPOINT);
+  }
+
+  /** Damage can leave two rows with one key. */
+  private static void refill(Sql sql, Table table) {
+    String which =
+        switch (table) {
+          case HOLDFAST_HEAD -> "ORDER BY erased DESC, sequence_number DESC, updated_at DESC";
+          case EVENT_TAG -> "WHERE EXISTS (SELECT 1 FROM @event_journal WHERE ordering = event_id)";
+          default -> "";
+        };
+    String insert =
+        "INSERT INTO @%1$s SELECT * FROM kept_%1$s %2$s ON CONFLICT DO NOTHING"
+            .formatted(table.sqlName(), which);
+    sql.update(insert);
+    if (table == Table.EVENT_JOURNAL) {
+      // Either of two such events may be the intact one. The second gets a free key, from which a
+      // repair moves it home.
+      sql.update(
+          "DELETE FROM kept_event_journal k USING @event_journal e WHERE (e.persistence_id, e.sequence_number) = (k.persistence_id, k.sequence_number) AND e.seal IS NOT DISTINCT FROM k.seal");
+      sql.update(
+          "UPDATE kept_event_journal SET ordering = nextval(pg_get_serial_sequence('@event_journal', 'ordering'))");
+      sql.update(
+          "UPDATE kept_event_journal k SET sequence_number = -k.ordering FROM @event_journal e WHERE (e.persistence_id, e.sequence_number) = (k.persistence_id, k.sequence_number)");
+      sql.update(insert);
+    }
+  }
+
+  static Optional<String> moveAside(StoreLocation location, String schema) {
+    try (Database database = Database.open(location, 1, Access.WRITE)) {
+      return database.write(
+          sql -> {
+            List<Table> present =
+                Stream.of(Table.values()).filter(table -> exists(sql, table)).toList();
+            if (present.isEmpty()) {
+              return Optional.empty();
+            }
+            sql.update("CREATE SCHEMA " + schema);
+            present.forEach(
+                table -> sql.update("ALTER TABLE @" + table.sqlName() + " SET SCHEMA " + schema));
+            return Optional.of("schema " + schema);
+          });
+    }
+  }
+}

@@ -1,0 +1,42 @@
+package dev.holdfast.persistence.internal.sql;
+
+import dev.holdfast.persistence.StoreLocation;
+import java.util.List;
+import java.util.Optional;
+
+/** The pages and indexes that hold a table's rows. Damage to them lies below any seal. */
+public interface Structure {
+  /** A page or a row that cannot be read, or an index that disagrees with its table. */
+  record Fault(String place, boolean isIndex) {
+    static Fault index(Table table, String key) {
+      return new Fault("index (" + key + ") of " + table.sqlName(), true);
+    }
+  }
+
+  /** Reads every row, and looks it up in every index. Nothing for a table that does not exist. */
+  List<Fault> check(Table table);
+
+  /** About how much a rewrite has to copy. */
+  long bytes(Table table);
+
+  /** The statement that lets a rewrite read pages whose checksum fails; empty if none is needed. */
+  Optional<String> missingGrant();
+
+  /**
+   * Writes the table and its indexes anew, which blocks all other use of it.
+   *
+   * @return what it could not read, and left out
+   */
+  List<Fault> rewrite(Table table);
+
+  /**
+   * Takes all tables out of use without reading them, and says where they now are. Empty if there
+   * are none.
+   */
+  static Optional<String> moveAside(StoreLocation location) {
+    String suffix = "damaged_" + System.currentTimeMillis();
+    return location.dataSource() == null && location.url().startsWith("jdbc:h2:")
+        ? H2Structure.moveAside(location, suffix)
+        : PostgresStructure.moveAside(location, "holdfast_" + suffix);
+  }
+}
