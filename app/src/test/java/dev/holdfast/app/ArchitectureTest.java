@@ -30,6 +30,9 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideInAPackage(from)
+        // It judges the exceptions of the users' own JDBC calls.
+        .and()
+        .doNotHaveSimpleName("Outcomes")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(forbidden.split(" ", -1))

@@ -2,6 +2,7 @@ package dev.holdfast.app.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.faults.storage.DataFile;
 import dev.holdfast.faults.storage.Row;
 import dev.holdfast.faults.storage.StorageFaults;
 import dev.holdfast.guard.receipt.Outcome;
@@ -75,17 +76,26 @@ final class BitFlip {
   private static int flipLastDigit(Stage stage) throws IOException {
     Row row = Row.event(Payments.SESSION.streamId(), 1);
     String field = "\"amount\":" + AMOUNT;
+    byte[] record;
+    DataFile file;
     try (StorageFaults faults = StorageFaults.open(stage.location())) {
-      int offset = new String(faults.read(row, COLUMN), UTF_8).indexOf(field) + field.length() - 1;
-      long parsed =
-          Views.JSON.readTree(faults.flip(row, COLUMN, offset, BIT)).findPath("amount").asLong();
+      record = faults.read(row, COLUMN);
+      file = faults.files().get(0);
+    }
+    int offset = new String(record, UTF_8).indexOf(field) + field.length() - 1;
+    // The file may also hold outdated copies of the record.
+    file.find(record).forEach(start -> file.flip(start + offset, BIT));
+    try (StorageFaults faults = StorageFaults.open(stage.location())) {
+      long parsed = Views.JSON.readTree(faults.read(row, COLUMN)).findPath("amount").asLong();
       stage.check(
           parsed != AMOUNT,
           "flipped bit "
               + BIT
-              + " of byte "
+              + " of the record's byte "
               + offset
-              + " in the database: the record still parses, and now says "
+              + " in the file "
+              + file.path().getFileName()
+              + ": the record still parses, and now says "
               + parsed);
       return offset;
     }

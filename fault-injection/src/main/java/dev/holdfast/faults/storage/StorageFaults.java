@@ -3,12 +3,14 @@ package dev.holdfast.faults.storage;
 import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.persistence.StoreUnavailableException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -36,6 +38,19 @@ import org.jspecify.annotations.Nullable;
 public final class StorageFaults implements AutoCloseable {
   private static final String ID = "persistence_id";
   private static final String SEQUENCE = "sequence_number";
+
+  private static final String POSTGRESQL_FILES =
+      """
+    WITH own AS (
+      SELECT oid, relname::text AS name, reltoastrelid FROM pg_class WHERE relkind = 'r'
+        AND relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = '%sholdfast_head'::regclass)
+        AND relname ~ '^(holdfast_.*|event_journal|event_tag|snapshot)$'),
+    heaps AS (SELECT oid, name FROM own UNION ALL SELECT reltoastrelid, name || ' (TOAST)' FROM own WHERE reltoastrelid <> 0),
+    files AS (
+      SELECT oid, name FROM heaps UNION ALL
+      SELECT indexrelid, name || ' (index ' || pg_get_indexdef(indexrelid, 1, TRUE) || ')' FROM heaps JOIN pg_index ON indrelid = heaps.oid)
+    SELECT name, current_setting('data_directory') || '/' || pg_relation_filepath(oid), current_setting('block_size')::INTEGER FROM files ORDER BY oid
+    """;
 
   private final Connection connection;
   private final String schema;
@@ -135,6 +150,30 @@ public final class StorageFaults implements AutoCloseable {
                 "That leaves " + column + " of " + row + " unchanged");
           }
           return stored;
+        });
+  }
+
+  /**
+   * The files of the store's tables, large values and indexes. For PostgreSQL the server must be on
+   * this machine, and the user a superuser.
+   */
+  public List<DataFile> files() {
+    return transaction(
+        () -> {
+          boolean h2 = connection.getMetaData().getURL().startsWith("jdbc:h2:");
+          List<DataFile> files = new ArrayList<>();
+          try (PreparedStatement statement =
+                  connection.prepareStatement(
+                      h2
+                          ? "SELECT 'h2', DATABASE_PATH() || '.mv.db', 4096"
+                          : POSTGRESQL_FILES.formatted(schema));
+              ResultSet rows = statement.executeQuery()) {
+            while (rows.next()) {
+              files.add(
+                  new DataFile(rows.getString(1), Path.of(rows.getString(2)), rows.getInt(3)));
+            }
+          }
+          return files;
         });
   }
 

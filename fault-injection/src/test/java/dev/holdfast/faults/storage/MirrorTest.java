@@ -126,7 +126,9 @@ class MirrorTest {
       rig.faults.flip(Row.event("flipped", 2), "event_payload", 0, 0);
       rig.faults.delete(Row.event("lost", 3));
       assertThat(rig.store.verify(checked -> {}).mirrorProblem()).contains("unavailable");
-      rig.repair();
+      assertThat(rig.repair())
+          .extracting(Receipt::source)
+          .contains("waiting for the mirror, which is unreachable");
       assertThat(rig.quarantined()).containsExactly("lost");
       assertThatThrownBy(() -> rig.store.acceptHead("lost", "ops"))
           .isInstanceOf(StoreUnavailableException.class);

@@ -83,6 +83,7 @@ public final class Engine {
     recovery = new Recovery(store.eventReader(), store.ledger(), storeThreads, system.dispatcher());
     system.registerOnTermination((Runnable) this::close);
     store.mirror().start();
+
     Supervision.start(
         system,
         store,

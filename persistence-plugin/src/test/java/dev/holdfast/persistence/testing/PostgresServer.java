@@ -23,6 +23,9 @@ import java.util.stream.Stream;
 public final class PostgresServer implements AutoCloseable {
   public static final String USER = "holdfast";
 
+  /** In place of a setting, asks for data checksums. */
+  public static final String CHECKSUMS = "checksums";
+
   private static final boolean ROOT = System.getProperty("user.name").equals("root");
 
   private static final Set<String> LEFT_OUT = ConcurrentHashMap.newKeySet();
@@ -33,7 +36,8 @@ public final class PostgresServer implements AutoCloseable {
   private final String password = UUID.randomUUID().toString();
   private final List<String> settings;
 
-  private PostgresServer(Path binaries, List<String> settings) throws IOException {
+  private PostgresServer(Path binaries, boolean checksums, List<String> settings)
+      throws IOException {
     this.binaries = binaries;
     this.settings = settings;
     folder = Files.createTempDirectory("holdfast-postgres");
@@ -63,6 +67,10 @@ public final class PostgresServer implements AutoCloseable {
         "UTF8",
         "--no-locale",
         "--no-sync");
+    if (checksums
+        != (Files.readString(Path.of(data(), "PG_VERSION")).strip().compareTo("18") >= 0)) {
+      tool("pg_checksums", "-D", data(), "--no-sync", checksums ? "--enable" : "--disable");
+    }
     start();
   }
 
@@ -75,7 +83,10 @@ public final class PostgresServer implements AutoCloseable {
         .map(
             binaries -> {
               try {
-                return new PostgresServer(binaries, List.of(settings));
+                return new PostgresServer(
+                    binaries,
+                    List.of(settings).contains(CHECKSUMS),
+                    Stream.of(settings).filter(setting -> !setting.equals(CHECKSUMS)).toList());
               } catch (IOException e) {
                 throw new UncheckedIOException(e);
               }
@@ -172,6 +183,37 @@ public final class PostgresServer implements AutoCloseable {
             "for pid in " + pids + "; do prlimit --fsize=" + bytes + ": --pid $pid || true; done"));
   }
 
+  public void stop() {
+    tool("pg_ctl", "-D", data(), "-m", "fast", "-w", "stop");
+  }
+
+  public int port() {
+    return port;
+  }
+
+  /**
+   * Makes a process that asks for more memory fail, as it does where the kernel does not
+   * overcommit.
+   */
+  public void limitMemory(long bytes) throws IOException {
+    asOwner(List.of("prlimit", "--as=" + bytes + ":", "--pid", Long.toString(process().pid())));
+  }
+
+  /** Keeps a copy of the stopped server's files, to which the result puts it back. */
+  public Runnable copyFiles() {
+    asOwner(List.of("cp", "-a", "data", "copy"));
+    return () -> asOwner(List.of("sh", "-c", "rm -r data && mv copy data"));
+  }
+
+  /** Fails unless pg_dump can read the whole database. */
+  public void dump(String database) {
+    tool(
+        "pg_dump",
+        "-f",
+        "/dev/null",
+        "postgresql://" + USER + ":" + password + "@127.0.0.1:" + port + "/" + database);
+  }
+
   /** Stops without a checkpoint, as a crash would. */
   public void crash() {
     try {
@@ -224,5 +266,63 @@ public final class PostgresServer implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** A streaming standby of this server, on a port of its own. */
+  public PostgresServer standby() throws IOException {
+    PostgresServer standby = new PostgresServer(binaries, false, settings);
+    standby.stop();
+    standby.asOwner(List.of("rm", "-r", "data"));
+    standby.tool(
+        "pg_basebackup",
+        "-D",
+        standby.data(),
+        "-R",
+        "-c",
+        "fast",
+        "--no-sync",
+        "-d",
+        "postgresql://" + USER + ":" + password + "@127.0.0.1:" + port);
+    standby.start();
+    return standby;
+  }
+
+  public void promote() {
+    tool("pg_ctl", "-D", data(), "-w", "promote");
+  }
+
+  /**
+   * PgBouncer in transaction mode before this server, or the test is left out. The URL is that of
+   * {@link #url} with its port.
+   */
+  public Process pooler(int poolerPort) throws IOException {
+    Path program = Path.of("/usr/sbin/pgbouncer");
+    if (!Files.exists(program)) {
+      leaveOut("the test behind PgBouncer (it is not installed)");
+      org.junit.jupiter.api.Assumptions.abort("PgBouncer is not installed");
+    }
+    Path config =
+        Files.writeString(
+            folder.resolve("pgbouncer.ini"),
+            """
+   [databases]
+   postgres = host=127.0.0.1 port=%d user=%s password=%s
+   [pgbouncer]
+   listen_addr = 127.0.0.1
+   listen_port = %d
+   unix_socket_dir =
+   auth_type = any
+   pool_mode = transaction
+   default_pool_size = 2
+   ignore_startup_parameters = extra_float_digits
+   """
+                .formatted(port, USER, password, poolerPort));
+    return new ProcessBuilder(
+            ROOT
+                ? List.of(program.toString(), "-u", "nobody", config.toString())
+                : List.of(program.toString(), config.toString()))
+        .redirectErrorStream(true)
+        .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+        .start();
   }
 }

@@ -66,7 +66,7 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
       database.checkSuitable();
       int version = Migrations.version(database);
       Optional<Sealed> stored =
-          version == 0 ? Optional.empty() : database.read(sql -> StoreTable.identity(sql, sealer));
+          version == 0 ? Optional.empty() : StoreTable.identity(database, sealer);
       if (stored.isEmpty()) {
         checkCanCreate(database, location, access, adopt, version);
       }
@@ -155,7 +155,7 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
         throw e;
       }
     }
-    return database.read(sql -> StoreTable.identity(sql, sealer)).orElseThrow();
+    return StoreTable.identity(database, sealer).orElseThrow();
   }
 
   private static Identity verified(
@@ -184,7 +184,9 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
 
   /** A mirror or backup that is put into service holds orderings that it never handed out. */
   private static void skipCopiedOrderings(Database database) {
-    long max = database.read(EventTable::maxOrdering);
+    long max =
+        RefusedStatementException.unlessUnreadable(() -> database.read(EventTable::maxOrdering))
+            .orElse(0L);
     if (max > database.read(sql -> sql.dialect().lastOrdering(sql))) {
       database.change(sql -> sql.dialect().setLastOrdering(sql, max));
     }

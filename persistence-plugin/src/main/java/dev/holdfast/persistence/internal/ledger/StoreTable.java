@@ -6,6 +6,7 @@ import dev.holdfast.guard.seal.Link;
 import dev.holdfast.guard.seal.Sealed;
 import dev.holdfast.guard.seal.Sealer;
 import dev.holdfast.persistence.internal.sql.Database;
+import dev.holdfast.persistence.internal.sql.RefusedStatementException;
 import dev.holdfast.persistence.internal.sql.Sql;
 import dev.holdfast.persistence.internal.sql.Table;
 import java.util.Arrays;
@@ -41,17 +42,25 @@ public final class StoreTable {
       String phase, String streamId, long sequence, long passStarted, long verifiedAt) {}
 
   /** Where the row is lost or damaged, its copy stands in, unless the store was emptied. */
-  static Optional<Sealed> identity(Sql sql, Sealer sealer) {
-    Optional<Sealed> row =
-        sql.first(
-            "SELECT identity_record FROM @holdfast_store WHERE identity_record IS NOT NULL",
-            found -> Sealed.of(found.getBytes(1)));
+  static Optional<Sealed> identity(Database database, Sealer sealer) {
+    Optional<Optional<Sealed>> read =
+        RefusedStatementException.unlessUnreadable(
+            () ->
+                database.read(
+                    sql ->
+                        sql.first(
+                            "SELECT identity_record FROM @holdfast_store WHERE identity_record IS NOT NULL",
+                            found -> Sealed.of(found.getBytes(1)))));
+    Optional<Sealed> row = read.flatMap(found -> found);
     return row.filter(sealer::verifies)
         .or(
             () ->
-                sql.dialect()
-                    .note(sql, Table.HOLDFAST_STORE)
-                    .filter(note -> note.matches("([0-9a-f]{2})+") && HeadTable.count(sql) > 0)
+                database
+                    .read(sql -> sql.dialect().note(sql, Table.HOLDFAST_STORE))
+                    .filter(
+                        note ->
+                            note.matches("([0-9a-f]{2})+")
+                                && (read.isEmpty() || database.read(HeadTable::count) > 0))
                     .map(note -> Sealed.of(HexFormat.of().parseHex(note)))
                     .filter(sealer::verifies))
         .or(() -> row);
@@ -109,12 +118,15 @@ public final class StoreTable {
 
   /** Ties a waiver to the epoch that uses it. */
   public static void useWaiver(Database database) {
-    if (database
-        .read(
-            sql ->
-                sql.first(
-                    "SELECT 1 FROM @holdfast_store WHERE compared_in = ?", row -> true, NEXT_EPOCH))
-        .isPresent()) {
+    if (!database.dialect().isServer()
+        && database
+            .read(
+                sql ->
+                    sql.first(
+                        "SELECT 1 FROM @holdfast_store WHERE compared_in = ?",
+                        row -> true,
+                        NEXT_EPOCH))
+            .isPresent()) {
       database.change(sql -> setCompared(sql, sql.dialect().epoch(sql)));
     }
   }

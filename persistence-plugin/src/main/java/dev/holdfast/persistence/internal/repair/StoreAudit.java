@@ -15,6 +15,7 @@ import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.QuarantineTable;
+import dev.holdfast.persistence.internal.sql.RefusedStatementException;
 import dev.holdfast.persistence.internal.sql.Threads;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -49,6 +50,17 @@ public final class StoreAudit {
   }
 
   public VerifyReport verify(List<Source> witnesses, LongConsumer progress) {
+    // First, since it finds the rows that the rest must not touch.
+    List<Receipt> ofTables = new TableRepair(inspector).audit();
+    return ofTables.isEmpty()
+        ? verifyStreams(ofTables, witnesses, progress)
+        : RefusedStatementException.unlessUnreadable(
+                () -> verifyStreams(ofTables, witnesses, progress))
+            .orElseGet(() -> new VerifyReport(0, 0, 0, 0, ofTables, null));
+  }
+
+  private VerifyReport verifyStreams(
+      List<Receipt> ofTables, List<Source> witnesses, LongConsumer progress) {
     Map<String, Optional<Head>> suspects = new TreeMap<>();
     Stream.concat(scan(progress).stream(), listed().stream())
         .forEach(id -> suspects.put(id, Optional.empty()));
@@ -63,9 +75,7 @@ public final class StoreAudit {
     }
     // A stray row is found from both its ends, and is reported once.
     Map<List<Object>, Receipt> damage = new LinkedHashMap<>();
-    new TableRepair(inspector)
-        .audit()
-        .forEach(receipt -> damage.put(List.of(receipt.region()), receipt));
+    ofTables.forEach(receipt -> damage.put(List.of(receipt.region()), receipt));
     suspects.forEach(
         (id, witness) ->
             explain(id, witness)

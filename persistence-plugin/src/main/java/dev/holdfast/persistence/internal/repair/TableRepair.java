@@ -41,9 +41,6 @@ public final class TableRepair {
 
   private static final Logger LOG = LoggerFactory.getLogger(TableRepair.class);
 
-  /** A table of this size is rewritten in about a second. A larger one waits for an operator. */
-  private static final long BRIEF_REWRITE_BYTES = 64 << 20;
-
   private static final String COMMAND =
       "run holdfast repair --rewrite, which blocks the table while it copies it";
 
@@ -69,7 +66,9 @@ public final class TableRepair {
               fault ->
                   receipts.add(receipt(fault, Outcome.DETECTED, "a repair rewrites the table")));
     }
-    accounts().forEach(account -> receipts.add(account.receipt.apply(Outcome.DETECTED)));
+    RefusedStatementException.unlessUnreadable(this::accounts)
+        .orElse(List.of())
+        .forEach(account -> receipts.add(account.receipt.apply(Outcome.DETECTED)));
     return receipts;
   }
 
@@ -112,10 +111,13 @@ public final class TableRepair {
 
   private List<Receipt> mend(
       Table table, List<Structure.Fault> faults, List<Source> sources, boolean forced) {
-    String obstacle = forced ? null : obstacle(table, faults, sources);
+    String obstacle =
+        forced || faults.stream().anyMatch(fault -> fault.kind() == Structure.Kind.BLOCKING_INDEX)
+            ? null
+            : obstacle(table, faults, sources);
     if (obstacle == null) {
       try {
-        List<Structure.Fault> lost = structure.rewrite(table);
+        List<Structure.Fault> lost = structure.rewrite(table, forced);
         if (!lost.isEmpty()) {
           database.suspect().set(true);
         }
@@ -161,7 +163,7 @@ public final class TableRepair {
           + ", and repair again. To go on without them, "
           + COMMAND;
     }
-    return structure.bytes(table) > BRIEF_REWRITE_BYTES ? COMMAND : null;
+    return structure.bytes(table) > Structure.BRIEF_REWRITE_BYTES ? COMMAND : null;
   }
 
   /** A damaged row of the store's own. */

@@ -12,8 +12,10 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.pekko.persistence.SaveSnapshotFailure;
+import org.apache.pekko.persistence.SaveSnapshotSuccess;
 import org.apache.pekko.persistence.SelectedSnapshot;
 import org.apache.pekko.persistence.SnapshotMetadata;
+import org.apache.pekko.persistence.SnapshotProtocol;
 import org.apache.pekko.persistence.SnapshotSelectionCriteria;
 import org.apache.pekko.persistence.snapshot.japi.SnapshotStore;
 import scala.Option;
@@ -22,6 +24,7 @@ import scala.concurrent.Future;
 /** The plugin {@code holdfast.snapshot-store}. */
 public final class SealedSnapshotStore extends SnapshotStore {
   private final Engines engines = Engines.of(context().system());
+  private final DroppedEvents dropped = new DroppedEvents(context());
 
   @Override
   public Future<Optional<SelectedSnapshot>> doLoadAsync(
@@ -82,8 +85,13 @@ public final class SealedSnapshotStore extends SnapshotStore {
   @Override
   public void aroundReceive(
       scala.PartialFunction<Object, scala.runtime.BoxedUnit> receive, Object message) {
+    if (message instanceof SnapshotProtocol.SaveSnapshot) {
+      dropped.saving(sender());
+    }
     if (message instanceof SaveSnapshotFailure) {
-      sender().tell(message, self());
+      dropped.saved(sender(), () -> sender().tell(message, self()));
+    } else if (message instanceof SaveSnapshotSuccess) {
+      dropped.saved(sender(), () -> super.aroundReceive(receive, message));
     } else {
       super.aroundReceive(receive, message);
     }

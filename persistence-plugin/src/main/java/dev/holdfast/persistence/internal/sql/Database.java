@@ -27,6 +27,7 @@ public final class Database implements AutoCloseable {
   private final @Nullable HikariDataSource ownPool;
   private final Dialect dialect;
   private final Access access;
+  private final Structure structure;
 
   /** Whether a connection keeps the settings that our pool gave it. */
   private final boolean ownSessions;
@@ -42,6 +43,7 @@ public final class Database implements AutoCloseable {
     this.ownPool = ownPool;
     this.dialect = dialect;
     this.access = access;
+    this.structure = dialect.structure(this);
   }
 
   public static Database open(StoreLocation location, int poolSize, Access access) {
@@ -104,7 +106,7 @@ public final class Database implements AutoCloseable {
   }
 
   public Structure structure() {
-    return dialect.structure(this);
+    return structure;
   }
 
   /** Set by whatever meets a page, a row or an index that cannot be trusted. */

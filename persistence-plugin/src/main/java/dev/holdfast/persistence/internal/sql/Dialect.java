@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
@@ -25,6 +26,7 @@ public abstract sealed class Dialect permits H2Dialect, PostgresDialect {
   final StoreLocation location;
   final ReadAround readAround = new ReadAround();
   final AtomicBoolean suspect = new AtomicBoolean();
+  final AtomicLong deviceErrors = new AtomicLong();
 
   Dialect(StoreLocation location) {
     if (!location.schema().matches("([A-Za-z_]\\w*)?")) {

@@ -160,6 +160,7 @@ final class H2Dialect extends Dialect {
 
   @Override
   StoreException failure(SQLException e) {
+    file.clearIfClosed();
     return switch (e.getErrorCode()) {
       case ErrorCode.DUPLICATE_KEY_1 -> refused(Reason.DUPLICATE_KEY, e);
       case ErrorCode.LOCK_TIMEOUT_1, ErrorCode.DEADLOCK_1, ErrorCode.CONCURRENT_UPDATE_1 ->

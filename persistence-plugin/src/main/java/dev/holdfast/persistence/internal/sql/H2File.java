@@ -6,6 +6,7 @@ import dev.holdfast.persistence.StoreSetupException;
 import dev.holdfast.persistence.StoreUnavailableException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.h2.engine.SessionLocal;
@@ -25,6 +26,7 @@ final class H2File {
   private final H2Header header = new H2Header();
   private @Nullable H2Witness witness;
   private long commits;
+  private volatile Map.@Nullable Entry<org.h2.engine.Database, MVStore> written;
 
   /** A commit may be visible, although it is not on disk. */
   private volatile boolean unsynced;
@@ -35,6 +37,9 @@ final class H2File {
 
   <T> T durably(Sql sql, Connection connection, Supplier<T> commit) throws SQLException {
     MVStore store = storeOf(connection);
+    if (!store.isClosed()) {
+      written = Map.entry(databaseOf(connection), store);
+    }
     if (store.getAutoCommitDelay() != 0 || store.getRetentionTime() != 0) {
       // H2 waits 45 s before reusing space, in case a write is not on disk yet. The pin below
       // gives that guarantee exactly, so the wait and the background writer can go.
@@ -84,7 +89,19 @@ final class H2File {
               + Dialect.firstLine(H2Dialect.rootCause(e)),
           e);
     } finally {
-      store.deregisterVersionUsage(pin);
+      clearIfClosed();
+      if (!store.isClosed()) {
+        store.deregisterVersionUsage(pin);
+      }
+    }
+  }
+
+  /** Safe from any thread, after any failure. */
+  synchronized void clearIfClosed() {
+    Map.Entry<org.h2.engine.Database, MVStore> last = written;
+    if (last != null && last.getValue().isClosed()) {
+      written = null;
+      H2Wreck.clear(last.getKey(), last.getValue());
     }
   }
 
@@ -122,8 +139,12 @@ final class H2File {
   }
 
   private static MVStore storeOf(Connection connection) throws SQLException {
+    return databaseOf(connection).getStore().getMvStore();
+  }
+
+  private static org.h2.engine.Database databaseOf(Connection connection) throws SQLException {
     if (connection.unwrap(JdbcConnection.class).getSession() instanceof SessionLocal session) {
-      return session.getDatabase().getStore().getMvStore();
+      return session.getDatabase();
     }
     throw new StoreSetupException(
         "An H2 store must be embedded in this process. Use PostgreSQL to share a store.");

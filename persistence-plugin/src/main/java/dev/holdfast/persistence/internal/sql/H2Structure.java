@@ -66,7 +66,7 @@ final class H2Structure implements Structure {
 
   /** H2 copies a table whenever its columns change. */
   @Override
-  public List<Fault> rewrite(Table table) {
+  public List<Fault> rewrite(Table table, boolean forced) {
     database.change(
         sql -> {
           sql.update(

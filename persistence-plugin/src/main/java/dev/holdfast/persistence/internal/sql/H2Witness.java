@@ -35,7 +35,9 @@ final class H2Witness {
   /** Each schema is a store, with a count of its own. */
   static Path beside(String database, StoreLocation location) {
     return Path.of(
-        database + (location.schema().isEmpty() ? "" : "." + location.schema()) + ".witness");
+        org.h2.store.fs.FileUtils.unwrap(database)
+            + (location.schema().isEmpty() ? "" : "." + location.schema())
+            + ".witness");
   }
 
   /** Refuses a database that is behind its witness. Empty when nothing will be written. */

@@ -117,7 +117,8 @@ public final class Migrations {
     try {
       return database.read(sql -> sql.first(query, row -> row.getInt(1)));
     } catch (RefusedStatementException e) {
-      if (e.reason() == RefusedStatementException.Reason.MISSING_TABLE) {
+      if (e.reason() == RefusedStatementException.Reason.MISSING_TABLE
+          || e.reason() == RefusedStatementException.Reason.UNREADABLE) {
         return Optional.empty();
       }
       throw e;

@@ -101,7 +101,7 @@ final class PostgresDialect extends Dialect {
   @Override
   public void setNote(Sql sql, Table table, String text) {
     sql.update(Sql.SAVEPOINT);
-    sql.attempt("COMMENT ON TABLE @" + table.sqlName() + " IS '" + text + "'");
+    sql.attempt("COMMENT ON TABLE @" + table.sqlName() + " IS '" + text + "'", Sql.NOT_ALLOWED);
   }
 
   @Override
@@ -202,11 +202,15 @@ final class PostgresDialect extends Dialect {
   @Override
   StoreException failure(SQLException e) {
     String state = e.getSQLState() == null ? "08" : e.getSQLState();
+    if (state.equals("57P02") || firstLine(e).contains("in recovery mode")) {
+      // A server process has crashed, as one does that follows a damaged length.
+      suspect.set(true);
+    }
     return switch (state) {
       case "23505" -> refused(Reason.DUPLICATE_KEY, e);
       case "55P03", "40P01", "40001" -> refused(Reason.CONTENDED, e);
       case "42P01", "3F000" -> refused(Reason.MISSING_TABLE, e);
-      case "XX000", "XX001", "XX002", "58P01" -> unreadable(e);
+      case "XX000", "XX001", "XX002", "58P01", Sql.OUT_OF_MEMORY -> unreadable(e);
       default ->
           state.equals("58030") && firstLine(e).matches(".*could not (read block|access status).*")
               ? unreadable(e)
@@ -218,6 +222,9 @@ final class PostgresDialect extends Dialect {
   }
 
   private StoreException unreadable(SQLException e) {
+    if ("58030".equals(e.getSQLState())) {
+      deviceErrors.incrementAndGet();
+    }
     suspect.set(true);
     return refused(Reason.UNREADABLE, e);
   }

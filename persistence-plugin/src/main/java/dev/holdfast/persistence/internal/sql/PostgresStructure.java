@@ -2,9 +2,12 @@ package dev.holdfast.persistence.internal.sql;
 
 import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.StoreLocation;
+import dev.holdfast.persistence.StoreUnavailableException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -12,7 +15,11 @@ import java.util.stream.Stream;
 final class PostgresStructure implements Structure {
   private static final String IGNORE_CHECKSUMS = "SET LOCAL ignore_checksum_failure = on";
 
+  /** More than this is no stray fault, and may pass. */
+  private static final int MAX_PAGES_GIVEN_UP = 16;
+
   private final Database database;
+  private final Set<String> unanswered = ConcurrentHashMap.newKeySet();
 
   PostgresStructure(Database database) {
     this.database = database;
@@ -29,14 +36,49 @@ final class PostgresStructure implements Structure {
           sql.update(
               "SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off; "
                   + Sql.SAVEPOINT);
-          List<Fault> unreadable = Survey.of(sql, table).faults();
-          return !unreadable.isEmpty()
-              ? unreadable
-              : table.keys.stream()
-                  .filter(key -> !sql.attempt(indexCheck(table, key)))
+          if (!canPlan(sql, table)) {
+            return List.of(
+                new Fault("the first page of an index of " + table.sqlName(), Kind.BLOCKING_INDEX));
+          }
+          List<Fault> unreadable =
+              RefusedStatementException.unlessUnreadable(
+                      () -> sql.dialect().readAround.survey(sql, table, true).faults())
+                  .orElse(List.of(new Fault("the TOAST index of " + table.sqlName(), Kind.INDEX)));
+          if (!unreadable.isEmpty()) {
+            return unreadable;
+          }
+          List<Fault> indexes =
+              table.keys.stream()
+                  .filter(key -> !isSound(sql, table, key))
                   .map(key -> Fault.index(table, key))
                   .toList();
+          if (!indexes.isEmpty() && bytes(sql, table) <= BRIEF_REWRITE_BYTES) {
+            sql.dialect().readAround.survey(sql, table, false).distrustIndexes();
+          }
+          return indexes;
         });
+  }
+
+  /**
+   * A torn index page can send the server round a loop until it has no memory, or is killed for
+   * that. So a check that never came back counts as failed the next time.
+   */
+  private boolean isSound(Sql sql, Table table, String key) {
+    String check = indexCheck(table, key);
+    if (unanswered.contains(check)) {
+      return false;
+    }
+    try {
+      return sql.attempt(check, Sql.BAD_VALUE, Sql.OUT_OF_MEMORY);
+    } catch (StoreUnavailableException e) {
+      unanswered.add(check);
+      throw e;
+    }
+  }
+
+  /** The planner reads the first page of each index, whatever the query. */
+  private static boolean canPlan(Sql sql, Table table) {
+    return sql.attempt("EXPLAIN SELECT 1 FROM @" + table.sqlName());
   }
 
   private static boolean exists(Sql sql, Table table) {
@@ -63,12 +105,12 @@ final class PostgresStructure implements Structure {
 
   @Override
   public long bytes(Table table) {
-    return database
-        .read(
-            sql ->
-                sql.first(
-                    "SELECT pg_total_relation_size('@" + table.sqlName() + "')",
-                    row -> row.getLong(1)))
+    return database.read(sql -> bytes(sql, table));
+  }
+
+  private static long bytes(Sql sql, Table table) {
+    return sql.first(
+            "SELECT pg_total_relation_size('@" + table.sqlName() + "')", row -> row.getLong(1))
         .orElseThrow();
   }
 
@@ -76,7 +118,7 @@ final class PostgresStructure implements Structure {
   public Optional<String> missingGrant() {
     return database.readFrozen(
         sql ->
-            sql.attempt(IGNORE_CHECKSUMS)
+            sql.attempt(IGNORE_CHECKSUMS, Sql.NOT_ALLOWED)
                 ? Optional.empty()
                 : sql.first(
                     "SELECT 'GRANT SET ON PARAMETER ignore_checksum_failure TO ' || quote_ident(current_user) WHERE current_setting('data_checksums') = 'on'",
@@ -84,7 +126,7 @@ final class PostgresStructure implements Structure {
   }
 
   @Override
-  public List<Fault> rewrite(Table table) {
+  public List<Fault> rewrite(Table table, boolean forced) {
     // A table can be emptied only together with those that refer to it.
     List<Table> tables =
         table == Table.EVENT_JOURNAL ? List.of(table, Table.EVENT_TAG) : List.of(table);
@@ -101,22 +143,20 @@ final class PostgresStructure implements Structure {
           // What such a page gives is trusted no more than any other row: its seal decides.
           tryAndKeep(sql, IGNORE_CHECKSUMS);
           List<Fault> lost = new ArrayList<>();
+          long deviceErrors = sql.dialect().deviceErrors.get();
           for (Table each : tables) {
-            Survey survey = Survey.of(sql, each);
-            if (!survey.faults().isEmpty()) {
-              // Large values are fetched through an index of their own.
-              String values =
-                  sql.first(
-                          "SELECT reltoastrelid::regclass::text FROM pg_class WHERE oid = '@"
-                              + each.sqlName()
-                              + "'::regclass",
-                          row -> row.getString(1))
-                      .orElseThrow();
-              if (tryAndKeep(sql, "REINDEX TABLE " + values)
-                  || tryAndKeep(sql, "REINDEX TABLE @" + each.sqlName())) {
-                survey = Survey.of(sql, each);
-              }
+            if (!canPlan(sql, each)) {
+              sql.update("REINDEX TABLE @" + each.sqlName() + "; " + Sql.SAVEPOINT);
             }
+            // Large values are fetched through an index of their own.
+            sql.first(
+                    "SELECT reltoastrelid::regclass::text FROM pg_class WHERE reltoastrelid <> 0 AND oid = '@"
+                        + each.sqlName()
+                        + "'::regclass",
+                    row -> row.getString(1))
+                .filter(values -> !tryAndKeep(sql, "REINDEX TABLE " + values))
+                .ifPresent(values -> tryAndKeep(sql, "REINDEX TABLE @" + each.sqlName()));
+            Survey survey = Survey.of(sql, each);
             lost.addAll(survey.faults());
             sql.update(
                 "CREATE TEMPORARY TABLE kept_%1$s (LIKE @%1$s INCLUDING STORAGE) ON COMMIT DROP"
@@ -129,14 +169,22 @@ final class PostgresStructure implements Structure {
                     + "; "
                     + Sql.SAVEPOINT);
           }
+          if (!forced
+              && (lost.size() > MAX_PAGES_GIVEN_UP
+                  || sql.dialect().deviceErrors.get() > deviceErrors)) {
+            throw new RefusedStatementException(
+                RefusedStatementException.Reason.OTHER,
+                lost.size() + " of its pages cannot be read, so check the disk first.");
+          }
           sql.update("TRUNCATE " + names);
+          unanswered.clear();
           tables.forEach(each -> refill(sql, each));
           return lost;
         });
   }
 
   private static boolean tryAndKeep(Sql sql, String statement) {
-    return sql.attempt(statement + "; " + Sql.SAVEPOINT);
+    return sql.attempt(statement + "; " + Sql.SAVEPOINT, Sql.NOT_ALLOWED, Sql.BAD_VALUE, "23");
   }
 
   /** Damage can leave two rows with one key. */

@@ -44,7 +44,17 @@ final class ReadAround {
         : Optional.of("WITH " + String.join(", ", shadows) + " " + rest);
   }
 
-  private Survey survey(Sql sql, Table table, boolean again) {
+  /** Whether {@code query} must not even be tried as it is. */
+  boolean isDangerous(String query) {
+    return !surveys.isEmpty()
+        && surveys.entrySet().stream()
+            .anyMatch(
+                known ->
+                    known.getValue().survey.isDangerous()
+                        && query.contains(" @" + known.getKey().sqlName()));
+  }
+
+  Survey survey(Sql sql, Table table, boolean again) {
     long file =
         sql.first("SELECT pg_relation_filenode('@" + table.sqlName() + "')", row -> row.getLong(1))
             .orElseThrow();

@@ -1,6 +1,8 @@
 package dev.holdfast.persistence.internal.sql;
 
 import dev.holdfast.persistence.StoreException;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /** The database is up, but refused one statement. Nothing of its transaction was stored. */
 public final class RefusedStatementException extends StoreException {
@@ -26,5 +28,17 @@ public final class RefusedStatementException extends StoreException {
 
   public Reason reason() {
     return reason;
+  }
+
+  /** Empty if {@code work} meets damage that it cannot go round. */
+  public static <T> Optional<T> unlessUnreadable(Supplier<T> work) {
+    try {
+      return Optional.of(work.get());
+    } catch (RefusedStatementException e) {
+      if (e.reason != Reason.UNREADABLE) {
+        throw e;
+      }
+      return Optional.empty();
+    }
   }
 }

@@ -10,6 +10,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One borrowed connection. Statements write keywords in upper case and names in lower case. */
@@ -19,6 +20,14 @@ public final class Sql {
 
   /** Takes the id twice: the database trusts an index, which can lead to another stream's row. */
   public static final String OF_STREAM = "persistence_id = ? AND persistence_id || '' = ?";
+
+  /** The SQLSTATE classes of a value that is out of range, and of a missing privilege. */
+  static final String BAD_VALUE = "22";
+
+  static final String NOT_ALLOWED = "42";
+
+  /** How a walk through a torn index ends. It says nothing against a row. */
+  static final String OUT_OF_MEMORY = "53200";
 
   private static final int LONG_STATEMENT_MILLIS = 3_600_000;
   private static final int MAX_LOCK_WAITS = 10;
@@ -81,7 +90,10 @@ public final class Sql {
 
   /** Hands rows to {@code visitor} until it answers false. */
   public void visit(String text, RowReader<Boolean> visitor, @Nullable Object... arguments) {
-    String query = dialect.translate(text);
+    String query =
+        reading && dialect.readAround.isDangerous(text)
+            ? dialect.resolve(dialect.readAround.rewrite(this, text, false).orElse(text))
+            : dialect.translate(text);
     int surveys = 0;
     for (int attempt = 1; ; attempt++) {
       try {
@@ -104,17 +116,23 @@ public final class Sql {
   }
 
   /**
-   * Runs a statement on a server. False if that refuses it, which leaves the transaction at its
-   * savepoint.
+   * Runs a statement on a server. False if it meets damage, or fails with a SQLSTATE that begins
+   * with one of {@code states}. That leaves the transaction at its savepoint.
    */
-  boolean attempt(String text) {
+  boolean attempt(String text, String... states) {
     try (Statement statement = connection.createStatement()) {
+      // Each is used once, and the server would keep its plan.
+      statement.unwrap(org.postgresql.PGStatement.class).setPrepareThreshold(0);
       statement.execute(dialect.resolve(text));
       return true;
     } catch (SQLException e) {
       StoreException failure = dialect.failure(e);
-      if (!(failure instanceof RefusedStatementException refused)
-          || refused.reason() == Reason.CONTENDED) {
+      String state = String.valueOf(e.getSQLState());
+      boolean damage =
+          failure instanceof RefusedStatementException refused
+              && refused.reason() == Reason.UNREADABLE
+              && !state.equals(OUT_OF_MEMORY);
+      if (!damage && Stream.of(states).noneMatch(state::startsWith)) {
         throw failure;
       }
       backToSavepoint();

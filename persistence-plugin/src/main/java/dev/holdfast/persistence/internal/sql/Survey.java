@@ -1,23 +1,34 @@
 package dev.holdfast.persistence.internal.sql;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.IntPredicate;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Which pages and rows of a PostgreSQL table cannot be read, and how to read the rest. */
 final class Survey {
   /** No page of 8 kB holds more rows. */
-  private static final int ROWS_PER_PAGE = 291;
+  private static final List<Integer> ALL_ROWS = IntStream.rangeClosed(1, 291).boxed().toList();
+
+  private static final int NO_ROW = Short.MAX_VALUE;
+
+  /** Divides by zero for a value that is held in its row, and claims a length that no page has. */
+  private static final String LENGTH_CHECK =
+      "1 / (OCTET_LENGTH(%1$s) >= 0 AND pg_column_size(%1$s) <= GREATEST(8192, OCTET_LENGTH(%1$s)))::INTEGER";
+
+  private record Attribute(String name, String type, boolean required, boolean varies) {}
 
   private final Table table;
+  private volatile boolean dangerous;
 
   /** By page, its bad rows. With none, the page itself is bad. */
   private final SortedMap<Long, Set<Integer>> bad = new TreeMap<>();
@@ -29,22 +40,65 @@ final class Survey {
   /** Reads every value of every row, and halves each range of pages in which that fails. */
   static Survey of(Sql sql, Table table) {
     String name = "'@" + table.sqlName() + "'::regclass";
-    List<String> checks =
+    List<Attribute> columns =
         sql.list(
-            "SELECT quote_ident(attname), atttypid::regtype::text, attnotnull FROM pg_attribute WHERE attrelid = "
+            "SELECT quote_ident(attname), atttypid::regtype::text, attnotnull, attlen = -1 FROM pg_attribute WHERE attrelid = "
                 + name
-                + " AND attnum > 0 AND NOT attisdropped",
-            row -> check(row.getString(1), row.getString(2), row.getBoolean(3)));
+                + " AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
+            row ->
+                new Attribute(
+                    row.getString(1), row.getString(2), row.getBoolean(3), row.getBoolean(4)));
     long pages =
         sql.first(
                 "SELECT pg_relation_size(" + name + ") / current_setting('block_size')::BIGINT",
                 row -> row.getLong(1))
             .orElseThrow();
-    String probe =
-        "SELECT MAX(" + String.join(" + ", checks) + ") FROM @" + table.sqlName() + " WHERE ";
+    // A damaged length can crash the server that follows it, so each is checked before the next
+    // column is touched.
+    List<String> lengths =
+        columns.stream()
+            .filter(Attribute::varies)
+            .map(column -> LENGTH_CHECK.formatted(column.name))
+            .toList();
+    String values =
+        columns.stream()
+            .map(column -> check(column.name, column.type, column.required))
+            .collect(Collectors.joining(" + "));
+    BiPredicate<List<String>, String> passes =
+        (checks, rows) ->
+            checks.isEmpty()
+                || sql.attempt(
+                    checks.stream()
+                        .map(
+                            check ->
+                                "SELECT MAX("
+                                    + check
+                                    + ") FROM @"
+                                    + table.sqlName()
+                                    + " WHERE "
+                                    + rows)
+                        .collect(Collectors.joining("; ")),
+                    Sql.BAD_VALUE);
+    List<String> all = Stream.concat(lengths.stream(), Stream.of(values)).toList();
     Survey survey = new Survey(table);
-    survey.search(condition -> sql.attempt(probe + condition), 0, pages);
+    survey.search(rows -> passes.test(all, rows), 0, pages);
+    survey.dangerous =
+        survey.bad.entrySet().stream()
+            .anyMatch(
+                page ->
+                    !page.getValue().isEmpty()
+                        && !passes.test(lengths, rows(page.getKey(), page.getValue())));
     return survey;
+  }
+
+  /** Whether a query that meets one of its bad rows could crash the server, and not merely fail. */
+  boolean isDangerous() {
+    return dangerous;
+  }
+
+  /** Keeps queries off the table's indexes for as long as this survey is used. */
+  void distrustIndexes() {
+    dangerous = true;
   }
 
   /**
@@ -74,18 +128,34 @@ final class Survey {
       search(reads, (from + until) / 2, until);
       return;
     }
-    IntPredicate rowReads = row -> reads.test("ctid = '(%d,%d)'".formatted(from, row));
-    if (!rowReads.test(Short.MAX_VALUE)) {
+    if (!reads.test(rows(from, List.of(NO_ROW)))) {
       bad.put(from, Set.of());
       return;
     }
-    Set<Integer> rows =
-        IntStream.rangeClosed(1, ROWS_PER_PAGE)
-            .filter(rowReads.negate())
-            .boxed()
-            .collect(Collectors.toCollection(TreeSet::new));
+    Set<Integer> rows = new TreeSet<>();
+    searchRows(reads, from, ALL_ROWS, rows);
     // A page can fail as a whole and yet give each of its rows.
     bad.put(from, rows.isEmpty() ? Set.of(0) : rows);
+  }
+
+  private static void searchRows(
+      Predicate<String> reads, long page, List<Integer> rows, Set<Integer> found) {
+    if (reads.test(rows(page, rows))) {
+      return;
+    }
+    if (rows.size() == 1) {
+      found.addAll(rows);
+      return;
+    }
+    searchRows(reads, page, rows.subList(0, rows.size() / 2), found);
+    searchRows(reads, page, rows.subList(rows.size() / 2, rows.size()), found);
+  }
+
+  /** A condition under which the server touches no other row. */
+  private static String rows(long page, Collection<Integer> rows) {
+    return rows.stream()
+        .map(row -> "\"(%d,%d)\"".formatted(page, row))
+        .collect(Collectors.joining(",", "ctid = ANY('{", "}'::TID[])"));
   }
 
   /** A query for all readable rows. It uses no index. */
@@ -97,10 +167,9 @@ final class Survey {
       from = page.getKey() + 1;
       if (!page.getValue().isEmpty()) {
         parts.add(
-            IntStream.rangeClosed(1, ROWS_PER_PAGE)
-                .filter(row -> !page.getValue().contains(row))
-                .mapToObj(row -> "\"(%d,%d)\"".formatted(page.getKey(), row))
-                .collect(Collectors.joining(",", "ctid = ANY('{", "}'::TID[])")));
+            rows(
+                page.getKey(),
+                ALL_ROWS.stream().filter(row -> !page.getValue().contains(row)).toList()));
       }
     }
     parts.add("ctid >= '(%d,0)'".formatted(from));
@@ -119,7 +188,7 @@ final class Survey {
                         + page.getKey()
                         + " of "
                         + table.sqlName(),
-                    false))
+                    Structure.Kind.ROWS))
         .toList();
   }
 }

@@ -1,0 +1,188 @@
+package dev.holdfast.faults.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.holdfast.guard.receipt.Outcome;
+import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.persistence.Access;
+import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.StoreSettings;
+import dev.holdfast.persistence.testing.Backend;
+import dev.holdfast.persistence.testing.OnEachBackend;
+import dev.holdfast.persistence.testing.PostgresServer;
+import dev.holdfast.persistence.testing.TestDatabase;
+import dev.holdfast.persistence.testing.TestNode;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Damage in the files of a PostgreSQL server that is stopped meanwhile. */
+class BadPagesTest {
+  private static final List<String> IDS = Histories.ids(100);
+
+  @TempDir Path folder;
+
+  private static DataFile file(Rig rig, String name) {
+    return rig.faults.files().stream()
+        .filter(file -> file.name().equals(name))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static void whileStopped(PostgresServer server, Runnable damage) {
+    server.stop();
+    damage.run();
+    server.start();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"jit=off", PostgresServer.CHECKSUMS})
+  void aBitInEachOfAHundredLargeRecordsIsNamedAndRestored(String setting) {
+    try (PostgresServer server = PostgresServer.launchOrSkip("fsync=off", setting)) {
+      StoreSettings settings = TestDatabase.at(server.url()).settings();
+      Histories histories;
+      DataFile values;
+      List<byte[]> pieces;
+      try (Rig rig = new Rig(settings)) {
+        histories = rig.histories;
+        histories.append(IDS, 1, 17_000);
+        values = file(rig, "event_journal (TOAST)");
+        pieces =
+            IDS.stream()
+                .map(
+                    id ->
+                        Arrays.copyOfRange(
+                            rig.faults.read(Row.event(id, 1), "event_payload"), 9000, 9020))
+                .toList();
+      }
+      whileStopped(
+          server, () -> pieces.forEach(piece -> values.flip(values.find(piece).get(0), 5)));
+      try (Store store = Store.open(settings, Access.WRITE)) {
+        assertThat(store.repair(null, checked -> {}))
+            .filteredOn(receipt -> IDS.contains(receipt.owner()))
+            .extracting(Receipt::summary)
+            .hasSize(100)
+            .containsOnly("event 1: flip at event_payload byte 9000 bit 5");
+        assertThat(IDS).allMatch(id -> histories.readsBack(store, id));
+      }
+    }
+  }
+
+  @Test
+  void othersGoRoundAPageOfHeadsUntilItsOwnerMayReadItAndTheSupervisorMendsIt() {
+    try (PostgresServer server =
+        PostgresServer.launchOrSkip("fsync=off", PostgresServer.CHECKSUMS)) {
+      TestDatabase admin = TestDatabase.at(server.url());
+      admin.update("CREATE ROLE plain LOGIN PASSWORD 'plain'; GRANT ALL ON SCHEMA public TO plain");
+      TestDatabase database =
+          TestDatabase.at(server.url().replaceFirst("\\?.*", "?user=plain&password=plain"));
+      Histories histories;
+      DataFile heads;
+      try (Rig rig = new Rig(database.settings());
+          StorageFaults faults = StorageFaults.open(admin.location())) {
+        histories = rig.histories;
+        histories.append(IDS, 2, 100);
+        heads =
+            faults.files().stream()
+                .filter(file -> file.name().equals("holdfast_head"))
+                .findFirst()
+                .orElseThrow();
+      }
+      List<String> inPage =
+          admin.query(
+              String.class, "SELECT persistence_id FROM holdfast_head WHERE ctid < '(1,0)'");
+      whileStopped(server, () -> heads.flip(8100, 1));
+
+      try (Store store = Store.open(database.settings(), Access.WRITE)) {
+        assertThat(store.streamsDue(Instant.now(), null, 1000)).hasSize(IDS.size() - inPage.size());
+        assertThat(IDS.stream().filter(id -> !histories.readsBack(store, id)))
+            .containsExactlyElementsOf(inPage);
+        assertThat(store.backup(folder.resolve("backup"), copied -> {}).damaged())
+            .containsExactlyElementsOf(inPage);
+        assertThat(store.verify(checked -> {}).damage())
+            .extracting(Receipt::summary)
+            .contains("page 0 of holdfast_head: unreadable");
+      }
+      try (TestNode node = TestNode.on(database, "holdfast.repair.enabled = on")) {
+        String grant = "GRANT SET ON PARAMETER ignore_checksum_failure TO plain";
+        await()
+            .until(
+                () ->
+                    node.store().receipts(null, Long.MAX_VALUE, 1000).stream()
+                        .anyMatch(stored -> stored.receipt().source().contains(grant)));
+        node.write("new", 1, 1);
+        admin.update(grant);
+        await()
+            .atMost(Duration.ofSeconds(60))
+            .until(() -> node.store().quarantined("", 1).isEmpty());
+        assertThat(IDS).allMatch(id -> histories.readsBack(node.store(), id));
+      }
+      whileStopped(server, () -> {});
+      admin.update("VACUUM (FREEZE) holdfast_head");
+      server.dump("postgres");
+    }
+  }
+
+  @Test
+  void anIndexThatHidesATimerOrARowIsFoundAndRebuilt() {
+    try (PostgresServer server = PostgresServer.launchOrSkip("fsync=off")) {
+      StoreSettings settings = TestDatabase.at(server.url()).settings();
+      Histories histories;
+      List<DataFile> indexes;
+      try (Rig rig = new Rig(settings)) {
+        histories = rig.histories;
+        histories.append(IDS, 2, 100);
+        indexes =
+            Stream.of(
+                    "holdfast_head (index wake_at)",
+                    "holdfast_head (index persistence_id)",
+                    "event_journal (index persistence_id)")
+                .map(name -> file(rig, name))
+                .toList();
+      }
+      whileStopped(
+          server,
+          () ->
+              indexes.forEach(
+                  index -> index.flip(index.find(IDS.get(40).getBytes(UTF_8)).get(0), 1)));
+      try (Store store = Store.open(settings, Access.WRITE)) {
+        assertThat(store.verify(checked -> {}).damage())
+            .extracting(Receipt::summary)
+            .containsExactlyInAnyOrder(
+                "index (wake_at, persistence_id) of holdfast_head: mismatch",
+                "index (persistence_id) of holdfast_head: mismatch",
+                "index (persistence_id, sequence_number) of event_journal: mismatch");
+        assertThat(store.repair(null, checked -> {}))
+            .extracting(Receipt::outcome)
+            .containsOnly(Outcome.REDERIVED);
+        assertThat(store.verify(checked -> {}))
+            .matches(report -> report.isClean() && report.events() == 200);
+        assertThat(store.streamsDue(Instant.now(), null, 1000)).hasSameSizeAs(IDS);
+        assertThat(IDS).allMatch(id -> histories.readsBack(store, id));
+      }
+    }
+  }
+
+  @OnEachBackend
+  void aDamagedReceiptIsAFindingAndNoRecordWasGoodBeforeItWasWritten(Backend backend) {
+    TestDatabase database = backend.create(folder);
+    try (Rig rig = new Rig(database.settings())) {
+      database.update("UPDATE holdfast_store SET verified_at = 1000");
+      rig.histories.append("a", 2);
+      rig.faults.delete(Row.event("a", 1));
+      assertThat(rig.repair()).singleElement().extracting(Receipt::lastKnownGood).isNull();
+      database.update("UPDATE holdfast_receipt SET content = ?", (Object) new byte[300]);
+      assertThat(rig.damage()).extracting(Receipt::summary).contains("receipt 1: mismatch");
+      assertThat(rig.repair()).extracting(Receipt::outcome).contains(Outcome.SET_ASIDE);
+    }
+  }
+}
