@@ -181,6 +181,8 @@
           <configuration>
             <!-- Tests are short-lived: the optimizing compiler would only compete with them. -->
             <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            <!-- Many tests mostly wait, for a server or a timer. -->
+            <forkCount>2</forkCount>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <org.slf4j.simpleLogger.defaultLogLevel>warn</org.slf4j.simpleLogger.defaultLogLevel>

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StoreLocation;
+import dev.holdfast.persistence.StoreSettings;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.OnEachBackend;
 import dev.holdfast.persistence.testing.TestDatabase;
@@ -24,6 +25,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The stores that {@link Format1Turns} left under the release that wrote format 1. */
 class Format1Test {
@@ -123,6 +126,29 @@ class Format1Test {
                   .filter(call -> call.matches("(?!chat-resolved).* (lose|hang|fail) .*"))
                   .toList());
       assertThat(node.store().verify(checked -> {}).damage()).isEmpty();
+    }
+  }
+
+  /** A backup and a mirror are stores too, with their store's identity. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aCopyOfThatFormatRepairsAndRebuildsItsStore(boolean asMirror)
+      throws IOException, SQLException {
+    TestDatabase database = restore(Backend.H2);
+    Path copy = Files.createDirectory(folder.resolve("copy"));
+    Files.write(copy.resolve("holdfast.mv.db"), fixture("h2.mv.db"));
+    StoreSettings settings =
+        database.settings().withMirror(asMirror ? StoreLocation.of(copy) : null);
+    StoreLocation backup = asMirror ? null : StoreLocation.of(copy);
+    long events = database.query(Long.class, "SELECT COUNT(*) FROM event_journal").get(0);
+    Files.delete(folder.resolve("holdfast.mv.db"));
+    assertThat(Store.rebuild(settings, backup, copied -> {}).events()).isEqualTo(events);
+
+    database.update("DELETE FROM event_journal WHERE sequence_number = 1");
+    try (Store store = Store.open(settings, Access.WRITE)) {
+      assertThat(store.repair(backup, checked -> {})).isNotEmpty();
+      assertThat(store.verify(checked -> {}))
+          .matches(report -> report.isClean() && report.events() == events);
     }
   }
 }
