@@ -49,6 +49,12 @@
       <version>42.7.15</version>
     </dependency>
     <dependency>
+      <!-- The compiler needs the annotations on the driver's classes. -->
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
     </dependency>

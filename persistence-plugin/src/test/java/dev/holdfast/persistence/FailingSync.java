@@ -24,12 +24,12 @@ public final class FailingSync extends FilePathWrapper {
     FileChannel file = getBase().open(mode);
     return new FileBaseDefault() {
       @Override
-      public int read(ByteBuffer into, long at) throws IOException {
+      public synchronized int read(ByteBuffer into, long at) throws IOException {
         return file.read(into, at);
       }
 
       @Override
-      public int write(ByteBuffer from, long at) throws IOException {
+      public synchronized int write(ByteBuffer from, long at) throws IOException {
         return file.write(from, at);
       }
 

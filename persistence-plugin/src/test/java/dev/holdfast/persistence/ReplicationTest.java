@@ -91,7 +91,7 @@ class ReplicationTest {
                           counts.values().stream()
                               .filter(count -> count == EVENTS * REPLICAS.size())
                               .count())
-                      .isEqualTo(ENTITIES * REPLICAS.size()));
+                      .isEqualTo((long) ENTITIES * REPLICAS.size()));
     }
   }
 }

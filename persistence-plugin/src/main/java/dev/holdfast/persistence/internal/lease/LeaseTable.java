@@ -2,6 +2,7 @@ package dev.holdfast.persistence.internal.lease;
 
 import dev.holdfast.persistence.Leases;
 import dev.holdfast.persistence.internal.sql.Database;
+import dev.holdfast.persistence.internal.sql.Sql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,7 +16,8 @@ public final class LeaseTable implements Leases {
 
   /** Nobody could renew while the server was down, so its start counts as a renewal. */
   private static final String LIVE =
-      "SELECT id, machine, pid FROM @holdfast_lease WHERE GREATEST(renewed_at, "
+      Sql.NEEDS_ALL_ROWS
+          + "SELECT id, machine, pid FROM @holdfast_lease WHERE GREATEST(renewed_at, "
           + millis("pg_postmaster_start_time()")
           + ") + lasts > "
           + NOW;

@@ -148,7 +148,8 @@ public final class EventTable {
   /** Rows that {@code event_tag} lists under {@code tag}. Pass each through {@link #whole}. */
   public static List<EventRow> tagged(Sql sql, String tag, long after, long upTo, long limit) {
     return sql.list(
-        "SELECT "
+        Sql.NEEDS_ALL_ROWS
+            + "SELECT "
             + SELECTED
             + " FROM (SELECT event_id FROM @event_tag WHERE tag = ? AND event_id > ? AND event_id <= ? ORDER BY tag, event_id LIMIT ?) t"
             + " JOIN @event_journal e ON e.ordering = t.event_id ORDER BY e.ordering",

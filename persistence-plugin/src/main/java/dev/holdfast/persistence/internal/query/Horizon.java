@@ -19,9 +19,10 @@ final class Horizon {
   private long candidate;
   private Set<String> writers = Set.of();
 
-  synchronized long advance(Database database) {
+  /** {@code seen} is an ordering that was stored once, though its event may since be deleted. */
+  synchronized long advance(Database database, long seen) {
     if (writers.isEmpty()) {
-      long last = database.read(EventTable::maxOrdering);
+      long last = Math.max(seen, database.read(EventTable::maxOrdering));
       // Whoever drew a lower ordering had locked the table by then.
       writers = last == settled ? Set.of() : writing(database);
       candidate = last;

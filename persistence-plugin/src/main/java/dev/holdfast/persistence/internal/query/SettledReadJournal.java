@@ -58,7 +58,11 @@ final class SettledReadJournal extends JdbcReadJournal {
     return pages.<Long, EventEnvelope>from(
         offset,
         (engine, after) -> {
-          long upTo = Math.min(last, horizon.advance(engine.store().ledger().database()));
+          long upTo =
+              Math.min(
+                  last,
+                  horizon.advance(
+                      engine.store().ledger().database(), last == Long.MAX_VALUE ? 0 : last));
           List<EventRow> rows =
               new TagQuery(engine.store().inspector())
                   .page(tag, after, upTo, readJournalConfig().maxBufferSize());

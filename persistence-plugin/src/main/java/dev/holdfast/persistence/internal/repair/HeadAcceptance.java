@@ -22,6 +22,7 @@ import dev.holdfast.persistence.internal.ledger.SnapshotTable;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 
 /** The operator's word that a stream ends where its intact events end. */
@@ -59,12 +60,20 @@ public final class HeadAcceptance {
   }
 
   /**
-   * Stores the events that follow {@code last} in a copy. No head vouches for them, only the
-   * operator.
+   * Stores the events that follow the stream's last in a copy. No head vouches for them, only the
+   * operator. They are committed before the mirror forgets them.
    */
-  private static Link takeBack(
-      Sql sql, Ledger ledger, List<Source> sources, String streamId, Link last) {
-    Link reached = last;
+  private static void takeBack(Sql sql, Ledger ledger, List<Source> sources, String streamId) {
+    if (QuarantineTable.lock(sql, streamId).filter(QuarantineTable.Entry::halted).isEmpty()) {
+      return;
+    }
+    Link deleted =
+        HeadTable.lock(sql, streamId)
+            .filter(ledger::verifies)
+            .map(Head::deleted)
+            .orElse(Link.ORIGIN);
+    Link reached =
+        EventTable.floor(sql, streamId, Long.MAX_VALUE).map(EventRow::link).orElse(deleted);
     for (Source source : sources) {
       for (Optional<EventRow> next = following(source, ledger, streamId, reached);
           next.isPresent();
@@ -73,13 +82,16 @@ public final class HeadAcceptance {
         reached = next.get().link();
       }
     }
-    return reached;
   }
 
+  /** Throws if the source cannot say. */
   private static Optional<EventRow> following(
       Source source, Ledger ledger, String streamId, Link link) {
     return source
-        .read((sql, copy) -> EventTable.find(sql, streamId, link.sequence() + 1))
+        .ledger()
+        .get()
+        .database()
+        .read(sql -> EventTable.find(sql, streamId, link.sequence() + 1))
         .filter(row -> ledger.verifies(row) && row.previous().equals(link));
   }
 
@@ -93,6 +105,7 @@ public final class HeadAcceptance {
       String operator,
       Runnable silenceWitness) {
     Ledger ledger = inspector.ledger();
+    ledger.database().change(sql -> takeBack(sql, ledger, sources, streamId));
     Receipt receipt =
         ledger
             .database()
@@ -128,20 +141,22 @@ public final class HeadAcceptance {
                             + " also lacks its first events, so a new head would not make it whole");
                   }
                   Link last =
-                      takeBack(
-                          sql,
-                          ledger,
-                          sources,
-                          streamId,
-                          EventTable.floor(sql, streamId, Long.MAX_VALUE)
-                              .map(EventRow::link)
-                              .orElse(start.deleted()));
+                      EventTable.floor(sql, streamId, Long.MAX_VALUE)
+                          .map(EventRow::link)
+                          .orElse(start.deleted());
                   // With no head to say where it ended, one more record may have followed.
                   long reached =
                       findings.stream()
                           .filter(Finding::halts)
                           .mapToLong(Finding::last)
-                          .reduce(intact.isEmpty() ? last.sequence() + 1 : 0, Math::max);
+                          .reduce(
+                              Math.max(
+                                  intact.isEmpty()
+                                      ? last.sequence() + 1
+                                      : start.sequence() + start.streamStatus().lostEvents(),
+                                  Objects.requireNonNullElse(entry.witness(), Link.ORIGIN)
+                                      .sequence()),
+                              Math::max);
                   long now = System.currentTimeMillis();
                   // Due at once, since what the stream was waiting for is not known.
                   HeadTable.put(

@@ -28,7 +28,6 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -64,7 +63,11 @@ public final class TableRepair {
           .check(table)
           .forEach(
               fault ->
-                  receipts.add(receipt(fault, Outcome.DETECTED, "a repair rewrites the table")));
+                  receipts.add(
+                      receipt(
+                          fault,
+                          Outcome.DETECTED,
+                          "a repair makes the table or its indexes anew")));
     }
     RefusedStatementException.unlessUnreadable(this::accounts)
         .orElse(List.of())
@@ -99,22 +102,32 @@ public final class TableRepair {
   }
 
   /**
-   * A row that is missing may be hidden by an index, or by damage that leaves its remains behind.
-   * PostgreSQL would then put its copy beside those, so the table is first written anew.
+   * A row that is missing may only be hidden by an index. Or its entries remain, and on PostgreSQL
+   * would lead to whichever row takes its place.
    */
   List<Receipt> beforeRestoringTo(Table table, List<Source> sources) {
     List<Structure.Fault> faults = structure.check(table);
-    return faults.isEmpty() && !database.dialect().isServer()
-        ? List.of()
-        : store(mend(table, faults, sources, false));
+    if (faults.isEmpty() && database.dialect().isServer() && isBrief(table)) {
+      reindex(table);
+    }
+    return faults.isEmpty() ? List.of() : store(mend(table, faults, sources, false));
   }
 
+  /** For a faulty index, new indexes are tried first, since they give up nothing. */
   private List<Receipt> mend(
       Table table, List<Structure.Fault> faults, List<Source> sources, boolean forced) {
-    String obstacle =
-        forced || faults.stream().anyMatch(fault -> fault.kind() == Structure.Kind.BLOCKING_INDEX)
-            ? null
-            : obstacle(table, faults, sources);
+    boolean allowed = forced || isBrief(table);
+    boolean blocking =
+        faults.stream().anyMatch(fault -> fault.kind() == Structure.Kind.BLOCKING_INDEX);
+    if ((allowed || blocking)
+        && faults.stream().allMatch(Structure.Fault::isIndex)
+        && reindex(table)
+        && structure.check(table).isEmpty()) {
+      return faults.stream()
+          .map(fault -> receipt(fault, Outcome.REDERIVED, "the indexes were made anew"))
+          .toList();
+    }
+    String obstacle = forced ? null : grantNeeded(table, sources).orElse(allowed ? null : COMMAND);
     if (obstacle == null) {
       try {
         List<Structure.Fault> lost = structure.rewrite(table, forced);
@@ -134,7 +147,7 @@ public final class TableRepair {
                                 "the table was rewritten without it; each stream that lacks a record has a receipt of its own")))
             .toList();
       } catch (RefusedStatementException e) {
-        database.suspect().set(!faults.isEmpty());
+        database.suspect().set(true);
         obstacle =
             "the table could not be rewritten. As its owner, "
                 + COMMAND
@@ -146,24 +159,34 @@ public final class TableRepair {
     return faults.stream().map(fault -> receipt(fault, Outcome.UNREPAIRED, why)).toList();
   }
 
-  private @Nullable String obstacle(
-      Table table, List<Structure.Fault> faults, List<Source> sources) {
+  private boolean isBrief(Table table) {
+    return structure.bytes(table) <= Structure.BRIEF_REWRITE_BYTES;
+  }
+
+  private boolean reindex(Table table) {
+    try {
+      structure.reindex(table);
+      return true;
+    } catch (RefusedStatementException e) {
+      LOG.debug("No new indexes for {}: {}", table.sqlName(), e.getMessage());
+      return false;
+    }
+  }
+
+  private Optional<String> grantNeeded(Table table, List<Source> sources) {
     boolean hasRecords =
         Set.of(Table.EVENT_JOURNAL, Table.SNAPSHOT, Table.HOLDFAST_HEAD, Table.HOLDFAST_RECEIPT)
             .contains(table);
-    Optional<String> grant =
-        hasRecords
-                && !faults.stream().allMatch(Structure.Fault::isIndex)
-                && sources.stream().noneMatch(Source::isReachable)
-            ? structure.missingGrant()
-            : Optional.empty();
-    if (grant.isPresent()) {
-      return "to save its rows, have a superuser run "
-          + grant.get()
-          + ", and repair again. To go on without them, "
-          + COMMAND;
-    }
-    return structure.bytes(table) > Structure.BRIEF_REWRITE_BYTES ? COMMAND : null;
+    return hasRecords && sources.stream().noneMatch(Source::isReachable)
+        ? structure
+            .missingGrant()
+            .map(
+                grant ->
+                    "to save its rows, have a superuser run "
+                        + grant
+                        + ", and repair again. To go on without them, "
+                        + COMMAND)
+        : Optional.empty();
   }
 
   /** A damaged row of the store's own. */

@@ -137,7 +137,7 @@ public final class Database implements AutoCloseable {
       // What is read may be acknowledged next.
       change(sql -> {});
     }
-    return borrow(!ownSessions, true, (sql, connection) -> work.apply(prepared(sql)));
+    return borrow(!ownSessions, true, (sql, connection) -> work.apply(prepared(sql, false)));
   }
 
   /** Reads all tables as of one moment. */
@@ -149,7 +149,7 @@ public final class Database implements AutoCloseable {
           int isolation = dialect.isServer() ? -1 : connection.getTransactionIsolation();
           dialect.freeze(sql, connection);
           try {
-            return work.apply(prepared(sql));
+            return work.apply(prepared(sql, true));
           } finally {
             if (isolation >= 0) {
               connection.setTransactionIsolation(isolation);
@@ -168,7 +168,7 @@ public final class Database implements AutoCloseable {
                 sql,
                 connection,
                 () -> {
-                  T result = work.apply(prepared(sql));
+                  T result = work.apply(prepared(sql, false));
                   try {
                     connection.commit();
                   } catch (SQLException e) {
@@ -205,9 +205,9 @@ public final class Database implements AutoCloseable {
         });
   }
 
-  private Sql prepared(Sql sql) {
+  private Sql prepared(Sql sql, boolean frozen) {
     if (!ownSessions) {
-      dialect.prepareShared(sql);
+      dialect.prepareShared(sql, frozen);
     }
     return sql;
   }

@@ -87,7 +87,7 @@ public abstract sealed class Dialect permits H2Dialect, PostgresDialect {
   abstract void checkSuitable(Sql sql, Access access);
 
   /** Starts a transaction in a session that lacks our settings. */
-  abstract void prepareShared(Sql sql);
+  abstract void prepareShared(Sql sql, boolean frozen);
 
   /** Whether a read could see a commit that is not on disk. */
   boolean isUnsynced() {

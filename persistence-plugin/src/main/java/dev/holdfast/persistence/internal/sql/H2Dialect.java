@@ -97,7 +97,7 @@ final class H2Dialect extends Dialect {
   }
 
   @Override
-  void prepareShared(Sql sql) {}
+  void prepareShared(Sql sql, boolean frozen) {}
 
   @Override
   public String epoch(Sql sql) {

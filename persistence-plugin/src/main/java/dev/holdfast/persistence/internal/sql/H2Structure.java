@@ -102,4 +102,9 @@ final class H2Structure implements Structure {
       throw new StoreUnavailableException("Cannot move " + file + " aside: " + e, e);
     }
   }
+
+  @Override
+  public void reindex(Table table) {
+    rewrite(table, false);
+  }
 }

@@ -36,7 +36,11 @@ final class PostgresDialect extends Dialect {
         set_config('synchronous_commit', REPLACE(current_setting('synchronous_commit'), 'off', 'on'), %1$b)
       """;
 
-  private static final String LOCAL_SETTINGS = SETTINGS.formatted(true) + "; " + Sql.SAVEPOINT;
+  private static final String LOCAL_SETTINGS = SETTINGS.formatted(true) + "; ";
+
+  /** A frozen reader holds no row locks, and may spend long on a search between two statements. */
+  private static final String PATIENCE =
+      "SET LOCAL idle_in_transaction_session_timeout = '5min'; SET LOCAL lock_timeout = '30s'; ";
 
   PostgresDialect(StoreLocation location) {
     super(location);
@@ -175,17 +179,18 @@ final class PostgresDialect extends Dialect {
   }
 
   @Override
-  void prepareShared(Sql sql) {
-    sql.update(LOCAL_SETTINGS);
+  void prepareShared(Sql sql, boolean frozen) {
+    sql.update(LOCAL_SETTINGS + (frozen ? PATIENCE : "") + Sql.SAVEPOINT);
   }
 
   @Override
   void freeze(Sql sql, Connection connection) {
-    // A reader holds no row locks, and may spend long on a search between two statements. The
-    // tables are locked before the view is taken, since one that is rewritten after it looks empty.
+    // The tables are locked before the view is taken, since one that is rewritten after it looks
+    // empty.
     sql.update(
-        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL idle_in_transaction_session_timeout = '5min'; SET LOCAL lock_timeout = '30s';"
-            + " LOCK TABLE @event_journal, @event_tag, @snapshot, @holdfast_head, @holdfast_quarantine IN ACCESS SHARE MODE; "
+        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; "
+            + PATIENCE
+            + "LOCK TABLE @event_journal, @event_tag, @snapshot, @holdfast_head, @holdfast_quarantine IN ACCESS SHARE MODE; "
             + Sql.SAVEPOINT);
   }
 

@@ -3,6 +3,8 @@ package dev.holdfast.persistence.internal.sql;
 import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.persistence.StoreUnavailableException;
+import java.io.IOException;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -65,13 +67,15 @@ final class PostgresStructure implements Structure {
    */
   private boolean isSound(Sql sql, Table table, String key) {
     String check = indexCheck(table, key);
-    if (unanswered.contains(check)) {
+    if (unanswered.remove(check)) {
       return false;
     }
     try {
       return sql.attempt(check, Sql.BAD_VALUE, Sql.OUT_OF_MEMORY);
     } catch (StoreUnavailableException e) {
-      unanswered.add(check);
+      if (e.getCause() instanceof SQLException cause && cause.getCause() instanceof IOException) {
+        unanswered.add(check);
+      }
       throw e;
     }
   }
@@ -126,6 +130,17 @@ final class PostgresStructure implements Structure {
   }
 
   @Override
+  public void reindex(Table table) {
+    database.change(
+        sql -> {
+          sql.allowLongStatements();
+          sql.update("SET LOCAL lock_timeout = '5s'; REINDEX TABLE @" + table.sqlName());
+        });
+    // What was known of the old indexes no longer holds.
+    database.dialect().readAround.forget(table);
+  }
+
+  @Override
   public List<Fault> rewrite(Table table, boolean forced) {
     // A table can be emptied only together with those that refer to it.
     List<Table> tables =
@@ -148,15 +163,14 @@ final class PostgresStructure implements Structure {
             if (!canPlan(sql, each)) {
               sql.update("REINDEX TABLE @" + each.sqlName() + "; " + Sql.SAVEPOINT);
             }
-            // Large values are fetched through an index of their own.
-            sql.first(
-                    "SELECT reltoastrelid::regclass::text FROM pg_class WHERE reltoastrelid <> 0 AND oid = '@"
-                        + each.sqlName()
-                        + "'::regclass",
-                    row -> row.getString(1))
-                .filter(values -> !tryAndKeep(sql, "REINDEX TABLE " + values))
-                .ifPresent(values -> tryAndKeep(sql, "REINDEX TABLE @" + each.sqlName()));
             Survey survey = Survey.of(sql, each);
+            // Large values are fetched through an index of their own, which may be all that is
+            // wrong.
+            if (!survey.faults().isEmpty()
+                && !survey.isDangerous()
+                && tryAndKeep(sql, "REINDEX TABLE @" + each.sqlName())) {
+              survey = Survey.of(sql, each);
+            }
             lost.addAll(survey.faults());
             sql.update(
                 "CREATE TEMPORARY TABLE kept_%1$s (LIKE @%1$s INCLUDING STORAGE) ON COMMIT DROP"
@@ -177,8 +191,16 @@ final class PostgresStructure implements Structure {
                 lost.size() + " of its pages cannot be read, so check the disk first.");
           }
           sql.update("TRUNCATE " + names);
-          unanswered.clear();
+
           tables.forEach(each -> refill(sql, each));
+          // It takes its view before its locks, and in that view the table would be empty.
+          if (sql.first(
+                  "SELECT 1 FROM pg_stat_activity WHERE application_name = 'pg_dump' AND datname = current_database()",
+                  row -> true)
+              .isPresent()) {
+            throw new RefusedStatementException(
+                RefusedStatementException.Reason.CONTENDED, "Wait until pg_dump has ended.");
+          }
           return lost;
         });
   }

@@ -21,15 +21,18 @@ final class ReadAround {
   private final Map<Table, Surveyed> surveys = new ConcurrentHashMap<>();
 
   /**
-   * {@code query} with each table that it names replaced by its readable rows. Empty for a query
-   * that must not miss a row: a missing lease would pass for a dead process.
+   * {@code query} with each table that it names replaced by its readable rows, unless it {@link
+   * Sql#NEEDS_ALL_ROWS}.
    */
   Optional<String> rewrite(Sql sql, String query, boolean surveyAgain) {
+    if (!query.startsWith("SELECT")) {
+      return Optional.empty();
+    }
     List<String> shadows = new ArrayList<>();
     String rest = query;
     for (Table table : Table.values()) {
       Matcher use = Pattern.compile("(?<= )@" + table.sqlName() + "\\b").matcher(rest);
-      if (table != Table.HOLDFAST_LEASE && use.find()) {
+      if (use.find()) {
         rest = use.replaceAll("readable_" + table.sqlName());
         shadows.add(
             "readable_"
@@ -39,7 +42,7 @@ final class ReadAround {
                 + ")");
       }
     }
-    return shadows.isEmpty() || !query.startsWith("SELECT")
+    return shadows.isEmpty()
         ? Optional.empty()
         : Optional.of("WITH " + String.join(", ", shadows) + " " + rest);
   }
@@ -52,6 +55,10 @@ final class ReadAround {
                 known ->
                     known.getValue().survey.isDangerous()
                         && query.contains(" @" + known.getKey().sqlName()));
+  }
+
+  void forget(Table table) {
+    surveys.remove(table);
   }
 
   Survey survey(Sql sql, Table table, boolean again) {

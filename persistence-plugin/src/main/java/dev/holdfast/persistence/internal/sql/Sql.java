@@ -29,6 +29,9 @@ public final class Sql {
   /** How a walk through a torn index ends. It says nothing against a row. */
   static final String OUT_OF_MEMORY = "53200";
 
+  /** Begins a query that must fail at a bad page, and not go round it. */
+  public static final String NEEDS_ALL_ROWS = "/* ALL ROWS */ ";
+
   private static final int LONG_STATEMENT_MILLIS = 3_600_000;
   private static final int MAX_LOCK_WAITS = 10;
 

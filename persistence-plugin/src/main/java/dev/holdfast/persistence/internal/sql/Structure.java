@@ -37,6 +37,9 @@ public interface Structure {
   /** The statement that lets a rewrite read pages whose checksum fails; empty if none is needed. */
   Optional<String> missingGrant();
 
+  /** Makes the table's indexes anew, which blocks writes to it. */
+  void reindex(Table table);
+
   /**
    * Writes the table and its indexes anew, which blocks all other use of it.
    *

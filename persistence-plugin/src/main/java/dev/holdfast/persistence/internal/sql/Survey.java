@@ -108,8 +108,13 @@ final class Survey {
     String value =
         switch (type) {
           case "bytea" -> "OCTET_LENGTH(%s || ''::BYTEA)".formatted(column);
+          // A row whose key is not text could never be addressed. Other columns are left to the
+          // seal.
           case "character varying", "text" ->
-              "LENGTH(convert_from(textsend(%s), 'UTF8'))".formatted(column);
+              (column.matches("persistence_id|tag")
+                      ? "LENGTH(convert_from(textsend(%s), 'UTF8'))"
+                      : "OCTET_LENGTH(%s || '')")
+                  .formatted(column);
           default -> "0";
         };
     return "COALESCE("
