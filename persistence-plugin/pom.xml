@@ -107,6 +107,30 @@
   <build>
     <plugins>
       <plugin>
+        <!-- The H2 that Spring Boot 3.5 would put in place of ours, for the test that it is refused. -->
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>other-h2</id>
+            <phase>process-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>com.h2database</groupId>
+                  <artifactId>h2</artifactId>
+                  <version>2.3.232</version>
+                  <destFileName>other-h2.jar</destFileName>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <!-- Other modules' tests start their throwaway databases the same way. -->
         <artifactId>maven-jar-plugin</artifactId>
         <executions>

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.holdfast.persistence.testing.Backend;
+import dev.holdfast.persistence.testing.ChildJvm;
 import dev.holdfast.persistence.testing.PostgresServer;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.persistence.testing.TestNode;
@@ -253,5 +254,21 @@ class OperationsTest {
       assertThat(database.query(Long.class, compressed)).isEmpty();
       node.assertVerifies();
     }
+  }
+
+  @Test
+  void anotherVersionOfH2IsRefusedWithTheRemedy() throws IOException {
+    List<String> command = ChildJvm.command(List.of(), OperationsTest.class, folder.toString());
+    int classPath = command.indexOf("-cp") + 1;
+    command.set(
+        classPath, "target/other-h2.jar" + java.io.File.pathSeparator + command.get(classPath));
+    Process writer = new ProcessBuilder(command).start();
+    assertThat(new String(writer.getErrorStream().readAllBytes(), StandardCharsets.UTF_8))
+        .contains("needs H2 2.5.252", "2.3.232", "h2.version");
+  }
+
+  /** Opens a store, in a process of its own. */
+  public static void main(String[] folder) {
+    Store.open(StoreSettings.at(StoreLocation.of(folder[0])), Access.CREATE).close();
   }
 }

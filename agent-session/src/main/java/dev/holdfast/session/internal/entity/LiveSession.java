@@ -46,9 +46,6 @@ final class LiveSession {
   /** The head now says that the session has diverged, so its callers may hear it. */
   private record Halted(Refusal why) implements Message {}
 
-  /** Whether the process that has the turn is dead, and the stored head as read after that. */
-  private record OwnerChecked(long owner, boolean dead, long sequence) implements Message {}
-
   /** The grace of this run's interrupted steps is over. */
   private record Overdue(LiveTurn turn) implements Message {}
 
@@ -63,6 +60,7 @@ final class LiveSession {
   private final Requests requests;
   private final Upkeep upkeep;
   private final Alerts alerts;
+  private final OwnerCheck ownerCheck;
   private final DerivedValues derived;
   private Attempts attempts;
   private @Nullable LiveTurn running;
@@ -71,7 +69,6 @@ final class LiveSession {
   private boolean diverged;
 
   private boolean retryDiverged;
-  private boolean checkingOwner;
 
   /** The record may name this process as the owner of the turn. */
   private boolean owned;
@@ -100,6 +97,7 @@ final class LiveSession {
     this.requests = new Requests(host, id, inbox, self);
     this.upkeep = new Upkeep(host, id);
     this.alerts = new Alerts(host, id);
+    this.ownerCheck = new OwnerCheck(host, id, self);
     this.derived =
         new DerivedValues(flip -> host.reportFlip(id, flip, null, "its declared source"));
     Host.Kept kept = host.takeKept(id);
@@ -161,7 +159,7 @@ final class LiveSession {
           : Next.WAIT;
     } else if (message instanceof LiveTurn.Abandoned abandoned) {
       return abandoned.turn().equals(running) ? abandoned(state, abandoned.ending()) : Next.WAIT;
-    } else if (message instanceof OwnerChecked checked) {
+    } else if (message instanceof OwnerCheck.Result checked) {
       return ownerChecked(state, checked);
     } else if (message instanceof Overdue overdue) {
       if (overdue.turn().equals(running) && !overdue.turn().leaveBehind()) {
@@ -245,20 +243,9 @@ final class LiveSession {
         return advance(state);
       }
     } else {
-      inbox.answer(request.caller(), read(state, command));
+      requests.read(state, request, derived);
     }
     return Next.WAIT;
-  }
-
-  private Answer read(SessionState state, Command command) {
-    if (command instanceof Command.Regions) {
-      return new Answer.RegionsAre(
-          Stream.concat(Upkeep.regions(state), derived.regions()).toList());
-    }
-    // A flip found here costs the caller a retry; found by the caller's own read, it would be an
-    // error.
-    state.values().verify();
-    return new Answer.StateIs(state.values());
   }
 
   private Next act(SessionState state, Request request, Actions.Decision decision) {
@@ -328,7 +315,7 @@ final class LiveSession {
       } else if (plan instanceof Plan.Run run) {
         run(state, run.claim());
       } else if (plan instanceof Plan.CheckOwner check && hosted) {
-        checkOwner(check.owner());
+        ownerCheck.begin(check.owner());
         return Next.WAIT;
       }
     }
@@ -344,30 +331,8 @@ final class LiveSession {
     return Next.WAIT;
   }
 
-  private void checkOwner(long owner) {
-    if (!checkingOwner) {
-      checkingOwner = true;
-      var unused =
-          host.owners()
-              .live()
-              .thenCompose(
-                  live ->
-                      host.plugin()
-                          .confirmHead(id.streamId())
-                          .thenApply(
-                              sequence ->
-                                  new OwnerChecked(
-                                      owner,
-                                      live.isPresent() && !live.get().contains(owner),
-                                      sequence)))
-              .whenComplete(
-                  (checked, failure) ->
-                      self.tell(failure == null ? checked : new Trouble(failure)));
-    }
-  }
-
-  private Next ownerChecked(SessionState state, OwnerChecked checked) {
-    checkingOwner = false;
+  private Next ownerChecked(SessionState state, OwnerCheck.Result checked) {
+    ownerCheck.ended();
     OpenTurn open = state.open();
     long now = host.clock().millis();
     if (checked.sequence() > state.sequence()) {

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.ActorRef;
 
 /**
@@ -100,6 +101,20 @@ final class Requests {
       started(open.started());
     }
     return inbox.isWaiting(request.caller());
+  }
+
+  /** Answers a request for the state or its regions. */
+  void read(SessionState state, Request request, DerivedValues derived) {
+    if (request.command() instanceof Command.Regions) {
+      inbox.answer(
+          request.caller(),
+          new Answer.RegionsAre(Stream.concat(Upkeep.regions(state), derived.regions()).toList()));
+    } else {
+      // A flip found here costs the caller a retry; found by the caller's own read, it would be an
+      // error.
+      state.values().verify();
+      inbox.answer(request.caller(), new Answer.StateIs(state.values()));
+    }
   }
 
   /** The start of this turn is durable. */

@@ -6,7 +6,6 @@ import dev.holdfast.session.Approval;
 import dev.holdfast.session.Call;
 import dev.holdfast.session.CallFailedException;
 import dev.holdfast.session.Calls;
-import dev.holdfast.session.Failure;
 import dev.holdfast.session.NotApprovedException;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.SessionException;
@@ -21,13 +20,10 @@ import dev.holdfast.session.internal.turn.Interrupt.Reason;
 import dev.langchain4j.agent.tool.Tool;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
@@ -132,47 +128,11 @@ class Scope implements Calls {
               "branches",
               execution.values.encode("A count", branches.size()),
               () -> Result.of(Json.ofNull()));
-          List<CompletableFuture<O>> running = new ArrayList<>();
-          for (Branch<O> branch : branches) {
-            String branchPrefix = position + "." + running.size() + ".";
-            execution.activity.addWorkingLines(1);
-            running.add(
-                CompletableFuture.supplyAsync(
-                    () -> new Scope(execution, branchPrefix).run(branch),
-                    execution.outside.threads()));
-          }
-          execution.activity.addWorkingLines(-1);
-          List<Throwable> thrown =
-              running.stream()
-                  .map(
-                      branch ->
-                          branch
-                              .handle(
-                                  (result, failure) ->
-                                      Optional.ofNullable(failure).map(Throwable::getCause))
-                              .join())
-                  .flatMap(Optional::stream)
-                  .toList();
-          execution.activity.addWorkingLines(1);
-          thrown.forEach(execution::passOnIfFatal);
-          Optional<Interrupt> first =
-              thrown.stream()
-                  .filter(Interrupt.class::isInstance)
-                  .map(Interrupt.class::cast)
-                  .min(Comparator.comparing(each -> each.reason));
-          if (first.isPresent()) {
-            throw stop(first.get().reason);
-          }
-          if (!thrown.isEmpty()) {
-            throw thrown.get(0) instanceof RuntimeException unchecked
-                ? unchecked
-                : new CallFailedException("A branch", Failure.of(thrown.get(0)));
-          }
-          return running.stream().map(CompletableFuture::join).toList();
+          return Branches.run(this, position, branches);
         });
   }
 
-  private <O> O run(Branch<O> branch) {
+  final <O> O run(Branch<O> branch) {
     try {
       O result = branch.run(this);
       check();
@@ -394,7 +354,7 @@ class Scope implements Calls {
     return stop(Reason.SUSPENDED);
   }
 
-  private Interrupt stop(Reason reason) {
+  final Interrupt stop(Reason reason) {
     interrupt = new Interrupt(reason);
     return interrupt;
   }

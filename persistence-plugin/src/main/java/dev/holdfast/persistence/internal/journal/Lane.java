@@ -14,7 +14,6 @@ import dev.holdfast.persistence.internal.journal.HeadCache.Known;
 import dev.holdfast.persistence.internal.ledger.GroupAppend;
 import dev.holdfast.persistence.internal.ledger.GroupAppend.Append;
 import dev.holdfast.persistence.internal.ledger.Head;
-import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.repair.HeadAcceptance;
 import dev.holdfast.persistence.internal.sql.RefusedStatementException;
@@ -23,10 +22,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -54,35 +51,6 @@ public final class Lane implements AutoCloseable {
   /** How long a request keeps trying while the database is away, and how many may wait. */
   public record Limits(Duration timeout, int maxWaiting) {}
 
-  private static final class Request {
-    final String streamId;
-    final @Nullable Write write;
-    final long snapshotSequence;
-    final Executor dispatcher;
-    final long submitted = System.nanoTime();
-    final CompletableFuture<Head> answer = new CompletableFuture<>();
-
-    /** The last commit tried. Its outcome is unknown until the head has been read again. */
-    @Nullable Append attempt;
-
-    /** It only asks to look whether its stream is still locked. */
-    boolean isReminder;
-
-    /** It has succeeded, though its answer may still be on the way. */
-    boolean served;
-
-    boolean isSettled() {
-      return served || answer.isDone();
-    }
-
-    Request(String streamId, @Nullable Write write, long snapshotSequence, Executor dispatcher) {
-      this.dispatcher = dispatcher;
-      this.streamId = streamId;
-      this.write = write;
-      this.snapshotSequence = snapshotSequence;
-    }
-  }
-
   private final Ledger ledger;
   private final Inspector inspector;
   private final Consumer<String> onChange;
@@ -92,11 +60,7 @@ public final class Lane implements AutoCloseable {
   private final HeadCache heads = new HeadCache();
   private final Batcher<Request> batcher;
 
-  /**
-   * By stream, the requests that wait, apart from the rest, for a head that someone else has
-   * locked.
-   */
-  private final Map<String, List<Request>> held = new ConcurrentHashMap<>();
+  private final LockedStreams held;
 
   public Lane(Inspector inspector, Consumer<String> onChange, Limits limits, Executor dispatcher) {
     this.dispatcher = dispatcher;
@@ -104,6 +68,7 @@ public final class Lane implements AutoCloseable {
     this.inspector = inspector;
     this.onChange = onChange;
     this.timeoutNanos = limits.timeout.toNanos();
+    this.held = new LockedStreams(ledger.database(), timeoutNanos, this::submit);
     this.batcher =
         new Batcher<>(
             "holdfast-lane",
@@ -112,7 +77,7 @@ public final class Lane implements AutoCloseable {
             this::serve,
             (request, e) -> {
               if (request.isReminder && !isClosing()) {
-                remind(request.streamId);
+                held.remind(request.streamId);
               } else if (!request.served) {
                 request.answer.completeExceptionally(e);
               }
@@ -141,6 +106,10 @@ public final class Lane implements AutoCloseable {
     return known != null ? completedFuture(known.head()) : readHead(streamId, 0);
   }
 
+  private void submit(Request reminder) {
+    batcher.submit(reminder);
+  }
+
   private boolean isClosing() {
     return batcher.isClosing();
   }
@@ -165,14 +134,14 @@ public final class Lane implements AutoCloseable {
   }
 
   private void settle(List<Request> batch) {
-    List<Request> open = withoutHeld(release(batch));
+    List<Request> open = held.withoutHeld(held.release(batch));
     boolean interrupted = false;
     try {
       while (!open.isEmpty()) {
         // On a borrowed thread an interrupt is its owner's, and would fail every further round.
         interrupted |= Thread.interrupted();
         StoreException trouble = serveRound(firstOfEachStream(open));
-        open = withoutHeld(stillOpen(open, trouble));
+        open = held.withoutHeld(stillOpen(open, trouble));
         if (trouble != null && !open.isEmpty()) {
           LockSupport.parkNanos(RETRY_PAUSE_NANOS);
         }
@@ -182,58 +151,6 @@ public final class Lane implements AutoCloseable {
         Thread.currentThread().interrupt();
       }
     }
-  }
-
-  /** Puts the held requests of each stream that is free again, or has waited too long, first. */
-  private List<Request> release(List<Request> batch) {
-    if (held.isEmpty()) {
-      return batch;
-    }
-    List<Request> open = new ArrayList<>();
-    for (Request request : batch) {
-      List<Request> waiting = request.isReminder ? held.get(request.streamId) : null;
-      if (waiting != null
-          && !waiting.isEmpty()
-          && System.nanoTime() - waiting.get(0).submitted < timeoutNanos
-          && !locked(List.of(request)).isEmpty()) {
-        remind(request.streamId);
-      } else if (waiting != null) {
-        open.addAll(requireNonNull(held.remove(request.streamId)));
-      }
-    }
-    open.addAll(batch);
-    return open;
-  }
-
-  private List<Request> withoutHeld(List<Request> requests) {
-    List<Request> open = new ArrayList<>(requests.size());
-    for (Request request : requests) {
-      if (!request.isReminder) {
-        held.getOrDefault(request.streamId, open).add(request);
-      }
-    }
-    return open;
-  }
-
-  private Set<String> locked(List<Request> requests) {
-    try {
-      return ledger
-          .database()
-          .writeAtOnce(
-              sql ->
-                  HeadTable.locked(
-                      sql, requests.stream().map(request -> request.streamId).toList()));
-    } catch (StoreException e) {
-      // The commit that follows meets the same trouble, and deals with it.
-      return Set.of();
-    }
-  }
-
-  private void remind(String streamId) {
-    Request reminder = new Request(streamId, null, 0, dispatcher);
-    reminder.isReminder = true;
-    CompletableFuture.delayedExecutor(RETRY_PAUSE_NANOS, TimeUnit.NANOSECONDS)
-        .execute(() -> batcher.submit(reminder));
   }
 
   /** Gives the trouble that cut the round short, if any. */
@@ -378,28 +295,26 @@ public final class Lane implements AutoCloseable {
     } catch (RefusedStatementException e) {
       Set<String> locked =
           e.reason() == Reason.CONTENDED && ledger.database().dialect().isServer()
-              ? locked(requests)
+              ? held.locked(requests)
               : Set.of();
       if (!locked.isEmpty()) {
         // The others go on in the next round.
         requests.stream()
             .filter(request -> locked.contains(request.streamId))
-            .forEach(request -> hold(request, e));
+            .forEach(
+                request -> {
+                  if (System.nanoTime() - request.submitted >= timeoutNanos || isClosing()) {
+                    request.answer.completeExceptionally(e);
+                  } else {
+                    held.hold(request.streamId);
+                  }
+                });
       } else if (requests.size() == 1) {
         refused(requests.get(0), e);
       } else {
         commit(requests.subList(0, requests.size() / 2));
         commit(requests.subList(requests.size() / 2, requests.size()));
       }
-    }
-  }
-
-  private void hold(Request request, RefusedStatementException e) {
-    if (System.nanoTime() - request.submitted >= timeoutNanos || isClosing()) {
-      request.answer.completeExceptionally(e);
-    } else {
-      held.put(request.streamId, new ArrayList<>());
-      remind(request.streamId);
     }
   }
 
@@ -434,11 +349,6 @@ public final class Lane implements AutoCloseable {
   @Override
   public void close() {
     batcher.close();
-    held.values().stream()
-        .flatMap(List::stream)
-        .forEach(
-            request ->
-                request.answer.completeExceptionally(
-                    new StoreUnavailableException("The store is closed")));
+    held.failAll(new StoreUnavailableException("The store is closed"));
   }
 }
