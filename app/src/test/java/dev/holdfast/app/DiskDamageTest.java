@@ -209,6 +209,13 @@ class DiskDamageTest {
         return Result.HARMLESS;
       }
       List<Receipt> receipts = store.repair(null, checked -> {});
+      receipts.stream()
+          .filter(receipt -> receipt.source().contains("holdfast rebuild"))
+          .findFirst()
+          .ifPresent(
+              receipt -> {
+                throw new StoreException(receipt.source());
+              });
       Contents after = Contents.of(store, ids);
       assertThat(after.contradicts(original) || after.hides(original))
           .as("the repair left wrong data")

@@ -79,6 +79,7 @@ final class Specimen implements AutoCloseable {
                 .map(bytes -> new String(bytes, ISO_8859_1))
                 .collect(Collectors.joining("\uffff"));
     if (server != null) {
+      admin("pristine").update("VACUUM event_journal");
       admin("pristine").update("CHECKPOINT");
     }
     try (StorageFaults faults =
@@ -184,7 +185,11 @@ final class Specimen implements AutoCloseable {
   /** Whether the byte at {@code offset} is part of an event's payload. */
   boolean isInPayload(DataFile file, int offset) {
     String bytes = new String(file.read(), ISO_8859_1);
-    return file.name().matches("event_journal( \\(TOAST\\))?")
+    // Below a page's first row lies free space, which keeps stale bytes.
+    int header = offset - offset % file.pageBytes();
+    int firstRow = bytes.charAt(header + 14) + 256 * bytes.charAt(header + 15);
+    return offset - header >= firstRow
+        && file.name().matches("event_journal( \\(TOAST\\))?")
         && offset >= 40
         && offset + 40 < bytes.length()
         && payloads.contains(bytes.substring(offset - 40, offset + 40));

@@ -93,12 +93,14 @@ final class H2Structure implements Structure {
             throw new StoreUnavailableException(
                 "Another process has the store at " + location + " open");
           }
+        } catch (OverlappingFileLockException own) {
+          // H2 can keep its lock on a file that it failed to open.
         }
         aside = Optional.of(Files.move(file, Path.of(file + "." + suffix)).toString());
       }
       Files.deleteIfExists(H2Witness.beside(name, location));
       return aside;
-    } catch (IOException | OverlappingFileLockException e) {
+    } catch (IOException e) {
       throw new StoreUnavailableException("Cannot move " + file + " aside: " + e, e);
     }
   }

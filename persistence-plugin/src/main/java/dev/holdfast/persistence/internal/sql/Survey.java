@@ -23,9 +23,10 @@ final class Survey {
 
   /** Divides by zero for a value that is held in its row, and claims a length that no page has. */
   private static final String LENGTH_CHECK =
-      "1 / (OCTET_LENGTH(%1$s) >= 0 AND pg_column_size(%1$s) <= GREATEST(8192, OCTET_LENGTH(%1$s)))::INTEGER";
+      "1 / (OCTET_LENGTH(%1$s) >= 0 AND pg_column_size(%1$s) <= GREATEST(8192, %2$s))::INTEGER";
 
-  private record Attribute(String name, String type, boolean required, boolean varies) {}
+  private record Attribute(
+      String name, String type, boolean required, boolean varies, boolean bounded) {}
 
   private final Table table;
   private volatile boolean dangerous;
@@ -42,12 +43,16 @@ final class Survey {
     String name = "'@" + table.sqlName() + "'::regclass";
     List<Attribute> columns =
         sql.list(
-            "SELECT quote_ident(attname), atttypid::regtype::text, attnotnull, attlen = -1 FROM pg_attribute WHERE attrelid = "
+            "SELECT quote_ident(attname), atttypid::regtype::text, attnotnull, attlen = -1, atttypmod BETWEEN 0 AND 2000 FROM pg_attribute WHERE attrelid = "
                 + name
                 + " AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
             row ->
                 new Attribute(
-                    row.getString(1), row.getString(2), row.getBoolean(3), row.getBoolean(4)));
+                    row.getString(1),
+                    row.getString(2),
+                    row.getBoolean(3),
+                    row.getBoolean(4),
+                    row.getBoolean(5)));
     long pages =
         sql.first(
                 "SELECT pg_relation_size(" + name + ") / current_setting('block_size')::BIGINT",
@@ -58,7 +63,10 @@ final class Survey {
     List<String> lengths =
         columns.stream()
             .filter(Attribute::varies)
-            .map(column -> LENGTH_CHECK.formatted(column.name))
+            .map(
+                column ->
+                    LENGTH_CHECK.formatted(
+                        column.name, column.bounded ? "0" : "OCTET_LENGTH(" + column.name + ")"))
             .toList();
     String values =
         columns.stream()
