@@ -69,7 +69,7 @@ final class ReadAround {
     if (again
         || known == null
         || known.file != file
-        || System.nanoTime() - known.at > FRESH_NANOS) {
+        || (!known.survey.isDangerous() && System.nanoTime() - known.at > FRESH_NANOS)) {
       known = new Surveyed(Survey.of(sql, table), file, System.nanoTime());
       surveys.put(table, known);
     }
