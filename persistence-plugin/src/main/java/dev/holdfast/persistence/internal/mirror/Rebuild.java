@@ -62,8 +62,10 @@ public final class Rebuild {
   private static void refuseIfSound(StoreSettings settings, Ledger source) {
     String id = null;
     boolean sound = false;
-    try (Ledger store = Ledger.open(settings, Access.READ)) {
+    try (Ledger store = Ledger.open(settings, Access.WRITE)) {
       id = store.identity().id();
+      // An H2 file can be readable, and yet take no write.
+      store.database().change(sql -> {});
       sound =
           Backup.audit(store).verify(List.of(), checked -> {}).isClean()
               && store.database().read(HeadTable::count) > 0;
