@@ -124,6 +124,11 @@ class RollbackTest {
       assertThat(node.store().receipts(null, Long.MAX_VALUE, 1).get(0).receipt().outcome())
           .isEqualTo(Outcome.GIVEN_UP);
     }
+    // The waiver ends with the run of the database for which it was given.
+    try (TestNode node = new TestNode(database, mirrored("jdbc:postgresql://127.0.0.1:1/none"))) {
+      payments(node).get("t").ask("r", "another");
+      await().during(Duration.ofSeconds(1)).until(() -> paid.size() == 1);
+    }
   }
 
   @OnEachBackend

@@ -31,7 +31,7 @@ class MirrorTest {
       rig.faults.delete(original.keySet().toArray(Row[]::new));
       assertThat(rig.damage()).extracting(Receipt::kind).containsExactly(DamageKind.ROLLBACK);
 
-      rig.store.mirror().reconcile();
+      rig.store.mirror().comparison().reconcile();
       rig.syncMirror();
       assertThat(rig.quarantined()).containsExactly("a");
       assertThat(Histories.image(rig.mirror(), "a")).isEqualTo(original);

@@ -3,10 +3,7 @@ package dev.holdfast.persistence.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.guard.gate.Region;
-import dev.holdfast.guard.gate.RegionClass;
 import dev.holdfast.guard.gate.RegionMap;
-import dev.holdfast.guard.receipt.DamageKind;
-import dev.holdfast.guard.receipt.Evidence;
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.Access;
@@ -272,26 +269,8 @@ public final class LedgerStore implements Store {
 
   @Override
   public void waiveMirror(String operator) {
-    ledger.database().change(StoreTable::waiveComparison);
-    addReceipt(
-        new Receipt(
-            TableRepair.OWNER,
-            new Region(
-                "whatever only the mirror holds",
-                Region.Medium.STORAGE,
-                RegionClass.CRITICAL,
-                0,
-                0),
-            DamageKind.ROLLBACK,
-            null,
-            null,
-            List.of(),
-            null,
-            Instant.now(),
-            observer.node(),
-            Evidence.NONE,
-            Outcome.GIVEN_UP,
-            operator + " let the store go on without a comparison"));
+    mirror.comparison().waive();
+    addReceipt(new TableRepair(inspector).waiver(operator));
   }
 
   @Override

@@ -42,7 +42,7 @@ public final class Resumption {
             record.subList(0, record.size() - 1));
     OpenTurn turn = requireNonNull(before.open());
     List<RecordedCall> calls = turn.inOrder();
-    if (turn.cancelled() != null || calls.stream().anyMatch(RecordedCall::isCompensation)) {
+    if (turn.cancelled() != null || turn.hasCompensation()) {
       throw new SessionException.Refused(
           "Turn "
               + turn.number()

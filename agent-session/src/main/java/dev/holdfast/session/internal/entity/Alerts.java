@@ -99,7 +99,7 @@ final class Alerts {
     host.publish(new SessionEvent.TurnEnded(id, turn.number(), failed, effects, ended.digest()));
     if (failed) {
       boolean cancelled = turn.cancelled() != null;
-      boolean compensated = turn.calls().values().stream().anyMatch(RecordedCall::isCompensation);
+
       List<String> notUndone = ended.notUndone();
       warn(
           "Turn "
@@ -112,7 +112,7 @@ final class Alerts {
               + (notUndone == null
                   ? ""
                   : ". Nothing undid its effects " + String.join(", ", notUndone))
-              + (cancelled || compensated
+              + (cancelled || turn.hasCompensation()
                   ? ". See its timeline for anything to undo by hand."
                   : ". Its timeline has the message. Once the cause is mended, resume it."),
           cancelled ? null : ended.result().failure());

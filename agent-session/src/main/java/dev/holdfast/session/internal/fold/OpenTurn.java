@@ -75,6 +75,11 @@ public record OpenTurn(
         + (call.called().key() != null && attempt > 1 ? "@" + attempt : "");
   }
 
+  /** Whether it has failed, and has begun to undo its effects. */
+  public boolean hasCompensation() {
+    return calls.values().stream().anyMatch(RecordedCall::isCompensation);
+  }
+
   public Optional<Long> nextDeadline() {
     return pending().stream()
         .map(RecordedCall::deadline)

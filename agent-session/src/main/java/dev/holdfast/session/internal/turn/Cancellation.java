@@ -29,10 +29,10 @@ public final class Cancellation {
   public static Entry.TurnEnded withoutCode(SessionState state, String why) {
     OpenTurn open = requireNonNull(state.open());
     DoneEffects effects = new DoneEffects(open.number());
-    boolean compensating = false;
+
     for (RecordedCall call : open.calls().values()) {
       Result result = call.result();
-      compensating |= call.isCompensation();
+
       if (call.called().key() != null
           && !call.isCompensation()
           && (result == null ? call.isUnsettled() : !result.hasFailed())) {
@@ -52,7 +52,7 @@ public final class Cancellation {
                 failure.message()
                     + "; "
                     + why
-                    + (compensating
+                    + (open.hasCompensation()
                         ? ", so its compensations may not all have run"
                         : ", so no compensation ran"))),
         open.keptChanges(),

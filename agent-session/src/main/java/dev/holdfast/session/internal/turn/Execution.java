@@ -75,7 +75,7 @@ public final class Execution {
     this.inheritedKeys = new InheritedKeys(before, storeId);
     this.agent = agent;
     this.doneEffects = new DoneEffects(turn.number());
-    this.compensating = turn.calls().values().stream().anyMatch(RecordedCall::isCompensation);
+    this.compensating = turn.hasCompensation();
     this.recordedCalls =
         turn.calls().values().stream()
             .filter(call -> call.called().kind() != Entry.Kind.VERSION)

@@ -90,6 +90,7 @@ public final class SealedJournal extends AsyncWriteJournal {
                     engine
                         .store()
                         .mirror()
+                        .comparison()
                         .confirm(StorableText.check("A persistence id", streamId))
                         .thenCompose(confirmed -> engine.lane(streamId).readHead(streamId, from))
                         .thenApply(Head::sequence))

@@ -19,6 +19,7 @@ import dev.holdfast.persistence.StoredReceipt;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
@@ -94,14 +95,11 @@ public final class ReceiptTable {
               "SELECT id, content, persistence_id FROM @holdfast_receipt WHERE id > ? ORDER BY id LIMIT 100",
               row -> {
                 Sealed found = Sealed.of(Objects.requireNonNullElse(row.getBytes(2), new byte[0]));
-                if (!sealer.verifies(found)) {
-                  damaged.add(
-                      new Damaged(
-                          row.getLong(1),
-                          found,
-                          Attribution.restore(found, sealer, SearchBudget.DEFAULT).orElse(null)));
-                } else if (!read(found.fields()).owner().equals(row.getString(3))) {
-                  damaged.add(new Damaged(row.getLong(1), found, found));
+                Sealed original = original(found, sealer).orElse(null);
+                if (original == null
+                    || !Arrays.equals(original.bytes(), found.bytes())
+                    || !read(original.fields()).owner().equals(row.getString(3))) {
+                  damaged.add(new Damaged(row.getLong(1), found, original));
                 }
                 return row.getLong(1);
               },
@@ -198,13 +196,14 @@ public final class ReceiptTable {
   }
 
   private static Optional<StoredReceipt> decode(long id, byte[] content, Sealer sealer) {
-    Sealed stored = Sealed.of(content);
-    Optional<Sealed> intact =
-        sealer.verifies(stored)
-            ? Optional.of(stored)
-            : Attribution.restore(stored, sealer, SearchBudget.DEFAULT);
+    return original(Sealed.of(content), sealer)
+        .map(record -> new StoredReceipt(id, read(record.fields())));
+  }
 
-    return intact.map(record -> new StoredReceipt(id, read(record.fields())));
+  private static Optional<Sealed> original(Sealed stored, Sealer sealer) {
+    return sealer.verifies(stored)
+        ? Optional.of(stored)
+        : Attribution.restore(stored, sealer, SearchBudget.DEFAULT);
   }
 
   private static Receipt read(FieldReader fields) {

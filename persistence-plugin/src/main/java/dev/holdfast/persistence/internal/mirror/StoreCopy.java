@@ -4,15 +4,14 @@ import dev.holdfast.guard.seal.Hash;
 import dev.holdfast.guard.seal.Link;
 import dev.holdfast.persistence.internal.audit.Finding;
 import dev.holdfast.persistence.internal.audit.Inspector;
-import dev.holdfast.persistence.internal.audit.Observer;
 import dev.holdfast.persistence.internal.audit.StreamAudit;
 import dev.holdfast.persistence.internal.journal.ChainWalk;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.QuarantineTable;
-import dev.holdfast.persistence.internal.repair.TableRepair;
 import dev.holdfast.persistence.internal.sql.Sql;
+import dev.holdfast.persistence.internal.sql.Table;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -34,10 +33,9 @@ final class StoreCopy {
 
   /** Gives the streams that were left out. */
   Set<String> to(Ledger backup, LongConsumer progress) {
-    // Copying goes by the heads, so it would pass over a stream that has lost its head, or has run
-    // past it.
-    // The audit of the tables finds the rows that the rest must not touch.
-    new TableRepair(new Inspector(store, Inspector.QUICK, Observer.logging("backup"))).audit();
+    Stream.of(Table.values()).forEach(store.database().structure()::avoidBadRows);
+    // Copying goes by the heads, so it would miss a stream that has lost its head or has run past
+    // it.
     Set<String> suspects = Backup.audit(store).scan(checked -> {});
 
     store

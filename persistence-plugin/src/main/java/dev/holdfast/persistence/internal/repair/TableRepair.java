@@ -119,7 +119,9 @@ public final class TableRepair {
     boolean allowed = forced || isBrief(table);
     boolean blocking =
         faults.stream().anyMatch(fault -> fault.kind() == Structure.Kind.BLOCKING_INDEX);
-    if ((allowed || blocking)
+    // On H2 new indexes are a rewrite, which follows.
+    if (database.dialect().isServer()
+        && (allowed || blocking)
         && faults.stream().allMatch(Structure.Fault::isIndex)
         && reindex(table)
         && structure.check(table).isEmpty()) {
@@ -243,6 +245,17 @@ public final class TableRepair {
               sql -> ReceiptTable.mend(sql, row)));
     }
     return accounts;
+  }
+
+  /** The receipt for an operator who lets the store go on without a comparison with its mirror. */
+  public Receipt waiver(String operator) {
+    return receipt(
+        "whatever only the mirror holds",
+        RegionClass.CRITICAL,
+        DamageKind.ROLLBACK,
+        List.of(),
+        Outcome.GIVEN_UP,
+        operator + " let the store go on without a comparison");
   }
 
   private List<Receipt> store(List<Receipt> receipts) {

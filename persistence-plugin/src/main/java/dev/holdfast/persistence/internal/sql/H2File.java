@@ -101,7 +101,7 @@ final class H2File {
     Map.Entry<org.h2.engine.Database, MVStore> last = written;
     if (last != null && last.getValue().isClosed()) {
       written = null;
-      H2Wreck.clear(last.getKey(), last.getValue());
+      H2FailureCleanup.clear(last.getKey(), last.getValue());
     }
   }
 

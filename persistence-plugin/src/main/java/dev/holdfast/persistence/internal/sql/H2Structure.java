@@ -47,6 +47,10 @@ final class H2Structure implements Structure {
         .isPresent();
   }
 
+  /** No row can crash H2. */
+  @Override
+  public void avoidBadRows(Table table) {}
+
   @Override
   public long bytes(Table table) {
     return database

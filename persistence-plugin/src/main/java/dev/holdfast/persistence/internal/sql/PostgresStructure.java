@@ -42,10 +42,7 @@ final class PostgresStructure implements Structure {
             return List.of(
                 new Fault("the first page of an index of " + table.sqlName(), Kind.BLOCKING_INDEX));
           }
-          List<Fault> unreadable =
-              RefusedStatementException.unlessUnreadable(
-                      () -> sql.dialect().readAround.survey(sql, table, true).faults())
-                  .orElse(List.of(new Fault("the TOAST index of " + table.sqlName(), Kind.INDEX)));
+          List<Fault> unreadable = badRows(sql, table);
           if (!unreadable.isEmpty()) {
             return unreadable;
           }
@@ -93,18 +90,44 @@ final class PostgresStructure implements Structure {
 
   /**
    * Divides by zero unless each row is found under its key, and a walk through the index meets as
-   * many rows as the table has. The order makes the planner take this index and no other.
+   * many rows as the table has.
    */
   private static String indexCheck(Table table, String key) {
+    List<String> columns = List.of(key.split(", "));
+    boolean otherIndexFits =
+        table.keys.stream()
+            .anyMatch(other -> !other.equals(key) && columns.contains(other.split(", ")[0]));
+    // Equality takes half the time, but only an order makes the planner take this index and no
+    // other.
+    String lookUp =
+        otherIndexFits
+            ? "%4$s IS NOT NULL AND (%2$s) >= (%3$s) AND (%2$s) <= (%3$s) ORDER BY %2$s"
+            : "(%2$s) = (%3$s)";
     return """
-   WITH heap AS (SELECT COUNT(*) AS total, COUNT(*) FILTER (WHERE h.ctid = (
-       SELECT ctid FROM @%1$s WHERE %4$s IS NOT NULL AND (%2$s) >= (%3$s) AND (%2$s) <= (%3$s) ORDER BY %2$s LIMIT 1)) AS found
-     FROM @%1$s h WHERE ctid >= '(0,0)' AND num_nonnulls(%4$s) = 1)
-   SELECT 1 / (total = found AND total = (SELECT COUNT(walk.ctid) FROM (
-       SELECT ctid FROM @%1$s WHERE %4$s IS NOT NULL ORDER BY %2$s LIMIT total + 1) walk))::INTEGER FROM heap
-   """
-        .formatted(
-            table.sqlName(), key, key.replaceAll("\\w+", "h.$0"), key.replaceFirst(",.*", ""));
+        WITH heap AS (SELECT COUNT(*) AS total, COUNT(*) FILTER (WHERE h.ctid = (
+            SELECT ctid FROM @%1$s WHERE LOOK_UP LIMIT 1)) AS found
+          FROM @%1$s h WHERE ctid >= '(0,0)' AND num_nonnulls(%4$s) = 1)
+        SELECT 1 / (total = found AND total = (SELECT COUNT(walk.ctid) FROM (
+            SELECT ctid FROM @%1$s WHERE %4$s IS NOT NULL ORDER BY %2$s LIMIT total + 1) walk))::INTEGER
+          FROM heap
+        """
+        .replace("LOOK_UP", lookUp)
+        .formatted(table.sqlName(), key, key.replaceAll("\\w+", "h.$0"), columns.get(0));
+  }
+
+  @Override
+  public void avoidBadRows(Table table) {
+    database.readFrozen(
+        sql -> {
+          sql.allowLongStatements();
+          return exists(sql, table) && canPlan(sql, table) ? badRows(sql, table) : List.of();
+        });
+  }
+
+  private static List<Fault> badRows(Sql sql, Table table) {
+    return RefusedStatementException.unlessUnreadable(
+            () -> sql.dialect().readAround.survey(sql, table, true).faults())
+        .orElse(List.of(new Fault("the TOAST index of " + table.sqlName(), Kind.INDEX)));
   }
 
   @Override

@@ -31,6 +31,9 @@ public interface Structure {
   /** Reads every row, and looks it up in every index. Nothing for a table that does not exist. */
   List<Fault> check(Table table);
 
+  /** Reads every row, so that later queries keep off those that cannot be read safely. */
+  void avoidBadRows(Table table);
+
   /** About how much a rewrite has to copy. */
   long bytes(Table table);
 

@@ -2,10 +2,12 @@ package dev.holdfast.persistence.internal.supervisor;
 
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.sql.Database;
+import dev.holdfast.persistence.internal.sql.RefusedStatementException;
 import dev.holdfast.persistence.internal.sql.Table;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -16,6 +18,7 @@ import java.util.stream.Collectors;
 final class Decompression {
   private static final int PAGES_PER_STEP = 32;
   private static final Duration PAUSE = Duration.ofMillis(20);
+  private static final Duration BETWEEN_PASSES = Duration.ofSeconds(1);
   private static final Duration WHEN_DONE = Duration.ofDays(1);
   private static final List<Map.Entry<Table, List<String>>> COLUMNS =
       List.of(
@@ -27,6 +30,9 @@ final class Decompression {
   private final Supplier<Ledger> ledger;
   private int table;
   private long page;
+
+  /** A repair can move rows to pages that a pass has left, so only an idle pass ends the work. */
+  private boolean passWasIdle = true;
 
   Decompression(Supplier<Ledger> ledger) {
     this.ledger = ledger;
@@ -45,38 +51,45 @@ final class Decompression {
             .isPresent()) {
       return WHEN_DONE;
     }
-    if (table == COLUMNS.size()) {
+    if (table < COLUMNS.size()) {
+      rewriteNextPages(database);
+      return PAUSE;
+    }
+    if (passWasIdle) {
       database.change(sql -> sql.update("UPDATE @holdfast_store SET uncompressed = TRUE"));
       return WHEN_DONE;
     }
+    table = 0;
+    passWasIdle = true;
+    return BETWEEN_PASSES;
+  }
+
+  private void rewriteNextPages(Database database) {
     String name = "@" + COLUMNS.get(table).getKey().sqlName();
     List<String> columns = COLUMNS.get(table).getValue();
-    long pages =
-        database.write(
-            sql -> {
-              sql.update(
-                  "UPDATE "
-                      + name
-                      + " SET "
-                      + each(columns, "%1$s = %1$s || ''", ", ")
-                      + " WHERE ctid >= ?::TID AND ctid < ?::TID AND ("
-                      + each(columns, "pg_column_compression(%s) IS NOT NULL", " OR ")
-                      + ")",
-                  "(" + page + ",0)",
-                  "(" + (page + PAGES_PER_STEP) + ",0)");
-              return sql.first(
-                      "SELECT pg_relation_size('"
-                          + name
-                          + "') / current_setting('block_size')::BIGINT",
-                      row -> row.getLong(1))
-                  .orElseThrow();
-            });
+    String update =
+        "UPDATE "
+            + name
+            + " SET "
+            + each(columns, "%1$s = %1$s || ''", ", ")
+            + " WHERE ctid >= ?::TID AND ctid < ?::TID AND ("
+            + each(columns, "pg_column_compression(%s) IS NOT NULL", " OR ")
+            + ")";
+    // A bad page is left to the repair, and to a later pass.
+    Optional<Integer> rewritten =
+        RefusedStatementException.unlessUnreadable(
+            () ->
+                database.write(
+                    sql ->
+                        sql.update(
+                            update, "(" + page + ",0)", "(" + (page + PAGES_PER_STEP) + ",0)")));
+    passWasIdle &= rewritten.equals(Optional.of(0));
     page += PAGES_PER_STEP;
-    if (page >= pages) {
+    String size = "SELECT pg_relation_size('" + name + "') / current_setting('block_size')::BIGINT";
+    if (page >= database.read(sql -> sql.first(size, row -> row.getLong(1))).orElseThrow()) {
       table++;
       page = 0;
     }
-    return PAUSE;
   }
 
   private static String each(List<String> columns, String pattern, String between) {

@@ -92,7 +92,7 @@ public final class Supervision {
           new Chore(
               "comparison with the mirror",
               () -> {
-                mirror.reconcile();
+                mirror.comparison().reconcile();
                 return config.getDuration("mirror.compare-interval");
               }));
     }
@@ -123,21 +123,27 @@ public final class Supervision {
   /** Nothing says which streams had rows in a bad page, so the whole store is audited. */
   private static Duration repairIfSuspect(Repairer repairer, Duration poll) {
     AtomicBoolean suspect = repairer.inspector().ledger().database().suspect();
-    if (!suspect.get()) {
+    // Cleared first, so that damage which is met during the audit leads to another.
+    if (!suspect.getAndSet(false)) {
       return poll;
     }
     long started = System.nanoTime();
-    boolean stays =
-        new StoreAudit(repairer.inspector())
-            .repair(repairer, false, checked -> {}).stream()
-                .anyMatch(
-                    receipt ->
-                        receipt.owner().equals(TableRepair.OWNER)
-                            && receipt.outcome() == Outcome.UNREPAIRED);
-    suspect.set(stays);
-    return stays
-        ? Duration.ofNanos(System.nanoTime() - started).multipliedBy(10).plusSeconds(5)
-        : poll;
+    boolean stays = true;
+    try {
+      stays =
+          new StoreAudit(repairer.inspector())
+              .repair(repairer, false, checked -> {}).stream()
+                  .anyMatch(
+                      receipt ->
+                          receipt.owner().equals(TableRepair.OWNER)
+                              && receipt.outcome() == Outcome.UNREPAIRED);
+    } finally {
+      if (stays) {
+        suspect.set(true);
+      }
+    }
+    Duration took = Duration.ofNanos(System.nanoTime() - started);
+    return stays ? took.multipliedBy(10).plusSeconds(5) : poll.plus(took);
   }
 
   private static Duration repairDue(Repairer repairer, Duration poll, Consumer<String> onRepaired) {

@@ -8,8 +8,8 @@ import org.h2.mvstore.MVStore;
  * zero, so that every later statement spins, even the one that closes a connection. It also gives
  * new connections the dead database for as long as an old one is open.
  */
-final class H2Wreck {
-  private H2Wreck() {}
+final class H2FailureCleanup {
+  private H2FailureCleanup() {}
 
   static void clear(org.h2.engine.Database database, MVStore store) {
 
