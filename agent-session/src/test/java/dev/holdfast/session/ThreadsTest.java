@@ -5,13 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.persistence.testing.Backend;
+import dev.holdfast.persistence.testing.OnEachBackend;
 import dev.holdfast.persistence.testing.TestDatabase;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -169,6 +172,38 @@ class ThreadsTest {
       for (Session<String, String> session : waiting) {
         assertThatThrownBy(() -> get(session.ask("r", ""))).hasMessageContaining("cancelled");
       }
+    }
+  }
+
+  @OnEachBackend
+  void anInterruptStaysWithItsThreadAndRepeatsNoEffect(Backend backend) {
+    try (TestNode node = new TestNode(backend.create(folder))) {
+      List<String> keys = new CopyOnWriteArrayList<>();
+      SplittableRandom random = new SplittableRandom(7);
+      Session<String, String> session =
+          node.session(
+              "interrupted",
+              (turn, request) -> {
+                Thread self = Thread.currentThread();
+                int kept = 0;
+                for (int call = 0; call < 200; call++) {
+                  // Before, during or after the commit.
+                  long delay = random.nextLong(600_000);
+                  CompletableFuture<Void> sent =
+                      CompletableFuture.runAsync(
+                          () -> {
+                            LockSupport.parkNanos(delay);
+                            self.interrupt();
+                          });
+                  turn.effect("pay", call, Boolean.class, (input, key) -> keys.add(key));
+                  sent.join();
+                  kept += Thread.interrupted() ? 1 : 0;
+                }
+                return kept + " kept";
+              });
+      assertThat(get(session.ask("r1", ""))).isEqualTo("200 kept");
+      assertThat(keys).hasSize(200).doesNotHaveDuplicates();
+      assertThat(node.store().verify(session.id().streamId())).isEmpty();
     }
   }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.core.type.TypeReference;
+import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.archive.Parity;
 import java.time.Duration;
 import java.util.List;
@@ -175,7 +176,7 @@ class TurnTest extends OnSharedNode {
     assertThatThrownBy(() -> get(session.ask("r1", "secret")))
         .isInstanceOf(SessionException.Erased.class);
     assertThatThrownBy(() -> get(session.state())).isInstanceOf(SessionException.Erased.class);
-    node.store()
+    SessionStore.of(node.store())
         .salvageEvents(session.id().streamId(), (event, follows) -> assertThat(event).isNull());
     assertThat(node.store().verify(session.id().streamId())).isEmpty();
   }

@@ -19,7 +19,7 @@ final class Logging {
     properties.putIfAbsent(PREFIX + "log.dev.holdfast", level == null ? "warn" : level);
     // Pekko logs each refused recovery, with its stack, under the name of the actor.
     properties.putIfAbsent(
-        PREFIX + "log.dev.holdfast.session.internal.entity.SessionEntity",
+        PREFIX + "log.dev.holdfast.session.internal.node.SessionEntity",
         level == null ? "off" : level);
     properties.putIfAbsent(PREFIX + "showThreadName", "false");
     properties.putIfAbsent(PREFIX + "showLogName", String.valueOf(level != null));

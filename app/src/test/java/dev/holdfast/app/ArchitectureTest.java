@@ -22,6 +22,7 @@ class ArchitectureTest {
     "dev.holdfast.session.., dev.holdfast.persistence.internal.. dev.holdfast.faults.. dev.holdfast.app.. java.sql.. javax.sql..",
     "dev.holdfast.session.internal.fold.., org.apache.pekko.. java.nio.file.. java.net.. dev.holdfast.session.internal.turn..",
     "dev.holdfast.session.internal.turn.., org.apache.pekko..",
+    "dev.holdfast.session.internal.session.., org.apache.pekko..",
     "dev.holdfast.faults.., dev.holdfast.app.. picocli..",
     "dev.holdfast.operator.., dev.holdfast.app.. dev.holdfast.faults.. dev.holdfast.persistence.internal.. dev.holdfast.session.internal.. picocli.. java.sql..",
     "dev.holdfast.app.., dev.holdfast.persistence.internal.. dev.holdfast.session.internal.."

@@ -3,6 +3,7 @@ package dev.holdfast.app;
 import dev.holdfast.persistence.DamagedStreamException;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StreamInfo;
+import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.archive.Archive;
@@ -47,7 +48,7 @@ record Contents(Map<String, String> streams, Set<String> halted, Set<String> lis
             "idle",
             store.streamsWithStatus("idle", "", 10_000),
             "due",
-            store.streamsDue(Instant.ofEpochMilli(Long.MAX_VALUE), null, 10_000))
+            SessionStore.of(store).streamsDue(Instant.ofEpochMilli(Long.MAX_VALUE), null, 10_000))
         .forEach((list, found) -> found.forEach(stream -> listed.add(list + " " + stream.id())));
     return new Contents(streams, halted, listed);
   }

@@ -12,6 +12,7 @@ import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.persistence.StoreSettings;
 import dev.holdfast.persistence.StreamInfo;
 import dev.holdfast.persistence.StreamStatus;
+import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.persistence.testing.PostgresServer;
 import dev.holdfast.persistence.testing.TestDatabase;
 import java.io.IOException;
@@ -56,12 +57,13 @@ final class Specimen implements AutoCloseable {
       // Timers, and receipts, so that their tables and indexes hold something.
       streams.forEach(
           stream ->
-              store.setStatus(
-                  stream.id(),
-                  stream.lastSequence(),
-                  new StreamStatus(
-                      "idle",
-                      Instant.ofEpochSecond(4_000_000_000L + stream.id().hashCode() % 1000))));
+              SessionStore.of(store)
+                  .setStatus(
+                      stream.id(),
+                      stream.lastSequence(),
+                      new StreamStatus(
+                          "idle",
+                          Instant.ofEpochSecond(4_000_000_000L + stream.id().hashCode() % 1000))));
       try (StorageFaults faults = StorageFaults.open(pristine)) {
         streams
             .subList(0, 3)

@@ -26,7 +26,8 @@ public final class Main {
   private static final Map<String, Suite> SUITES = new TreeMap<>();
 
   private static final Pattern OPTION =
-      Pattern.compile("--json|--quick|--seconds=[1-9]\\d{0,5}|--(plot|transcripts)=.+");
+      Pattern.compile(
+          "--json|--quick|--delay=(disk|network)|--seconds=[1-9]\\d{0,5}|--(plot|transcripts)=.+");
 
   static {
     SUITES.put("effects", new EffectsSuite());
@@ -58,7 +59,7 @@ public final class Main {
       System.err.println(
           "Usage: benchmarks/run targets|"
               + String.join("|", SUITES.keySet())
-              + " [--json] [--quick] [--seconds=N] [--plot=FILE] [--transcripts=FOLDER] [NAME...]");
+              + " [--json] [--quick] [--delay=disk|network] [--seconds=N] [--plot=FILE] [--transcripts=FOLDER] [NAME...]");
       return 2;
     }
     try (Run run = new Run(options, words.subList(1, words.size()), out)) {

@@ -3,6 +3,7 @@ package dev.holdfast.benchmarks;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.holdfast.persistence.testing.Backend;
+import dev.holdfast.persistence.testing.PostgresServer;
 import dev.holdfast.persistence.testing.TestDatabase;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -37,12 +39,20 @@ public final class Run implements AutoCloseable {
   private final PrintStream out;
   private final Path folder = Files.createTempDirectory("holdfast-benchmarks");
 
-  Run(List<String> options, List<String> names, PrintStream out) throws IOException {
+  private final Optional<PostgresServer> delayed;
+
+  Run(List<String> options, List<String> names, PrintStream out)
+      throws IOException, InterruptedException {
     this.options = options;
     json = options.contains("--json");
     quick = options.contains("--quick");
     this.names = names;
     this.out = out;
+    Optional<String> delay = option("delay");
+    delayed =
+        delay.isEmpty()
+            ? Optional.empty()
+            : Optional.of(DelayedServer.start(delay.get().equals("disk"), folder));
   }
 
   /** Removed when the run ends. */
@@ -52,11 +62,20 @@ public final class Run implements AutoCloseable {
 
   /** A new, empty PostgreSQL database. */
   public TestDatabase postgres() {
+    if (delayed.isPresent()) {
+      return TestDatabase.onServer(
+          delayed.get().url(), "holdfast_" + UUID.randomUUID().toString().replace("-", ""));
+    }
     if (!Backend.available().contains(Backend.POSTGRESQL)) {
       throw new IllegalStateException(
           "This suite needs PostgreSQL. Install it, or set HOLDFAST_TEST_POSTGRES_URL");
     }
     return Backend.POSTGRESQL.create(folder);
+  }
+
+  /** Whether PostgreSQL has a slow disk, or is at a distance. */
+  public boolean isDelayed() {
+    return delayed.isPresent();
   }
 
   /** The value of {@code --name=value}. */

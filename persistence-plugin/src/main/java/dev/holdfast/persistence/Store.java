@@ -8,13 +8,10 @@ import dev.holdfast.persistence.internal.audit.Observer;
 import dev.holdfast.persistence.internal.mirror.Rebuild;
 import dev.holdfast.persistence.internal.sql.Migrations;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -67,9 +64,6 @@ public interface Store extends AutoCloseable {
 
   List<StreamInfo> streamsWithStatus(String label, String after, int limit);
 
-  /** Streams whose wake-up time has come, longest due first, starting after {@code after}. */
-  List<StreamInfo> streamsDue(Instant now, @Nullable StreamInfo after, int limit);
-
   /** Quarantined streams, including those that have lost their head. */
   List<StreamInfo> quarantined(String after, int limit);
 
@@ -84,22 +78,8 @@ public interface Store extends AutoCloseable {
    */
   void readEvents(String streamId, long from, long to, Consumer<StoredEvent> visitor);
 
-  /**
-   * Hands over every event of a damaged stream that verifies by itself. The flag says whether the
-   * event directly follows the one handed over before it, or the start of the stream.
-   */
-  void salvageEvents(String streamId, BiConsumer<StoredEvent, Boolean> visitor);
-
   /** A stream's snapshots, oldest first, unverified. */
   List<SnapshotInfo> snapshots(String streamId);
-
-  /**
-   * The newest state up to {@code maxSequence} whose snapshots are intact and decode.
-   *
-   * @param decoder makes a state or a {@link SnapshotDelta} of a snapshot's payload
-   */
-  Optional<LoadedSnapshot> loadSnapshot(
-      String streamId, long maxSequence, Function<byte[], Object> decoder);
 
   /** The bounds and class of each of a stream's stored regions. */
   RegionMap regions(String streamId);
@@ -147,21 +127,12 @@ public interface Store extends AutoCloseable {
   /** Receipts numbered below {@code before}, newest first, of one stream or of all. */
   List<StoredReceipt> receipts(@Nullable String streamId, long before, int limit);
 
-  /** Stores and publishes a receipt for damage found outside the store, such as in memory. */
-  void addReceipt(Receipt receipt);
-
-  /** Sets a stream's status without an event, if it is still at {@code sequence}. */
-  boolean setStatus(String streamId, long sequence, StreamStatus status);
-
   /**
    * Replaces a stream's events, snapshots and evidence with a sealed tombstone, here and in the
    * mirror. An unreachable mirror follows when it is back. Backups keep their copy, but cannot
    * restore it.
    */
   void erase(String streamId);
-
-  /** As {@link #erase}, but only if the stream is still at {@code sequence}. */
-  boolean eraseIfAt(String streamId, long sequence);
 
   /**
    * Copies the store, as of one moment, to a new H2 store in {@code folder}, and verifies the copy.

@@ -6,6 +6,7 @@ import dev.holdfast.persistence.ErasedStreamException;
 import dev.holdfast.persistence.SnapshotInfo;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StreamInfo;
+import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Divergence;
 import dev.holdfast.session.Failure;
@@ -13,6 +14,7 @@ import dev.holdfast.session.HoldfastSetup;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.internal.fold.Filing;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.json.ValueCodec;
@@ -20,6 +22,7 @@ import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.snapshot.Loader;
 import dev.holdfast.session.internal.state.ChunkState;
+import dev.holdfast.session.internal.state.Keys;
 import dev.holdfast.session.internal.turn.Replayer;
 import dev.holdfast.session.internal.wire.Answer;
 import dev.holdfast.session.internal.wire.Refusals;
@@ -122,9 +125,7 @@ public final class Archive {
   public StateAt stateAfterTurn(SessionId id, long turn) {
     return stateAt(
         id,
-        load(id, Long.MAX_VALUE)
-            .state()
-            .endOfTurn(turn)
+        endOfTurn(id, load(id, Long.MAX_VALUE).state(), turn)
             .orElseThrow(
                 () ->
                     new SessionException.NotFound(
@@ -172,14 +173,15 @@ public final class Archive {
                 }
               });
       AtomicBoolean whole = new AtomicBoolean(true);
-      store.salvageEvents(
-          id.streamId(),
-          (event, follows) -> {
-            whole.compareAndSet(true, follows);
-            if (whole.get()) {
-              timeline.accept(event);
-            }
-          });
+      SessionStore.of(store)
+          .salvageEvents(
+              id.streamId(),
+              (event, follows) -> {
+                whole.compareAndSet(true, follows);
+                if (whole.get()) {
+                  timeline.accept(event);
+                }
+              });
     }
   }
 
@@ -200,8 +202,7 @@ public final class Archive {
   /** Why the session's last finished turn failed. Empty if it did not. */
   public Optional<SessionException.TurnFailed> lastFailure(SessionId id) {
     SessionState state = load(id, Long.MAX_VALUE).state();
-    return state
-        .endOfTurn(state.turns())
+    return endOfTurn(id, state, state.turns())
         .filter(end -> end > 0)
         .map(end -> guarded(id, () -> Loader.record(store, id.streamId(), end)))
         .map(record -> record.get(record.size() - 1))
@@ -234,6 +235,16 @@ public final class Archive {
    */
   public Optional<Divergence> checkUnfinishedTurn(SessionId id, AgentDefinition<?, ?> agent) {
     return new Replayer(store.id(), id, agent, values).unfinished(load(id, Long.MAX_VALUE).state());
+  }
+
+  private Optional<Long> endOfTurn(SessionId id, SessionState state, long turn) {
+    return guarded(
+            id,
+            () ->
+                Filing.find(
+                    state, Keys.turn(turn), record -> Loader.record(store, id.streamId(), record)))
+        .map(Filing::recordIn)
+        .or(() -> turn == 0 ? Optional.of(0L) : Optional.empty());
   }
 
   private Loader.Loaded load(SessionId id, long sequence) {

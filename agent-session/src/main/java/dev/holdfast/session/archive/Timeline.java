@@ -79,6 +79,8 @@ final class Timeline implements Consumer<StoredEvent> {
       return call(aside.position()) + " set a signal aside. " + aside.reason();
     } else if (entry instanceof Entry.Lost lost) {
       return "up to " + lost.records() + " records were given up here";
+    } else if (entry instanceof Entry.Filed filed) {
+      return filed.chunks().size() + " old ids filed";
     } else if (entry instanceof Entry.Kept) {
       return "turn " + turn + " kept changes to the state";
     } else if (entry instanceof Entry.Claimed claimed) {

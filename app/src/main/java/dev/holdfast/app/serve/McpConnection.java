@@ -2,6 +2,7 @@ package dev.holdfast.app.serve;
 
 import com.typesafe.config.Config;
 import dev.holdfast.operator.desk.Stages;
+import dev.holdfast.persistence.concurrent.Threads;
 import io.modelcontextprotocol.client.McpClient;
 import io.modelcontextprotocol.client.McpSyncClient;
 import io.modelcontextprotocol.client.transport.HttpClientStreamableHttpTransport;
@@ -95,9 +96,7 @@ final class McpConnection implements AutoCloseable {
   }
 
   private void inBackground(Runnable work) {
-    Thread thread = new Thread(work, "mcp-" + name);
-    thread.setDaemon(true);
-    thread.start();
+    Threads.named("mcp-" + name).newThread(work).start();
   }
 
   private McpClientTransport http() {

@@ -3,7 +3,7 @@ package dev.holdfast.benchmarks.effects;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.benchmarks.Check;
-import dev.holdfast.persistence.internal.journal.Batcher;
+import dev.holdfast.persistence.internal.batch.Batcher;
 import dev.holdfast.persistence.testing.TestDatabase;
 import java.sql.Connection;
 import java.sql.DriverManager;

@@ -10,7 +10,7 @@ import java.util.List;
  * with {@code bare} put {@link BareRunner} in Holdfast's place.
  */
 public final class EffectsSuite implements Suite {
-  static final List<Integer> CLIENTS = List.of(256, 1);
+  static final List<Integer> CLIENTS = List.of(256, 16, 4, 1);
 
   @Override
   public void measure(Run run) throws Exception {
@@ -39,7 +39,7 @@ public final class EffectsSuite implements Suite {
     if (!run.wants(name)) {
       return;
     }
-    Duration length = Duration.ofMillis(run.size(clients == 1 ? 800 : 1_500));
+    Duration length = Duration.ofMillis(run.size(clients < 256 ? 800 : 1_500));
     try (Side ours = new Side(runner, clients, length);
         Side theirs = new Side(dbos, clients, length)) {
       run.compare(name, "effects/s", ours::round, theirs::round);

@@ -3,15 +3,21 @@ package dev.holdfast.benchmarks.journal;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.holdfast.benchmarks.Comparison;
+import dev.holdfast.persistence.HoldfastPlugin;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.pekko.actor.ActorSystem;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.persistence.jdbc.query.javadsl.JdbcReadJournal;
+import org.apache.pekko.persistence.query.Offset;
+import org.apache.pekko.persistence.query.PersistenceQuery;
+import org.apache.pekko.stream.javadsl.Sink;
 
 /**
  * An actor system on one plugin, and the workloads. Each checks the count that its actors reach.
@@ -53,6 +59,22 @@ final class Contender implements AutoCloseable {
     double rate = Comparison.rate(streams, () -> start(name, streams, eventsEach));
     stop();
     return rate;
+  }
+
+  /**
+   * From starting a live query for a tag that is new, to the first of its thousand stored events.
+   */
+  double millisToFirstTagged() {
+    String tag = Writer.TAGGED + UUID.randomUUID();
+    write(tag, 1, 10, 100);
+    long start = System.nanoTime();
+    PersistenceQuery.get(system)
+        .getReadJournalFor(JdbcReadJournal.class, HoldfastPlugin.READ_JOURNAL)
+        .eventsByTag(tag + "-0", Offset.noOffset())
+        .runWith(Sink.head(), system)
+        .toCompletableFuture()
+        .join();
+    return (System.nanoTime() - start) / 1e6;
   }
 
   private void start(String name, int streams, long eventsEach) {

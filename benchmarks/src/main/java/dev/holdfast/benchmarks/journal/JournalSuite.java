@@ -3,6 +3,7 @@ package dev.holdfast.benchmarks.journal;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.holdfast.benchmarks.Run;
+import dev.holdfast.benchmarks.Spread;
 import dev.holdfast.benchmarks.Suite;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.StockPlugin;
@@ -13,42 +14,50 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.DoubleStream;
+import java.util.stream.Stream;
 
 /** Our plugin, with its defaults, against a tuned pekko-persistence-jdbc on the same server. */
 public final class JournalSuite implements Suite {
-  private static final List<String> WORK = List.of("write-256", "write-1", "replay", "recover");
+  private static final List<Integer> WRITERS = List.of(256, 16, 4, 1);
 
   @Override
   public void measure(Run run) throws Exception {
     if (Backend.available().contains(Backend.POSTGRESQL)) {
-      measure(run, Backend.POSTGRESQL, "");
+      measure(run, run::postgres, "", run.isDelayed() ? 4 : 1);
     } else {
       System.err.println("PostgreSQL is not installed, so only H2 is measured.");
     }
-    measure(run, Backend.H2, "h2-");
+    if (!run.isDelayed()) {
+      measure(run, () -> Backend.H2.create(run.folder()), "h2-", 4);
+    }
   }
 
-  private static void measure(Run run, Backend backend, String prefix) throws Exception {
-    if (WORK.stream().noneMatch(work -> run.wants(prefix + work))) {
+  /**
+   * A database that writes more slowly has a {@code share} of the writes, to keep its rounds short.
+   */
+  private static void measure(Run run, Supplier<TestDatabase> databases, String prefix, int share)
+      throws Exception {
+    if (Stream.concat(
+            WRITERS.stream().map(writers -> "write-" + writers),
+            Stream.of("replay", "recover", "first-tagged"))
+        .noneMatch(work -> run.wants(prefix + work))) {
       return;
     }
-    // H2 writes more slowly, so its rounds are shorter.
-    int share = backend == Backend.H2 ? 4 : 1;
     int events = run.size(100_000);
     int streams = run.size(2_000);
-    try (Contender ours = new Contender(backend.create(run.folder()).config());
-        Contender stock = new Contender(tunedStock(backend.create(run.folder())))) {
+    try (Contender ours = new Contender(databases.get().config());
+        Contender stock = new Contender(tunedStock(databases.get()))) {
       Pair pair = new Pair(run, ours, stock);
-      pair.compare(
-          prefix + "write-256",
-          "events/s",
-          one -> {},
-          one -> one.write(newName(), 256, run.size(160 / share), 1));
-      pair.compare(
-          prefix + "write-1",
-          "events/s",
-          one -> {},
-          one -> one.write(newName(), 1, run.size(2_000 / share), 1));
+      for (int writers : WRITERS) {
+        int commits = run.size((int) (2_000 / Math.sqrt(writers)) / share);
+        pair.compare(
+            prefix + "write-" + writers,
+            "events/s",
+            one -> {},
+            one -> one.write(newName(), writers, commits, 1));
+      }
       pair.compare(
           prefix + "replay",
           "events/s",
@@ -59,6 +68,13 @@ public final class JournalSuite implements Suite {
           "streams/s",
           one -> one.write("short", streams, 20, 1),
           one -> one.recover("short", streams, 20));
+      if (run.wants(prefix + "first-tagged")) {
+        run.report(
+            prefix + "first-tagged",
+            "ms",
+            Spread.of(
+                DoubleStream.generate(ours::millisToFirstTagged).limit(run.rounds()).toArray()));
+      }
     }
   }
 

@@ -3,12 +3,14 @@ package dev.holdfast.benchmarks.journal;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.persistence.typed.PersistenceId;
 import org.apache.pekko.persistence.typed.RecoveryCompleted;
 import org.apache.pekko.persistence.typed.javadsl.CommandHandler;
+import org.apache.pekko.persistence.typed.javadsl.Effect;
 import org.apache.pekko.persistence.typed.javadsl.EventHandler;
 import org.apache.pekko.persistence.typed.javadsl.EventSourcedBehavior;
 import org.apache.pekko.persistence.typed.javadsl.SignalHandler;
@@ -18,6 +20,9 @@ import org.apache.pekko.persistence.typed.javadsl.SignalHandler;
     "serial") // Pekko's function types are Serializable, but these lambdas stay local.
 final class Writer extends EventSourcedBehavior<Writer.Write, byte[], Long> {
   static final int EVENT_BYTES = 400;
+
+  /** A writer whose id begins so tags its events with that id. */
+  static final String TAGGED = "tagged-";
 
   /** Persists {@code commits} times {@code perCommit} events, then answers with the count. */
   record Write(int commits, int perCommit, CompletableFuture<Long> done) {}
@@ -61,6 +66,11 @@ final class Writer extends EventSourcedBehavior<Writer.Write, byte[], Long> {
     return newSignalHandlerBuilder()
         .onSignal(RecoveryCompleted.instance(), recovered::complete)
         .build();
+  }
+
+  @Override
+  public Set<String> tagsFor(byte[] event) {
+    return persistenceId().id().startsWith(TAGGED) ? Set.of(persistenceId().id()) : Set.of();
   }
 
   /** Random, so that no database can compress them. */

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.guard.attribution.Flip;
 import dev.holdfast.guard.memory.GuardedBytes;
 import dev.holdfast.session.SessionId;
-import dev.holdfast.session.internal.entity.Host;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.json.Json;
+import dev.holdfast.session.internal.session.Host;
 import dev.holdfast.session.internal.state.Chunks;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -41,9 +41,8 @@ final class LiveMemory {
   private static final Duration LOOKUP_TIMEOUT = Duration.ofSeconds(10);
   private static final Pattern FOLLOWED =
       Pattern.compile(
-          "dev\\.holdfast\\.session\\.internal\\.(entity|fold|record|effect|wire|json\\.Json$).*|org\\.apache\\.pekko\\.(persistence\\.typed\\.internal\\..*|actor\\.typed\\.internal\\.(adapter\\.ActorAdapter|Interceptor.*|BehaviorImpl.*))");
-  private static final Set<String> SHARED =
-      Set.of(Host.class.getName(), Host.class.getPackageName() + ".Flusher");
+          "dev\\.holdfast\\.session\\.internal\\.(session|node\\.(SessionEntity|Admission)|fold|record|effect|wire|json\\.Json$).*|org\\.apache\\.pekko\\.(persistence\\.typed\\.internal\\..*|actor\\.typed\\.internal\\.(adapter\\.ActorAdapter|Interceptor.*|BehaviorImpl.*))");
+  private static final Set<String> SHARED = Set.of(Host.class.getName());
   private static final ClassValue<List<Field>> FIELDS =
       new ClassValue<>() {
         @Override

@@ -5,11 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.StreamInfo;
+import dev.holdfast.persistence.concurrent.Threads;
+import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.archive.Archive;
 import dev.holdfast.session.archive.PendingCall;
-import dev.holdfast.session.internal.entity.TurnThreads;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -27,7 +28,7 @@ final class ShortBackoffs implements AutoCloseable {
   private final Archive archive;
   private final ManualClock clock;
   private final ScheduledExecutorService thread =
-      Executors.newSingleThreadScheduledExecutor(TurnThreads.daemons("holdfast-kit-backoffs"));
+      Executors.newSingleThreadScheduledExecutor(Threads.named("holdfast-kit-backoffs"));
 
   ShortBackoffs(Store store, Archive archive, ManualClock clock) {
     this.store = store;
@@ -51,7 +52,8 @@ final class ShortBackoffs implements AutoCloseable {
   private void skip() {
     Instant now = clock.instant();
     try {
-      for (StreamInfo stream : store.streamsDue(now.plus(LONGEST), null, Integer.MAX_VALUE)) {
+      for (StreamInfo stream :
+          SessionStore.of(store).streamsDue(now.plus(LONGEST), null, Integer.MAX_VALUE)) {
         if (stream.damage() == null && requireNonNull(stream.status().wakeAt()).isAfter(now)) {
           SessionId.ofStream(stream.id())
               .flatMap(id -> first(id, stream.lastSequence()))

@@ -9,6 +9,7 @@ import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StoreSettings;
+import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.OnEachBackend;
 import dev.holdfast.persistence.testing.PostgresServer;
@@ -103,7 +104,8 @@ class BadPagesTest {
       whileStopped(server, () -> heads.flip(8100, 1));
 
       try (Store store = Store.open(database.settings(), Access.WRITE)) {
-        assertThat(store.streamsDue(Instant.now(), null, 1000)).hasSize(IDS.size() - inPage.size());
+        assertThat(SessionStore.of(store).streamsDue(Instant.now(), null, 1000))
+            .hasSize(IDS.size() - inPage.size());
         assertThat(IDS.stream().filter(id -> !histories.readsBack(store, id)))
             .containsExactlyElementsOf(inPage);
         assertThat(store.backup(folder.resolve("backup"), copied -> {}).damaged())
@@ -166,7 +168,7 @@ class BadPagesTest {
             .containsOnly(Outcome.REDERIVED);
         assertThat(store.verify(checked -> {}))
             .matches(report -> report.isClean() && report.events() == 200);
-        assertThat(store.streamsDue(Instant.now(), null, 1000)).hasSameSizeAs(IDS);
+        assertThat(SessionStore.of(store).streamsDue(Instant.now(), null, 1000)).hasSameSizeAs(IDS);
         assertThat(IDS).allMatch(id -> histories.readsBack(store, id));
       }
     }

@@ -10,6 +10,7 @@ import dev.holdfast.persistence.HoldfastPlugin;
 import dev.holdfast.persistence.internal.LedgerStore;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.Ledger;
+import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.OnEachBackend;
 import dev.holdfast.persistence.testing.TestDatabase;
@@ -127,7 +128,11 @@ class SupervisorTest {
               assertThat(bank.receipts("a"))
                   .extracting(Receipt::outcome)
                   .containsExactly(Outcome.REDERIVED));
-      assertThat(bank.store().loadSnapshot("a", 9, SupervisorTest::amount).orElseThrow().state())
+      assertThat(
+              SessionStore.of(bank.store())
+                  .loadSnapshot("a", 9, SupervisorTest::amount)
+                  .orElseThrow()
+                  .state())
           .isEqualTo(1321L);
     }
   }

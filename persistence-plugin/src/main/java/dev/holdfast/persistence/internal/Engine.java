@@ -8,14 +8,14 @@ import dev.holdfast.persistence.SnapshotRebuilder;
 import dev.holdfast.persistence.StoreSettings;
 import dev.holdfast.persistence.StoreSetup;
 import dev.holdfast.persistence.StoreSetupException;
+import dev.holdfast.persistence.concurrent.Threads;
 import dev.holdfast.persistence.internal.audit.Observer;
-import dev.holdfast.persistence.internal.journal.Lane;
 import dev.holdfast.persistence.internal.journal.PayloadCodec;
 import dev.holdfast.persistence.internal.journal.Recovery;
 import dev.holdfast.persistence.internal.journal.StorableText;
+import dev.holdfast.persistence.internal.lane.Lane;
 import dev.holdfast.persistence.internal.ledger.Payload;
 import dev.holdfast.persistence.internal.ledger.SnapshotRow;
-import dev.holdfast.persistence.internal.sql.Threads;
 import dev.holdfast.persistence.internal.supervisor.Supervision;
 import java.time.Duration;
 import java.util.List;
@@ -23,7 +23,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.serialization.SerializationExtension;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +33,7 @@ public final class Engine {
 
   private final LedgerStore store;
   private final PayloadCodec codec;
-  private final List<Lane> lanes;
+  private final Lane lane;
   private final Recovery recovery;
   private final ExecutorService storeThreads;
   private final ExecutorService supervisorThreads =
@@ -67,16 +66,15 @@ public final class Engine {
                 .map(codec::encode));
 
     boolean server = store.ledger().database().dialect().isServer();
-    Lane.Limits limits =
-        new Lane.Limits(
-            config.getDuration("store.write-timeout"), config.getInt("store.max-waiting-writes"));
-    lanes =
-        IntStream.range(0, server ? config.getInt("store.write-lanes") : 1)
-            .mapToObj(
-                i ->
-                    new Lane(
-                        store.inspector(), store.mirror()::changed, limits, system.dispatcher()))
-            .toList();
+    int rounds = server ? config.getInt("store.write-lanes") : 1;
+    lane =
+        new Lane(
+            store.inspector(),
+            store.mirror()::changed,
+            new Lane.Limits(
+                config.getDuration("store.write-timeout"),
+                rounds * config.getInt("store.max-waiting-writes"),
+                rounds));
     storeThreads =
         Executors.newFixedThreadPool(
             config.getInt("store.reader-threads"), Threads.named("holdfast-store"));
@@ -108,7 +106,7 @@ public final class Engine {
     return recovery;
   }
 
-  /** The one lane that orders this stream's writes and head reads. */
+  /** The lane, for a stream that may use it. */
   public Lane lane(String streamId) {
     String refused = refusal;
     if (refused != null) {
@@ -116,19 +114,7 @@ public final class Engine {
     }
     // Checked here, because an id that the database refuses would fail the whole batch's read.
     StorableText.check("A persistence id", streamId);
-    return laneOf(streamId);
-  }
-
-  /**
-   * An interrupt would close an H2 file, and the application's DataSource may tie a connection to
-   * the thread's own transaction.
-   */
-  public boolean canBorrowThread(String streamId) {
-    return store.ledger().database().hasOwnServerPool() && laneOf(streamId).isQuiet();
-  }
-
-  private Lane laneOf(String streamId) {
-    return lanes.get(Math.floorMod(streamId.hashCode(), lanes.size()));
+    return lane;
   }
 
   public <T> CompletableFuture<T> onStoreThread(Supplier<T> work) {
@@ -157,7 +143,7 @@ public final class Engine {
   }
 
   private void close() {
-    lanes.forEach(Lane::close);
+    lane.close();
     recovery.close();
     Threads.drain(storeThreads, CLOSE_TIMEOUT);
     Threads.drain(supervisorThreads, CLOSE_TIMEOUT);

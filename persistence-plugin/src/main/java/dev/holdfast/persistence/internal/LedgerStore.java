@@ -39,6 +39,7 @@ import dev.holdfast.persistence.internal.repair.StoreAudit;
 import dev.holdfast.persistence.internal.repair.TableRepair;
 import dev.holdfast.persistence.internal.snapshot.Snapshots;
 import dev.holdfast.persistence.internal.sql.Sql;
+import dev.holdfast.persistence.spi.SessionStore;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -53,7 +54,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link Store}, made of the plugin's parts. */
-public final class LedgerStore implements Store {
+public final class LedgerStore implements SessionStore {
   private final StoreSettings settings;
   private final Ledger ledger;
   private final Observer observer;

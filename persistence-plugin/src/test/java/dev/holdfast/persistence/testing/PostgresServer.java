@@ -35,6 +35,7 @@ public final class PostgresServer implements AutoCloseable {
   private final int port;
   private final String password = UUID.randomUUID().toString();
   private final List<String> settings;
+  private List<String> environment = List.of();
 
   private PostgresServer(Path binaries, boolean checksums, List<String> settings)
       throws IOException {
@@ -183,6 +184,12 @@ public final class PostgresServer implements AutoCloseable {
             "for pid in " + pids + "; do prlimit --fsize=" + bytes + ": --pid $pid || true; done"));
   }
 
+  public void restartWithPreloaded(Path library) throws IOException {
+    stop();
+    environment = List.of("LD_PRELOAD=" + Files.copy(library, folder.resolve("preloaded.so")));
+    start();
+  }
+
   public void stop() {
     tool("pg_ctl", "-D", data(), "-m", "fast", "-w", "stop");
   }
@@ -248,6 +255,8 @@ public final class PostgresServer implements AutoCloseable {
   private void asOwner(List<String> words) {
     List<String> command =
         new ArrayList<>(ROOT ? List.of("runuser", "-u", "nobody", "--") : List.of());
+    command.add("env");
+    command.addAll(environment);
     command.addAll(words);
     run(command, folder);
   }

@@ -9,6 +9,7 @@ import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StoredEvent;
 import dev.holdfast.persistence.StreamInfo;
+import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.fold.Fold;
@@ -68,9 +69,10 @@ public final class Forks {
             .mapToLong(receipt -> receipt.region().first())
             .min()
             .orElse(Long.MAX_VALUE);
-    store.salvageEvents(
-        parent.streamId(),
-        (event, follows) -> fork.accept(event, follows && event.sequence() < firstForeign));
+    SessionStore.of(store)
+        .salvageEvents(
+            parent.streamId(),
+            (event, follows) -> fork.accept(event, follows && event.sequence() < firstForeign));
     if (!fork.reached) {
       throw new SessionException.Refused(
           "Session "

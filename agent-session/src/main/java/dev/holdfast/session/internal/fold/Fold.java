@@ -58,6 +58,8 @@ public final class Fold {
       reopen(resumed);
     } else if (entry instanceof Entry.Lost lost) {
       set(Keys.LOST_TURNS, lost.lostTurns().read());
+    } else if (entry instanceof Entry.Filed filed) {
+      file(filed);
     } else if (entry instanceof Entry.Signalled signalled) {
       long index = state.count(Keys.signalsReceived(signalled.name()));
       set(Keys.signal(signalled.name(), index), signalled.value().read());
@@ -69,6 +71,13 @@ public final class Fold {
     } else if (!(entry instanceof Entry.Noted)) {
       open = inTurn(requireNonNull(open, "no turn is open"), entry);
     }
+  }
+
+  private void file(Entry.Filed filed) {
+    filed.chunks().forEach(chunk -> set(chunk.key(), null));
+    long filings = Filing.count(state);
+    set(Keys.filing(filings), Filing.indexOf(filed, sequence));
+    count(Keys.FILINGS, filings + 1);
   }
 
   private void reopen(Entry.Resumed resumed) {

@@ -10,13 +10,17 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.HashTreePMap;
+import org.pcollections.HashTreePSet;
 import org.pcollections.PMap;
+import org.pcollections.PSet;
 
 /**
  * The unfinished turn.
  *
+ * @param waits the positions of the approvals, signals and timers that have no result
  * @param suspended its code has stopped, and running it again would get no further
  * @param kept by key, the changes that take effect even if it fails
  * @param earlierAttempts see {@link Entry.Resumed}
@@ -24,6 +28,7 @@ import org.pcollections.PMap;
 public record OpenTurn(
     Entry.TurnStarted started,
     PMap<String, RecordedCall> calls,
+    PSet<String> waits,
     Entry.@Nullable Cancelled cancelled,
     boolean suspended,
     Runs runs,
@@ -34,6 +39,7 @@ public record OpenTurn(
     return new OpenTurn(
         started,
         HashTreePMap.empty(),
+        HashTreePSet.empty(),
         null,
         false,
         Runs.ownedBy(owner),
@@ -54,8 +60,16 @@ public record OpenTurn(
    * performed, and for its compensations.
    */
   public List<RecordedCall> pending() {
-    return calls.values().stream()
-        .filter(
+    return pendingAmong(calls.values().stream());
+  }
+
+  /** The waits among the {@link #pending} calls, in a time that does not grow with the turn. */
+  List<RecordedCall> pendingWaits() {
+    return pendingAmong(waits.stream().map(this::call));
+  }
+
+  private List<RecordedCall> pendingAmong(Stream<RecordedCall> some) {
+    return some.filter(
             call ->
                 call.result() == null
                     && (cancelled == null || call.isUnsettled() || call.isCompensation()))
@@ -107,34 +121,43 @@ public record OpenTurn(
   }
 
   OpenTurn with(RecordedCall call) {
-    return new OpenTurn(
-        started,
-        calls.plus(call.called().position(), call),
-        cancelled,
-        false,
-        runs,
-        kept,
-        earlierAttempts);
+    return with(call, runs);
   }
 
   /** As {@link #with}, for a call that takes the turn further. */
   OpenTurn advancedBy(RecordedCall call) {
+    return with(call, runs.progressed());
+  }
+
+  private OpenTurn with(RecordedCall call, Runs newRuns) {
+    Entry.Called called = call.called();
+    boolean isWait =
+        called.kind() == Entry.Kind.APPROVAL
+            || called.kind() == Entry.Kind.SIGNAL
+            || called.kind() == Entry.Kind.TIMER;
+    PSet<String> open =
+        !isWait
+            ? waits
+            : call.result() == null
+                ? waits.plus(called.position())
+                : waits.minus(called.position());
     return new OpenTurn(
         started,
-        calls.plus(call.called().position(), call),
+        calls.plus(called.position(), call),
+        open,
         cancelled,
         false,
-        runs.progressed(),
+        newRuns,
         kept,
         earlierAttempts);
   }
 
   OpenTurn withRuns(Runs newRuns) {
-    return new OpenTurn(started, calls, cancelled, false, newRuns, kept, earlierAttempts);
+    return new OpenTurn(started, calls, waits, cancelled, false, newRuns, kept, earlierAttempts);
   }
 
   OpenTurn after(Entry.Cancelled cancel) {
-    return new OpenTurn(started, calls, cancel, false, runs, kept, earlierAttempts);
+    return new OpenTurn(started, calls, waits, cancel, false, runs, kept, earlierAttempts);
   }
 
   OpenTurn after(Entry.Suspended suspension) {
@@ -143,7 +166,7 @@ public record OpenTurn(
         suspension.awaiting().stream().allMatch(position -> call(position).isBlocked())
             && (suspension.sawCancel() || cancelled == null);
     return new OpenTurn(
-        started, calls, cancelled, blocked, Runs.ownedBy(null), kept, earlierAttempts);
+        started, calls, waits, cancelled, blocked, Runs.ownedBy(null), kept, earlierAttempts);
   }
 
   OpenTurn after(Entry.Kept more) {
@@ -151,7 +174,7 @@ public record OpenTurn(
     for (Change change : more.changes()) {
       all = all.plus(change.key(), change);
     }
-    return new OpenTurn(started, calls, cancelled, suspended, runs, all, earlierAttempts);
+    return new OpenTurn(started, calls, waits, cancelled, suspended, runs, all, earlierAttempts);
   }
 
   /** Whether it began in record format r1, whose code checked less. */

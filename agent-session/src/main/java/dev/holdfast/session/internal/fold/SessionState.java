@@ -35,7 +35,12 @@ public record SessionState(
   public static final SessionState EMPTY = new SessionState(0, 0, Chunks.EMPTY, Chunks.EMPTY, null);
 
   /** A request whose turn has ended, in record {@code sequence}. */
-  public record Answered(String requestDigest, long sequence) {}
+  public record Answered(String requestDigest, long sequence) {
+    public static Answered of(byte[] chunk) {
+      String text = new String(chunk, 1, chunk.length - 2, UTF_8);
+      return new Answered(text.substring(text.indexOf(':') + 1), Filing.recordIn(chunk));
+    }
+  }
 
   public byte @Nullable [] chunk(String key) {
     return (Keys.isUsers(key) ? values : books).get(key);
@@ -53,25 +58,11 @@ public record SessionState(
     return stored == null ? 0 : Long.parseLong(new String(stored, UTF_8));
   }
 
-  public Optional<Answered> answered(String requestId) {
-    return Optional.ofNullable(books.get(Keys.request(requestId)))
-        .map(stored -> new String(stored, 1, stored.length - 2, UTF_8))
-        .map(
-            text ->
-                new Answered(
-                    text.substring(text.indexOf(':') + 1),
-                    Long.parseLong(text.substring(0, text.indexOf(':')))));
-  }
-
   /** 128 bits: enough to tell a retry from another body under the same id. */
   public static String requestDigest(Json request) {
     return Base64.getEncoder()
         .withoutPadding()
         .encodeToString(Arrays.copyOf(Hash.of(request.read()).bytes(), 16));
-  }
-
-  public Optional<Long> endOfTurn(long turn) {
-    return Optional.of(count(Keys.turn(turn))).filter(end -> end > 0 || turn == 0);
   }
 
   public SessionStatus status() {

@@ -21,7 +21,7 @@ public final class Settlement {
     }
     List<Entry> entries = new ArrayList<>();
     Map<String, Long> nextSignal = new HashMap<>();
-    for (RecordedCall call : open.pending()) {
+    for (RecordedCall call : open.pendingWaits()) {
       Entry.Called wait = call.called();
       byte[] signal = null;
       if (wait.kind() == Entry.Kind.SIGNAL) {

@@ -1,10 +1,10 @@
 package dev.holdfast.session.internal.node;
 
 import dev.holdfast.guard.memory.BitFlipException;
-import dev.holdfast.persistence.HoldfastPlugin;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.session.SessionSettings;
 import dev.holdfast.session.internal.wire.Answer;
 import dev.holdfast.session.internal.wire.Command;
 import dev.holdfast.session.internal.wire.Fragment;
@@ -94,11 +94,7 @@ public final class Gateway {
     this.alone = alone;
     this.settings = settings;
     this.callers = callers;
-    this.self =
-        system.systemActorOf(
-            behavior(),
-            "holdfast-gateway",
-            Props.empty().withDispatcherFromConfig(HoldfastPlugin.DISPATCHER));
+    this.self = system.systemActorOf(behavior(), "holdfast-gateway", Props.empty());
   }
 
   public <T> CompletionStage<T> send(

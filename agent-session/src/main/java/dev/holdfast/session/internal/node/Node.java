@@ -5,19 +5,24 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.typesafe.config.Config;
 import dev.holdfast.persistence.HoldfastPlugin;
 import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.spi.SessionJournal;
+import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.HoldfastSetup;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.archive.Archive;
-import dev.holdfast.session.internal.entity.Host;
-import dev.holdfast.session.internal.entity.SessionEntity;
 import dev.holdfast.session.internal.json.ValueCodec;
+import dev.holdfast.session.internal.session.Host;
+import dev.holdfast.session.internal.session.Input;
+import dev.holdfast.session.internal.session.SessionSettings;
+import dev.holdfast.session.internal.session.StoppedSessions;
 import dev.holdfast.session.internal.snapshot.Loader;
 import dev.holdfast.session.internal.wire.Message;
+import dev.holdfast.session.internal.wire.Request;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
-import org.apache.pekko.actor.typed.Props;
 import org.apache.pekko.cluster.sharding.typed.ClusterShardingSettings;
 import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
 import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
@@ -37,6 +42,8 @@ public final class Node {
   private static final EntityTypeKey<Message> TYPE =
       EntityTypeKey.create(Message.class, "holdfast-session");
 
+  private final HoldfastPlugin plugin;
+  private final Owners owners;
   private final Host host;
   private final Gateway gateway;
   private final Archive archive;
@@ -58,15 +65,32 @@ public final class Node {
               "pekko.cluster.min-nr-of-members is {}. If the oldest node is lost and fewer remain, its sessions wait until there are that many again.",
               minimum);
     }
-    host = new Host(system, SessionSettings.from(config), setup);
-    host.plugin().registerRebuilder(Loader::rebuild);
+    SessionSettings settings = SessionSettings.from(config);
+    SessionJournal journal = new SessionJournal(system);
+    plugin = HoldfastPlugin.get(system);
+    owners = new Owners(journal.leases(), settings.lease());
+    TurnThreads threads = new TurnThreads(settings.maxRunningTurns(), system.executionContext());
+    host =
+        new Host(
+            settings,
+            store().id(),
+            owners.self(),
+            setup.clock(),
+            new ValueCodec(setup.jacksonModules(), settings.maxValueBytes()),
+            new ConcurrentHashMap<>(),
+            new PluginRecords(plugin, journal, owners, system.address().hostPort()),
+            threads,
+            new StoppedSessions(),
+            Request.Caller::answer,
+            system.classicSystem().eventStream()::publish);
+    plugin.registerRebuilder(Loader::rebuild);
     archive = new Archive(store(), setup);
     ClusterShardingSettings sharding =
         ClusterShardingSettings.fromConfig(
             config
                 .getConfig("holdfast.sessions.sharding")
                 .withFallback(config.getConfig("pekko.cluster.sharding")));
-    Props dispatcher = Props.empty().withDispatcherFromConfig(HoldfastPlugin.DISPATCHER);
+
     ActorRef<ShardingEnvelope<Message>> region =
         ClusterSharding.get(system)
             .init(
@@ -75,11 +99,11 @@ public final class Node {
                         context ->
                             SessionEntity.create(
                                 host, SessionId.parse(context.getEntityId()), context.getShard()))
-                    .withStopMessage(new SessionEntity.Stop())
-                    .withEntityProps(dispatcher)
+                    .withStopMessage(new Input.Leave())
                     .withSettings(sharding));
-    gateway = new Gateway(system, region, alone, host.settings(), host.threads().callers());
-    sweeper = new Sweeper(host, gateway, () -> Roster.of(cluster));
+    gateway =
+        new Gateway(system, region, alone, settings, CleanThreads.executor("holdfast-caller"));
+    sweeper = new Sweeper(host, SessionStore.of(store()), gateway, () -> Roster.of(cluster));
     org.apache.pekko.actor.CoordinatedShutdown.get(system)
         .addTask(
             "before-service-unbind",
@@ -102,7 +126,8 @@ public final class Node {
             (Runnable)
                 () -> {
                   sweeper.stop();
-                  host.close();
+                  threads.close();
+                  owners.close();
                 });
   }
 
@@ -125,7 +150,12 @@ public final class Node {
   }
 
   public void register(AgentDefinition<?, ?> agent) {
-    host.register(agent);
+    host.values().checkType("A request of agent " + agent.name(), agent.requestType());
+    host.values().checkType("A reply of agent " + agent.name(), agent.replyType());
+    owners.hold();
+    if (host.agents().putIfAbsent(agent.name(), agent) != null) {
+      throw new IllegalStateException("An agent named " + agent.name() + " is registered already");
+    }
     sweeper.agentRegistered();
   }
 
@@ -146,6 +176,6 @@ public final class Node {
   }
 
   public Store store() {
-    return host.plugin().store();
+    return plugin.store();
   }
 }

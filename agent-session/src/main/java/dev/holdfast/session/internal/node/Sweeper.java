@@ -1,12 +1,13 @@
 package dev.holdfast.session.internal.node;
 
-import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StoreUnavailableException;
 import dev.holdfast.persistence.StreamInfo;
+import dev.holdfast.persistence.concurrent.Futures;
+import dev.holdfast.persistence.concurrent.Threads;
+import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
-import dev.holdfast.session.internal.entity.Host;
-import dev.holdfast.session.internal.entity.TurnThreads;
+import dev.holdfast.session.internal.session.Host;
 import dev.holdfast.session.internal.wire.Command;
 import java.time.Duration;
 import java.time.Instant;
@@ -44,10 +45,11 @@ final class Sweeper {
   private static final Duration MAX_RETENTION_INTERVAL = Duration.ofHours(1);
 
   private final Host host;
+  private final SessionStore store;
   private final Gateway gateway;
   private final Supplier<Roster> rosters;
   private final ScheduledExecutorService thread =
-      Executors.newSingleThreadScheduledExecutor(TurnThreads.daemons("holdfast-sweeper"));
+      Executors.newSingleThreadScheduledExecutor(Threads.named("holdfast-sweeper"));
   private final AtomicBoolean newCode = new AtomicBoolean();
   private Instant nextRetention = Instant.MIN;
 
@@ -70,8 +72,9 @@ final class Sweeper {
    * The first node of the roster sweeps. The second does now and then, since the first stops as
    * soon as it begins to shut down. Two at once merely repeat work.
    */
-  Sweeper(Host host, Gateway gateway, Supplier<Roster> rosters) {
+  Sweeper(Host host, SessionStore store, Gateway gateway, Supplier<Roster> rosters) {
     this.host = host;
+    this.store = store;
     this.gateway = gateway;
     this.rosters = rosters;
     long interval = host.settings().sweepInterval().toMillis();
@@ -94,7 +97,7 @@ final class Sweeper {
 
   private void sweep() {
     try {
-      Store store = host.plugin().store();
+
       Roster current = rosters.get();
       boolean changed = !current.equals(roster);
       roster = current;
@@ -102,11 +105,11 @@ final class Sweeper {
       awake.values().removeIf(woken -> changed || sweeps - woken.sweep >= SWEEPS_PER_REMINDER);
       if (current.place() == 0 || (current.place() == 1 && sweeps % SWEEPS_PER_REMINDER == 0)) {
         Instant now = host.clock().instant();
-        wakeDue(store, now, current);
+        wakeDue(now, current);
         if (newCode.getAndSet(false)) {
-          eachPage(withStatus(store, SessionStatus.DIVERGED), this::wake);
+          eachPage(withStatus(SessionStatus.DIVERGED), this::wake);
         }
-        expire(store, now);
+        expire(now);
       }
 
     } catch (StoreUnavailableException e) {
@@ -125,8 +128,8 @@ final class Sweeper {
     }
   }
 
-  private void wakeDue(Store store, Instant now, Roster cluster) {
-    Set<Long> live = host.owners().live().join().orElse(owners);
+  private void wakeDue(Instant now, Roster cluster) {
+    Set<Long> live = Futures.join(host.records().liveOwners()).orElse(owners);
     if (!live.containsAll(owners)) {
       awake.clear();
     }
@@ -159,10 +162,11 @@ final class Sweeper {
    * A session that has moved to another node waits there until this process lets go of its turn.
    */
   private void tidy() {
-    host.forgetOldAttempts();
+    host.stopped().forgetOld(System.nanoTime());
     if (rosters.get().members().size() > 1) {
-      host.forEachUnreleased(
-          id -> gateway.offer(id, new Command.Release(host.owners().self()), WAKE_TIMEOUT));
+      host.stopped()
+          .forEachUnreleased(
+              id -> gateway.offer(id, new Command.Release(host.self()), WAKE_TIMEOUT));
     }
   }
 
@@ -190,7 +194,7 @@ final class Sweeper {
 
   private void wake(List<StreamInfo> page) {
     // Each woken session takes memory while it waits for a thread.
-    while (host.threads().waiting() > PAGE && !thread.isShutdown()) {
+    while (host.scheduling().waitingRuns() > PAGE && !thread.isShutdown()) {
       LockSupport.parkNanos(BACKLOG_PAUSE_NANOS);
     }
     page.stream()
@@ -205,13 +209,13 @@ final class Sweeper {
         .forEach(CompletableFuture::join);
   }
 
-  private void expire(Store store, Instant now) {
+  private void expire(Instant now) {
     Duration retention = host.settings().retention();
     if (retention == null || now.isBefore(nextRetention)) {
       return;
     }
     eachPage(
-        withStatus(store, SessionStatus.IDLE),
+        withStatus(SessionStatus.IDLE),
         page ->
             page.stream()
                 .filter(
@@ -223,8 +227,7 @@ final class Sweeper {
         now.plus(Collections.min(List.of(retention.dividedBy(10), MAX_RETENTION_INTERVAL)));
   }
 
-  private static Function<@Nullable StreamInfo, List<StreamInfo>> withStatus(
-      Store store, SessionStatus status) {
+  private Function<@Nullable StreamInfo, List<StreamInfo>> withStatus(SessionStatus status) {
     return after -> store.streamsWithStatus(status.label(), after == null ? "" : after.id(), PAGE);
   }
 

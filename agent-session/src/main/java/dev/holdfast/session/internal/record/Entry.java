@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(name = "claim", value = Entry.Claimed.class),
   @JsonSubTypes.Type(name = "release", value = Entry.Released.class),
   @JsonSubTypes.Type(name = "lost", value = Entry.Lost.class),
+  @JsonSubTypes.Type(name = "file", value = Entry.Filed.class),
   @JsonSubTypes.Type(name = "unpause", value = Entry.Unpaused.class),
   @JsonSubTypes.Type(name = "resume", value = Entry.Resumed.class),
   @JsonSubTypes.Type(name = "doubt", value = Entry.Parked.class),
@@ -164,6 +165,9 @@ public sealed interface Entry {
    * now on.
    */
   record Lost(long records, Json lostTurns) implements Entry {}
+
+  /** These chunks leave memory, and are looked up in this record from now on. */
+  record Filed(List<Change> chunks) implements Entry {}
 
   /** The turn's code stopped, blocked on these calls. */
   record Suspended(List<String> awaiting, boolean sawCancel) implements Entry {}

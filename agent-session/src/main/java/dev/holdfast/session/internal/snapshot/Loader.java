@@ -3,6 +3,7 @@ package dev.holdfast.session.internal.snapshot;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.fold.Fold;
 import dev.holdfast.session.internal.fold.SessionState;
@@ -24,7 +25,7 @@ public final class Loader {
     return fold(
         store,
         streamId,
-        store
+        SessionStore.of(store)
             .loadSnapshot(streamId, to, SnapshotCodec::decode)
             .map(loaded -> ((Checkpoint) loaded.state()).state())
             .orElse(SessionState.EMPTY),
@@ -48,12 +49,6 @@ public final class Loader {
     store.readEvents(
         streamId, sequence, sequence, event -> record.addAll(RecordCodec.decode(event.payload())));
     return record;
-  }
-
-  /** The end of the turn that ended in record {@code sequence}. */
-  public static Entry.TurnEnded outcome(Store store, String streamId, long sequence) {
-    List<Entry> record = record(store, streamId, sequence);
-    return (Entry.TurnEnded) record.get(record.size() - 1);
   }
 
   private static Loaded fold(Store store, String streamId, SessionState start, long to) {

@@ -142,6 +142,11 @@ public final class Chunks {
     return Hash.of(sum.bytes()).toString();
   }
 
+  /** The number of chunks, less the rare ones that share a bucket. */
+  public int roughSize() {
+    return buckets.size();
+  }
+
   public long bytes() {
     return bytes;
   }

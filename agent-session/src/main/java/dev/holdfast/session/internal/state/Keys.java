@@ -12,6 +12,13 @@ public final class Keys {
   /** Which turns of a damaged parent may have had effects that left no record. */
   public static final String LOST_TURNS = "P:";
 
+  /** How many records have filed old ids. */
+  public static final String FILINGS = "G:";
+
+  private static final String FILING = "F:";
+  private static final String REQUEST = "R:";
+  private static final String TURN = "T:";
+  private static final String ACTION = "A:";
   private static final String CARRIED = "C:";
   private static final String TAKEN = "U:";
 
@@ -27,17 +34,35 @@ public final class Keys {
 
   /** Holds the request's digest, and the record in which its turn ended. */
   public static String request(String requestId) {
-    return "R:" + requestId;
+    return REQUEST + requestId;
   }
 
   /** Holds the record in which the turn ended. */
   public static String turn(long number) {
-    return "T:" + number;
+    return TURN + number;
   }
 
   /** Present once a signal or an operator's action with this id has been taken. */
   public static String action(String actionId) {
-    return "A:" + actionId;
+    return ACTION + actionId;
+  }
+
+  /** Says which record is the filing with this number, and what that may hold. */
+  public static String filing(long number) {
+    return FILING + number;
+  }
+
+  public static boolean isFiling(String key) {
+    return key.startsWith(FILING);
+  }
+
+  /** Whether it is the key of a request or an action. */
+  public static boolean isId(String key) {
+    return key.startsWith(REQUEST) || key.startsWith(ACTION);
+  }
+
+  public static boolean isTurn(String key) {
+    return key.startsWith(TURN);
   }
 
   public static String signalsReceived(String name) {

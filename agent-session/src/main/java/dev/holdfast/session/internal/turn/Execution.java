@@ -42,7 +42,7 @@ public final class Execution {
   final SessionState before;
   final OpenTurn turn;
   final ValueCodec values;
-  final Surroundings outside;
+  final RunContext outside;
   final InheritedKeys inheritedKeys;
   final AgentDefinition<?, ?> agent;
   final Activity activity = new Activity();
@@ -63,7 +63,7 @@ public final class Execution {
       SessionState before,
       AgentDefinition<?, ?> agent,
       ValueCodec values,
-      Surroundings outside,
+      RunContext outside,
       boolean finished) {
     this.storeId = storeId;
     this.sessionId = sessionId;

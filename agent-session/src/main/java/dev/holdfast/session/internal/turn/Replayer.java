@@ -154,8 +154,8 @@ public final class Replayer {
     return ending;
   }
 
-  /** Surroundings in which nothing new can happen. */
-  private record Nowhere(Entry.@Nullable Cancelled cancellation) implements Surroundings {
+  /** A context in which nothing new can happen. */
+  private record Nowhere(Entry.@Nullable Cancelled cancellation) implements RunContext {
     @Override
     public void record(Entry entry) {}
 
@@ -167,6 +167,11 @@ public final class Replayer {
     @Override
     public boolean awaitStart() {
       return true;
+    }
+
+    @Override
+    public Optional<Result> awaitResult(Entry.Called wait) {
+      return Optional.empty();
     }
 
     @Override

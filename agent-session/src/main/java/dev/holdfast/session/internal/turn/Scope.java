@@ -187,11 +187,17 @@ class Scope implements Calls {
           Long deadline = timeout == null ? null : Times.after(execution.outside.clock(), timeout);
           String position = nextPosition();
           RecordedCall recorded = find(position, kind, name, input);
+          Entry.Called wait =
+              recorded != null
+                  ? recorded.called()
+                  : new Entry.Called(position, kind, name, input, null, null, deadline, null);
           if (recorded == null) {
-            execution.outside.record(
-                new Entry.Called(position, kind, name, input, null, null, deadline, null));
+            execution.outside.record(wait);
           }
-          Result result = recorded == null ? null : recorded.result();
+          Result result =
+              recorded == null || recorded.result() == null
+                  ? execution.outside.awaitResult(wait).orElse(null)
+                  : recorded.result();
           if (result == null) {
             throw recorded != null && execution.turn.cancelled() != null
                 ? stop(Reason.CANCELLED)

@@ -6,6 +6,7 @@ import dev.holdfast.persistence.DamagedStreamException;
 import dev.holdfast.persistence.ErasedStreamException;
 import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.StoreSetupException;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.session.Divergence;
 import dev.holdfast.session.Failure;
 import dev.holdfast.session.SessionId;
@@ -20,7 +21,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /** Says in a caller's terms why a session cannot serve it. */
@@ -50,10 +50,7 @@ public final class Refusals {
   }
 
   public static Answer answerTo(SessionId id, Throwable trouble) {
-    Throwable cause =
-        trouble instanceof CompletionException && trouble.getCause() != null
-            ? trouble.getCause()
-            : trouble;
+    Throwable cause = Futures.cause(trouble);
     return of(id, cause)
         .<Answer>map(refusal -> refusal)
         .orElseGet(

@@ -6,11 +6,10 @@ import dev.holdfast.persistence.ErasedStreamException;
 import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.StoreSetupException;
 import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.session.SessionException;
 import java.io.UncheckedIOException;
 import java.util.List;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
@@ -103,11 +102,7 @@ public final class Problem extends RuntimeException {
   }
 
   public static Problem of(Throwable thrown) {
-    Throwable failure =
-        (thrown instanceof CompletionException || thrown instanceof ExecutionException)
-                && thrown.getCause() != null
-            ? thrown.getCause()
-            : thrown;
+    Throwable failure = Futures.cause(thrown);
     if (failure instanceof Problem problem) {
       return problem;
     }

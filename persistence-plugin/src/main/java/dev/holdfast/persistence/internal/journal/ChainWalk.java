@@ -2,14 +2,13 @@ package dev.holdfast.persistence.internal.journal;
 
 import dev.holdfast.guard.seal.Link;
 import dev.holdfast.guard.seal.Sealer;
-import dev.holdfast.persistence.StoreException;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -99,7 +98,7 @@ public final class ChainWalk {
       long needed = rowsNeeded();
       List<EventRow> page =
           ahead != null
-              ? arrived(ahead)
+              ? Futures.join(ahead)
               : rows.fetch(sql -> EventTable.page(sql, remaining(), needed));
       if (page.isEmpty()) {
         throw new Mismatch();
@@ -120,14 +119,6 @@ public final class ChainWalk {
                 ? row
                 : rows.fetch(sql -> List.of(EventTable.whole(sql, row))).get(0));
       }
-    }
-  }
-
-  private static List<EventRow> arrived(CompletableFuture<List<EventRow>> page) {
-    try {
-      return page.join();
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof StoreException cause ? cause : e;
     }
   }
 

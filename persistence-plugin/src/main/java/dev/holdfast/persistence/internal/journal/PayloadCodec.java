@@ -2,8 +2,11 @@ package dev.holdfast.persistence.internal.journal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.persistence.internal.lane.Write;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.Payload;
+import dev.holdfast.persistence.spi.NumberedEvent;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.pekko.actor.ActorRef;
@@ -84,6 +87,25 @@ public final class PayloadCodec {
         encodeMetadata(repr.metadata()),
         EventRow.joinTags(tags),
         null);
+  }
+
+  /** Its row names no writer: the number that the event brings already rules out a second one. */
+  public Write toWrite(String streamId, NumberedEvent event) {
+    long sequence = event.sequence();
+    EventRow row =
+        new EventRow(
+            0,
+            streamId,
+            sequence,
+            false,
+            "",
+            System.currentTimeMillis(),
+            "",
+            encode(event),
+            Payload.NONE,
+            null,
+            null);
+    return new Write(streamId, sequence, sequence, List.of(row), event.streamStatus());
   }
 
   static Object eventOf(PersistentRepr repr) {

@@ -1,11 +1,13 @@
 package dev.holdfast.persistence.internal.journal;
 
+import dev.holdfast.persistence.concurrent.Threads;
+import dev.holdfast.persistence.internal.batch.Answers;
+import dev.holdfast.persistence.internal.batch.Batcher;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.SnapshotTable;
-import dev.holdfast.persistence.internal.sql.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;

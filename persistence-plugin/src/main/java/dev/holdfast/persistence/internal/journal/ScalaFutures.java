@@ -1,6 +1,6 @@
 package dev.holdfast.persistence.internal.journal;
 
-import java.util.concurrent.CompletionException;
+import dev.holdfast.persistence.concurrent.Futures;
 import java.util.concurrent.CompletionStage;
 import scala.concurrent.Future;
 import scala.concurrent.Promise;
@@ -19,7 +19,7 @@ public final class ScalaFutures {
           if (failure == null) {
             promise.success(value);
           } else {
-            promise.failure(cause(failure));
+            promise.failure(Futures.cause(failure));
           }
         });
     return promise.future();
@@ -28,11 +28,5 @@ public final class ScalaFutures {
   /** The same for a stage that Pekko Streams takes. */
   public static <T> CompletionStage<T> unwrapped(CompletionStage<T> stage) {
     return scala.jdk.javaapi.FutureConverters.asJava(of(stage));
-  }
-
-  private static Throwable cause(Throwable failure) {
-    return failure instanceof CompletionException && failure.getCause() != null
-        ? failure.getCause()
-        : failure;
   }
 }

@@ -3,9 +3,11 @@ package dev.holdfast.persistence.internal.journal;
 import dev.holdfast.persistence.StreamStatus;
 import dev.holdfast.persistence.internal.Engine;
 import dev.holdfast.persistence.internal.Engines;
+import dev.holdfast.persistence.internal.lane.Write;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.snapshot.Retention;
+import dev.holdfast.persistence.spi.NumberedEvent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -49,11 +51,18 @@ public final class SealedJournal extends AsyncWriteJournal {
   /** Pekko sends the writes of one persistent actor at a time. */
   private CompletionStage<Iterable<Optional<Exception>>> write(
       Engine engine, Iterable<AtomicWrite> writes) {
+    AtomicWrite first = writes.iterator().next();
+    String streamId = first.persistenceId();
+    if (first.payload().head().payload() instanceof NumberedEvent event) {
+      return engine
+          .lane(streamId)
+          .append(engine.codec().toWrite(streamId, event), dispatcher)
+          .thenApply(head -> List.of(Optional.empty()));
+    }
     long now = System.currentTimeMillis();
     List<Optional<Exception>> results = new ArrayList<>(1);
     List<EventRow> rows = new ArrayList<>(1);
     StreamStatus status = null;
-    AtomicWrite first = writes.iterator().next();
     long last = 0;
     for (AtomicWrite write : writes) {
       int accepted = rows.size();
@@ -74,7 +83,6 @@ public final class SealedJournal extends AsyncWriteJournal {
         results.add(Optional.of(e));
       }
     }
-    String streamId = first.persistenceId();
     return engine
         .lane(streamId)
         .append(new Write(streamId, first.lowestSequenceNr(), last, rows, status), dispatcher)
@@ -92,7 +100,8 @@ public final class SealedJournal extends AsyncWriteJournal {
                         .mirror()
                         .comparison()
                         .confirm(StorableText.check("A persistence id", streamId))
-                        .thenCompose(confirmed -> engine.lane(streamId).readHead(streamId, from))
+                        .thenCompose(
+                            confirmed -> engine.lane(streamId).readHead(streamId, from, dispatcher))
                         .thenApply(Head::sequence))
             .whenComplete(
                 (highest, failure) -> {
@@ -112,7 +121,7 @@ public final class SealedJournal extends AsyncWriteJournal {
               ReplayFlow flow = new ReplayFlow(actor, engine.codec()::toRepr, callback);
               return engine
                   .lane(streamId)
-                  .knownHead(streamId)
+                  .knownHead(streamId, dispatcher)
                   .thenCompose(head -> engine.recovery().replay(head, from, to, max, flow))
                   .thenRun(flow::flush);
             }));
@@ -125,7 +134,7 @@ public final class SealedJournal extends AsyncWriteJournal {
             engine ->
                 engine
                     .lane(streamId)
-                    .readHead(streamId, 0)
+                    .readHead(streamId, 0, dispatcher)
                     .thenCompose(
                         head ->
                             engine.onStoreThread(

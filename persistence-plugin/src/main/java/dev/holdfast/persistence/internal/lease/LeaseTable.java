@@ -1,8 +1,8 @@
 package dev.holdfast.persistence.internal.lease;
 
-import dev.holdfast.persistence.Leases;
 import dev.holdfast.persistence.internal.sql.Database;
 import dev.holdfast.persistence.internal.sql.Sql;
+import dev.holdfast.persistence.spi.Leases;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

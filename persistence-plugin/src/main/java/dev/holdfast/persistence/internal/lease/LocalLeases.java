@@ -1,7 +1,7 @@
 package dev.holdfast.persistence.internal.lease;
 
-import dev.holdfast.persistence.Leases;
 import dev.holdfast.persistence.internal.sql.Database;
+import dev.holdfast.persistence.spi.Leases;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;

@@ -1,9 +1,9 @@
 package dev.holdfast.persistence.internal.mirror;
 
-
 import dev.holdfast.persistence.StoreHealth;
 import dev.holdfast.persistence.StoreSettings;
 import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.concurrent.Threads;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.journal.ChainWalk;
 import dev.holdfast.persistence.internal.ledger.EventTable;
@@ -14,7 +14,6 @@ import dev.holdfast.persistence.internal.ledger.QuarantineTable;
 import dev.holdfast.persistence.internal.ledger.SnapshotTable;
 import dev.holdfast.persistence.internal.repair.Source;
 import dev.holdfast.persistence.internal.sql.RefusedStatementException;
-import dev.holdfast.persistence.internal.sql.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

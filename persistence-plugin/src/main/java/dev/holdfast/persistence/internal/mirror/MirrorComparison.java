@@ -3,14 +3,14 @@ package dev.holdfast.persistence.internal.mirror;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.concurrent.Threads;
 import dev.holdfast.persistence.internal.audit.Inspector;
-import dev.holdfast.persistence.internal.journal.Batcher;
+import dev.holdfast.persistence.internal.batch.Batcher;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.StoreTable;
 import dev.holdfast.persistence.internal.repair.Witnesses;
-import dev.holdfast.persistence.internal.sql.Threads;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

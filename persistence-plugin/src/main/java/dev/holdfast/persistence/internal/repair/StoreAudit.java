@@ -7,6 +7,8 @@ import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.StoreUnavailableException;
 import dev.holdfast.persistence.VerifyReport;
+import dev.holdfast.persistence.concurrent.Futures;
+import dev.holdfast.persistence.concurrent.Threads;
 import dev.holdfast.persistence.internal.audit.Finding;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.audit.Scan;
@@ -16,7 +18,6 @@ import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.QuarantineTable;
 import dev.holdfast.persistence.internal.sql.RefusedStatementException;
-import dev.holdfast.persistence.internal.sql.Threads;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -28,7 +29,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -170,9 +170,7 @@ public final class StoreAudit {
                 task -> Threads.named("holdfast-audit").newThread(task).start());
     try {
       scan(Scan.Position.START, Set.of(Scan.Phase.values()), middle, progress);
-      secondHalf.join();
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+      Futures.join(secondHalf);
     } finally {
       // The caller may close the store next.
       secondHalf.exceptionally(failure -> null).join();

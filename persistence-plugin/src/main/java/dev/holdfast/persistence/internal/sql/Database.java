@@ -8,6 +8,7 @@ import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.persistence.StoreSetupException;
 import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.concurrent.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -1,0 +1,310 @@
+package dev.holdfast.session.internal.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.guard.memory.BitFlipException;
+import dev.holdfast.persistence.StreamStatus;
+import dev.holdfast.session.Divergence;
+import dev.holdfast.session.Progress;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.internal.effect.Attempts;
+import dev.holdfast.session.internal.fold.Fold;
+import dev.holdfast.session.internal.fold.OpenTurn;
+import dev.holdfast.session.internal.fold.SessionState;
+import dev.holdfast.session.internal.json.Mappers;
+import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.snapshot.Checkpoints;
+import dev.holdfast.session.internal.wire.Answer;
+import dev.holdfast.session.internal.wire.Answer.Refusal;
+import dev.holdfast.session.internal.wire.Command;
+import dev.holdfast.session.internal.wire.Message;
+import dev.holdfast.session.internal.wire.Refusals;
+import dev.holdfast.session.internal.wire.Request;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The shell round a {@link SessionMachine}: feeds it, and carries out its orders. Confined to its
+ * actor.
+ */
+public final class LiveSession {
+  /** How long a step has to heed its interrupt. */
+  private static final Duration INTERRUPT_GRACE = Duration.ofSeconds(1);
+
+  /** The grace of this run's interrupted steps is over. */
+  private record Overdue(LiveTurn turn) implements Message {}
+
+  private final Host host;
+  private final SessionId id;
+  private final SessionActor actor;
+  private final Inbox inbox;
+  private final Requests requests;
+  private final SnapshotSaver snapshots;
+  private final Timekeeper times;
+  private final Alerts alerts;
+  private final DerivedValues derived;
+  private SessionMachine machine = SessionMachine.recovered(SessionState.EMPTY);
+  private Attempts attempts;
+  private @Nullable LiveTurn running;
+
+  /** The record may name this process as the owner of the turn. */
+  private boolean owned;
+
+  private Answer farewell = new Answer.Retry("the session was moving or restarting");
+
+  public LiveSession(Host host, SessionId id, SessionActor actor) {
+    this.host = host;
+    this.id = id;
+    this.actor = actor;
+    this.inbox = new Inbox(host, id);
+    this.requests = new Requests(host, id, inbox, actor::tell);
+    this.snapshots = new SnapshotSaver(host, id, actor::tell);
+    this.times = new Timekeeper(host);
+    this.alerts = new Alerts(host, id);
+    this.derived =
+        new DerivedValues(flip -> host.records().reportFlip(id, flip, null, "its declared source"));
+    StoppedSessions.Kept kept = host.stopped().take(id);
+    this.attempts = kept.attempts();
+    this.owned = kept.owned();
+  }
+
+  public Checkpoints checkpoints() {
+    return snapshots.checkpoints();
+  }
+
+  /** Takes note of a request as it arrives, even during a write. True if it is to be received. */
+  public boolean admit(Request request) {
+    return inbox.admit(request);
+  }
+
+  public void recovered(SessionState state) {
+    machine = SessionMachine.recovered(state);
+    owned = machine.isOwn(host.self());
+    whenDone(host.records().lost(id).thenApply(Input.Loaded::new));
+  }
+
+  /** The actor is about to stop because of {@code cause}. */
+  public void failed(Throwable cause) {
+    Mappers.flipIn(cause)
+        .ifPresent(
+            flip -> host.records().reportFlip(id, flip, times.lastKnownGood(), "the journal"));
+    farewell = Refusals.answerTo(id, cause);
+    if (running != null) {
+      running.close();
+    }
+  }
+
+  public void stopped() {
+    if (running != null) {
+      running.close();
+    }
+    // A run that has just been closed may still begin an attempt, which then finds nothing to
+    // commit to.
+    if (owned || !attempts.isEmpty()) {
+      host.stopped().keep(id, new StoppedSessions.Kept(attempts, owned, host.scheduling().nanos()));
+    }
+    inbox.answerAll(farewell);
+  }
+
+  public void receive(Message message) {
+    try {
+      dispatch(message);
+    } catch (BitFlipException flip) {
+      feed(new Input.Trouble(flip));
+    }
+  }
+
+  private void dispatch(Message message) {
+    if (message instanceof Request request) {
+      inbox.delivered(request.caller());
+      if (!(request.command() instanceof Command.Wake)) {
+        times.usedByClient();
+      }
+      requests.take(request, state(), running != null).ifPresent(this::dispatch);
+    } else if (message instanceof Requests.Checked checked) {
+      requests.checked(checked, state(), running != null).ifPresent(this::dispatch);
+    } else if (message instanceof Requests.Ready ready) {
+      inbox.answer(ready.caller(), ready.answer());
+      if (ready.answer() instanceof Refusal refusal && refusal.kind() == Refusal.Kind.ERASED) {
+        actor.stop();
+      } else {
+        dispatch(Input.TICK);
+      }
+    } else if (message instanceof Input.Confirmed confirmed && running != null) {
+      running.lend(confirmed);
+    } else if (message instanceof LiveTurn.Lent lent) {
+      borrow(lent);
+    } else if (message instanceof LiveTurn.Recorded recorded) {
+      announce(recorded.before(), recorded.entries(), recorded.after());
+    } else if (message instanceof Overdue overdue) {
+      if (overdue.turn().equals(running) && !overdue.turn().leaveBehind()) {
+        actor.remind(overdue, INTERRUPT_GRACE);
+      }
+    } else if (message instanceof SnapshotSaver.Failed failed) {
+      checkpoints().forgetBase();
+      Mappers.flipIn(failed.cause()).ifPresent(flip -> feed(new Input.Trouble(flip)));
+    } else if (message instanceof Input input) {
+      if (input instanceof Input.RunEnded) {
+        running = null;
+      } else if (input instanceof Input.Tick) {
+        inbox.forgetSilentCallers();
+        times.checkMemoryIfDue(state());
+      }
+      feed(input);
+    }
+  }
+
+  private void borrow(LiveTurn.Lent lent) {
+    if (!lent.turn().equals(running)) {
+      dispatch(lent.input());
+      return;
+    }
+    machine = machine.at(lent.state());
+    if (feed(lent.input()).stream().noneMatch(Order.Persist.class::isInstance)) {
+      lent.turn().takeBack(lent.state());
+    }
+  }
+
+  private SessionState state() {
+    return running == null ? machine.state() : running.state();
+  }
+
+  private List<Order> feed(Input input) {
+
+    SessionMachine.Step step =
+        machine.next(
+            input,
+            new SessionMachine.Facts(
+                id,
+                host.self(),
+                host.clock().millis(),
+                host.agent(id).isPresent(),
+                inbox.nextAsk()));
+    machine = step.next();
+    step.orders().forEach(this::carryOut);
+    return step.orders();
+  }
+
+  private void carryOut(Order order) {
+    if (order instanceof Order.Persist persist) {
+      persist(persist);
+    } else if (order instanceof Order.StartRun start) {
+      owned = true;
+      running =
+          new LiveTurn(
+              host, id, actor::tell, start, attempts, derived, inbox, checkpoints()::touch);
+      running.start(start.writeAtOnce());
+    } else if (order instanceof Order.CancelRun cancel) {
+      interruptRun().cancel(cancel.cancelled());
+    } else if (order instanceof Order.StopRun) {
+      interruptRun().stop();
+    } else if (order instanceof Order.CheckOwner check) {
+      checkOwner(check.owner());
+    } else if (order instanceof Order.MarkDiverged mark) {
+      markDiverged(mark.divergence());
+    } else if (order instanceof Order.ReportDivergence report) {
+      alerts.diverged(report.divergence());
+    } else if (order instanceof Order.Reply reply) {
+      inbox.answer(reply.caller(), reply.answer());
+    } else if (order instanceof Order.Read read) {
+      requests.read(machine.state(), read.request(), derived);
+    } else if (order instanceof Order.RefuseAsks refuse) {
+      inbox.answerAsks(ask -> Optional.of(refuse.why()));
+    } else if (order instanceof Order.Continue) {
+      actor.tell(Input.TICK);
+    } else if (order instanceof Order.Rest rest) {
+      times
+          .untilNextTick(machine.state(), rest.now(), running != null, !inbox.isEmpty())
+          .ifPresentOrElse(wait -> actor.remind(Input.TICK, wait), actor::passivate);
+    } else if (order instanceof Order.Stop stop) {
+      Optional.ofNullable(stop.cause()).ifPresent(this::failed);
+      actor.stop();
+    }
+  }
+
+  private void persist(Order.Persist order) {
+    SessionState before = machine.state();
+    SessionState after = Fold.apply(before, order.entries(), checkpoints()::touch);
+    // Should the answer to this commit be lost, the record may name this process all the same.
+    owned |= machine.at(after).isOwn(host.self());
+    actor.persist(
+        new SessionRecord(order.entries(), after),
+        () -> {
+          try {
+            announce(before, order.entries(), after);
+            order.whenDurable().forEach(this::carryOut);
+            feed(new Input.Persisted(order.entries(), after));
+            owned = running != null || machine.isOwn(host.self());
+            if (running != null) {
+              running.takeBack(after);
+            }
+          } catch (BitFlipException flip) {
+            actor.tell(new Input.Trouble(flip));
+          }
+        });
+  }
+
+  /** Tells all whom a durable record concerns. */
+  private void announce(SessionState before, List<Entry> entries, SessionState after) {
+    OpenTurn turn = before.open() != null ? before.open() : after.open();
+    if (turn == null) {
+      return;
+    }
+    alerts.committed(turn, entries, after);
+    Entry last = entries.get(entries.size() - 1);
+    if (entries.get(0) instanceof Entry.TurnStarted started) {
+      requests.started(started);
+    } else if (last instanceof Entry.TurnEnded ended) {
+      attempts = new Attempts();
+      requests.ended(turn.started(), ended);
+      inbox.tellWatchers(turn.started(), Progress.Kind.TURN_ENDED, "");
+      times.used();
+      snapshots.turnEnded(after);
+    } else if (last instanceof Entry.Suspended) {
+      attempts = attempts.overdueOnly();
+      inbox.tellWatchers(turn.started(), Progress.Kind.SUSPENDED, "");
+    }
+  }
+
+  private LiveTurn interruptRun() {
+    LiveTurn turn = requireNonNull(running);
+    actor.remind(new Overdue(turn), INTERRUPT_GRACE);
+    return turn;
+  }
+
+  private void checkOwner(long owner) {
+    whenDone(
+        host.records()
+            .liveOwners()
+            .thenCompose(
+                live ->
+                    host.records()
+                        .head(id)
+                        .thenApply(
+                            head ->
+                                new Input.OwnerChecked(
+                                    owner,
+                                    live.isPresent() && !live.get().contains(owner),
+                                    head))));
+  }
+
+  private void markDiverged(Divergence divergence) {
+    long sequence = machine.state().sequence();
+    StreamStatus status =
+        new StreamStatus(
+            SessionStatus.DIVERGED.label(), host.clock().instant().plus(Releases.DIVERGED_PAUSE));
+    whenDone(
+        host.records()
+            .setStatus(id, sequence, status)
+            .handle((set, failure) -> new Input.MarkedDiverged(sequence, divergence)));
+  }
+
+  private void whenDone(CompletionStage<? extends Input> work) {
+    work.whenComplete(
+        (input, failure) -> actor.tell(failure == null ? input : new Input.Trouble(failure)));
+  }
+}

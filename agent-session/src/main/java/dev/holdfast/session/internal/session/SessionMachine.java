@@ -1,0 +1,281 @@
+package dev.holdfast.session.internal.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.session.Divergence;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.internal.effect.Losses;
+import dev.holdfast.session.internal.fold.Filing;
+import dev.holdfast.session.internal.fold.OpenTurn;
+import dev.holdfast.session.internal.fold.SessionState;
+import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.turn.Cancellation;
+import dev.holdfast.session.internal.turn.Ending;
+import dev.holdfast.session.internal.wire.Answer;
+import dev.holdfast.session.internal.wire.Command;
+import dev.holdfast.session.internal.wire.Refusals;
+import dev.holdfast.session.internal.wire.Request;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a session decides, as a pure function from an {@link Input} to its next state and some
+ * {@link Order}s.
+ *
+ * @param state what its records add up to. While a run is writing, it may be behind
+ * @param unrecordedLoss the head tells of a loss only until the next record, which must therefore
+ *     begin with these
+ * @param fileFrom the size of the books at which to look for something to file
+ */
+record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLoss, int fileFrom) {
+  private static final Order CONTINUE = new Order.Continue();
+
+  /** What a session in memory is doing. */
+  enum Phase {
+    /** Its records are folded, and its head's status is being read. */
+    LOADING,
+    /** No code runs. It has no unfinished turn, or one that cannot go on yet. */
+    RESTING,
+    /** This node's code diverged, and runs again only when the session is woken or asked. */
+    DIVERGED,
+    /** Another process has the turn, and its lease is being read. */
+    CHECKING_OWNER,
+    /** The turn's code runs, and writes its own records. */
+    RUNNING,
+    /** It is to leave this node, and waits for its run to end. */
+    DRAINING,
+    /** It gives its turn up, and then stops. */
+    LEAVING,
+    STOPPED
+  }
+
+  /**
+   * What it needs to know of the world.
+   *
+   * @param self this process's name as an owner
+   * @param now in epoch milliseconds
+   * @param hosted whether this node has the agent's code
+   * @param nextAsk the request that has waited longest for its turn
+   */
+  record Facts(SessionId id, long self, long now, boolean hosted, Optional<Command.Ask> nextAsk) {}
+
+  record Step(SessionMachine next, List<Order> orders) {}
+
+  static SessionMachine recovered(SessionState state) {
+    return new SessionMachine(Phase.LOADING, state, List.of(), Filing.FROM_CHUNKS);
+  }
+
+  /** After records that its run has stored. */
+  SessionMachine at(SessionState newer) {
+    return new SessionMachine(phase, newer, unrecordedLoss, fileFrom);
+  }
+
+  Step next(Input input, Facts facts) {
+    if (phase == Phase.STOPPED) {
+      return stay();
+    } else if (input instanceof Input.Loaded loaded) {
+      return new SessionMachine(
+              Phase.RESTING, state, Losses.plan(facts.id, state, loaded.lostRecords()), fileFrom)
+          .advance(facts);
+    } else if (input instanceof Input.Confirmed confirmed) {
+      return confirmed.head() > state.sequence() ? stop(null) : request(confirmed.request(), facts);
+    } else if (input instanceof Input.OwnerChecked checked) {
+      return checked.head() > state.sequence() ? stop(null) : ownerChecked(checked, facts);
+    } else if (input instanceof Input.RunEnded ended) {
+      return at(ended.state())
+          .in(phase == Phase.DRAINING ? Phase.LEAVING : Phase.RESTING)
+          .runEnded(ended, facts);
+    } else if (input instanceof Input.Persisted persisted) {
+      return at(persisted.after()).persisted(persisted.entries(), facts);
+    } else if (input instanceof Input.MarkedDiverged marked
+        && marked.sequence() == state.sequence()) {
+      return stay(new Order.RefuseAsks(Refusals.diverged(marked.divergence())), CONTINUE);
+    } else if (input instanceof Input.Leave) {
+      return switch (phase) {
+        case LOADING -> stop(null);
+        case RUNNING, DRAINING -> in(Phase.DRAINING).stay(new Order.StopRun());
+        default -> in(Phase.LEAVING).advance(facts);
+      };
+    } else if (input instanceof Input.Trouble trouble) {
+      return stop(trouble.cause());
+    }
+    return advance(facts);
+  }
+
+  /** Ends waits that are over, resumes the unfinished turn, or starts the next. */
+  private Step advance(Facts facts) {
+    return switch (phase) {
+      case LOADING, CHECKING_OWNER, DRAINING, STOPPED -> stay();
+      case RUNNING -> stay(new Order.Rest(facts.now));
+      case LEAVING -> isOwn(facts.self) ? persist(List.of(Releases.CLEAN)) : stop(null);
+      case RESTING, DIVERGED ->
+          !unrecordedLoss.isEmpty()
+              ? persist(List.of())
+              : state.open() == null ? startNextTurn(facts) : resumeTurn(facts);
+    };
+  }
+
+  private Step startNextTurn(Facts facts) {
+    int books = state.books().roughSize();
+    if (books >= fileFrom) {
+      Optional<Entry.Filed> filing = Filing.due(state);
+      // Books that are full of something else are not read again after every turn.
+      SessionMachine looked =
+          new SessionMachine(
+              phase,
+              state,
+              unrecordedLoss,
+              filing.isPresent() ? Filing.FROM_CHUNKS : books + books / 8);
+      return filing.isPresent()
+          ? looked.persist(List.of(filing.get()))
+          : looked.startNextTurn(facts);
+    }
+    if (!facts.hosted || facts.nextAsk.isEmpty()) {
+      return stay(new Order.Rest(facts.now));
+    }
+    Command.Ask ask = facts.nextAsk.get();
+    Entry started =
+        new Entry.TurnStarted(
+            state.turns() + 1, ask.requestId(), ask.request(), facts.now, facts.self);
+    return in(Phase.RUNNING).stay(new Order.StartRun(state, started, ask.untilStarted()));
+  }
+
+  private Step resumeTurn(Facts facts) {
+    Plan plan = Plan.of(state, facts.self, facts.hosted && phase != Phase.DIVERGED, facts.now);
+    if (plan instanceof Plan.Commit commit) {
+      return persist(commit.entries());
+    } else if (plan instanceof Plan.Run run) {
+      return in(Phase.RUNNING)
+          .stay(new Order.StartRun(state, run.claim(), false), new Order.Rest(facts.now));
+    } else if (plan instanceof Plan.CheckOwner check && facts.hosted) {
+      return in(Phase.CHECKING_OWNER).stay(new Order.CheckOwner(check.owner()));
+    }
+    return stay(new Order.Rest(facts.now));
+  }
+
+  private Step request(Request request, Facts facts) {
+    Command command = request.command();
+    if (phase == Phase.LOADING) {
+      return stay(new Order.Reply(request.caller(), new Answer.Retry("the session was loading")));
+    } else if (command instanceof Command.Action action) {
+      return act(request, Actions.decide(facts.id, state, action));
+    } else if (command instanceof Command.Release release) {
+      boolean stands = !hasRun() && release.owner() != facts.self && isOwn(release.owner());
+      return act(request, stands ? Actions.Decision.record(Releases.CLEAN) : Actions.Decision.DONE);
+    } else if (command instanceof Command.Wake) {
+      return woken().stay(new Order.Reply(request.caller(), new Answer.Done()), CONTINUE);
+    } else if (command instanceof Command.Ask) {
+      return halt(facts).map(this::stay).orElseGet(() -> woken().stay(CONTINUE));
+    }
+    return stay(new Order.Read(request));
+  }
+
+  private Step act(Request request, Actions.Decision decision) {
+    Order reply = new Order.Reply(request.caller(), decision.answer());
+    if (decision.entries().isEmpty()) {
+      return stay(reply);
+    }
+    return hasRun() && decision.entries().get(0) instanceof Entry.Cancelled cancelled
+        ? persist(decision.entries(), new Order.CancelRun(cancelled), reply)
+        : woken().persist(decision.entries(), reply);
+  }
+
+  private Step ownerChecked(Input.OwnerChecked checked, Facts facts) {
+    SessionMachine done = phase == Phase.CHECKING_OWNER ? in(Phase.RESTING) : this;
+    if (done.phase != Phase.RESTING || !isOwn(checked.owner())) {
+      return done.advance(facts);
+    }
+    return checked.dead()
+        ? done.persist(List.of(Releases.died(facts.id, requireNonNull(state.open()), facts.now)))
+        : done.stay(new Order.Rest(facts.now));
+  }
+
+  private Step runEnded(Input.RunEnded ended, Facts facts) {
+    Ending ending = ended.ending();
+    if (ending instanceof Ending.Reached reached) {
+      return persist(Stream.concat(ended.unwritten().stream(), Stream.of(reached.last())).toList());
+    } else if (ending instanceof Ending.Flipped flipped) {
+      return stop(flipped.flip());
+    } else if (ending instanceof Ending.Errored errored) {
+      return persist(
+          List.of(
+              Releases.stalled(
+                  facts.id, requireNonNull(state.open()), errored.failure(), facts.now)));
+    } else if (ending instanceof Ending.Diverged diverged && phase != Phase.LEAVING) {
+      return diverged(diverged.divergence(), facts);
+    }
+    return advance(facts);
+  }
+
+  private Step diverged(Divergence divergence, Facts facts) {
+    if (requireNonNull(state.open()).cancelled() != null) {
+      return persist(List.of(Cancellation.withoutCode(state, "it had diverged")));
+    }
+    return isOwn(facts.self)
+        ? in(Phase.DIVERGED)
+            .persist(
+                List.of(Releases.diverged(facts.now)),
+                new Order.ReportDivergence(divergence),
+                new Order.RefuseAsks(Refusals.diverged(divergence)))
+        : in(Phase.DIVERGED).stay(new Order.MarkDiverged(divergence));
+  }
+
+  private Step persisted(List<Entry> entries, Facts facts) {
+    Entry last = entries.get(entries.size() - 1);
+    Optional<Order> halt =
+        last instanceof Entry.Suspended || last instanceof Entry.Released
+            ? halt(facts)
+            : Optional.empty();
+    return halt.map(refusal -> stay(refusal, CONTINUE)).orElseGet(() -> stay(CONTINUE));
+  }
+
+  /** Present if no turn can go on until a person acts, or until a long pause is over. */
+  private Optional<Order> halt(Facts facts) {
+    SessionStatus status = state.status();
+    OpenTurn open = state.open();
+    if (status == SessionStatus.IN_DOUBT) {
+      return Optional.of(new Order.RefuseAsks(Refusals.parked(facts.id, requireNonNull(open))));
+    }
+    return status == SessionStatus.STUCK
+            && facts.now < requireNonNull(requireNonNull(open).runs().retryAt())
+        ? Optional.of(new Order.RefuseAsks(Refusals.stuck(facts.id, open)))
+        : Optional.empty();
+  }
+
+  boolean isOwn(long process) {
+    return state.open() != null && Objects.equals(state.open().runs().owner(), process);
+  }
+
+  private boolean hasRun() {
+    return phase == Phase.RUNNING || phase == Phase.DRAINING;
+  }
+
+  private SessionMachine woken() {
+    return phase == Phase.DIVERGED ? in(Phase.RESTING) : this;
+  }
+
+  private SessionMachine in(Phase next) {
+    return new SessionMachine(next, state, unrecordedLoss, fileFrom);
+  }
+
+  private Step stay(Order... orders) {
+    return new Step(this, List.of(orders));
+  }
+
+  private Step persist(List<Entry> entries, Order... whenDurable) {
+    List<Entry> record =
+        unrecordedLoss.isEmpty()
+            ? entries
+            : Stream.concat(unrecordedLoss.stream(), entries.stream()).toList();
+    return new SessionMachine(phase, state, List.of(), fileFrom)
+        .stay(new Order.Persist(record, List.of(whenDurable)));
+  }
+
+  private Step stop(@Nullable Throwable cause) {
+    return in(Phase.STOPPED).stay(new Order.Stop(cause));
+  }
+}
