@@ -27,6 +27,7 @@ public final class AloneSuite implements Suite {
     int seconds = run.seconds(20);
     try (Runner runner = start.apply(run.postgres());
         Side side = new Side(runner, clients, Duration.ofSeconds(1))) {
+      Side.warmUp(run, runner, 12);
       long until = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
       int rounds = 0;
       do {

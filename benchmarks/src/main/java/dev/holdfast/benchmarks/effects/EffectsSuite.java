@@ -19,9 +19,9 @@ public final class EffectsSuite implements Suite {
       return;
     }
     try (Runner dbos = new DbosRunner(run.postgres())) {
-      Side.warmUp(run, dbos, 64, 15);
+      Side.warmUp(run, dbos, 15);
       try (Runner holdfast = new HoldfastRunner(run.postgres())) {
-        Side.warmUp(run, holdfast, 64, 20);
+        Side.warmUp(run, holdfast, 20);
         for (int clients : CLIENTS) {
           compare(run, "effects-" + clients, clients, holdfast, dbos);
         }

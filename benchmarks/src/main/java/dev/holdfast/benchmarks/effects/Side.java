@@ -23,9 +23,9 @@ final class Side implements AutoCloseable {
   }
 
   /** Runs a runner until its code is compiled, which on two busy cores takes half a minute. */
-  static void warmUp(Run run, Runner runner, int clients, int seconds) throws Exception {
-    try (Side side =
-        new Side(runner, clients, Duration.ofMillis(run.isQuick() ? 1 : 1000L * seconds))) {
+  static void warmUp(Run run, Runner runner, int seconds)
+      throws Exception { // More clients would starve the compiler's threads.
+    try (Side side = new Side(runner, 4, Duration.ofMillis(run.isQuick() ? 1 : 1000L * seconds))) {
       side.round();
     }
   }

@@ -12,7 +12,7 @@ import java.util.Optional;
 
 /** Throughput against the number of sessions, on both sides. {@code --plot=FILE} draws it. */
 public final class SweepSuite implements Suite {
-  private static final List<Integer> SESSIONS = List.of(1, 4, 16, 64, 256);
+  private static final List<Integer> SESSIONS = List.of(1, 4, 16, 256);
   private static final int ROUNDS = 5;
 
   @Override
@@ -20,8 +20,8 @@ public final class SweepSuite implements Suite {
     List<Comparison> points = new ArrayList<>();
     try (Runner holdfast = new HoldfastRunner(run.postgres());
         Runner dbos = new DbosRunner(run.postgres())) {
-      Side.warmUp(run, holdfast, 64, 25);
-      Side.warmUp(run, dbos, 64, 15);
+      Side.warmUp(run, holdfast, 25);
+      Side.warmUp(run, dbos, 15);
       Duration length = Duration.ofMillis(run.size(1_000));
       for (int sessions : SESSIONS) {
         try (Side ours = new Side(holdfast, sessions, length);

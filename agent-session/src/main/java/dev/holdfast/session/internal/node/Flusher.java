@@ -10,7 +10,10 @@ import java.util.concurrent.locks.LockSupport;
  * Runs each task a moment after it was given. Pekko's scheduler ticks too slowly for a millisecond.
  */
 final class Flusher implements AutoCloseable {
-  private static final long TICK_NANOS = TimeUnit.MICROSECONDS.toNanos(400);
+  private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+  /** A younger task is likely to become needless, and waits for the next tick. */
+  private static final long MIN_AGE_NANOS = TimeUnit.MICROSECONDS.toNanos(300);
 
   private record Task(Runnable work, long given) {}
 
@@ -23,7 +26,6 @@ final class Flusher implements AutoCloseable {
     thread.start();
   }
 
-  /** Runs {@code work} after one to two ticks. */
   void soon(Runnable work) {
     tasks.add(new Task(work, System.nanoTime()));
     if (asleep) {
@@ -41,7 +43,7 @@ final class Flusher implements AutoCloseable {
       LockSupport.parkNanos(TICK_NANOS);
       long now = System.nanoTime();
       for (Task task = tasks.peek();
-          task != null && now - task.given >= TICK_NANOS;
+          task != null && now - task.given >= MIN_AGE_NANOS;
           task = tasks.peek()) {
         tasks.remove().work.run();
       }

@@ -92,11 +92,11 @@ public final class Lane implements AutoCloseable {
       if (isClosing()) {
         return failedFuture(new StoreUnavailableException("The store is closed"));
       }
-      if (queue.size() >= limits.maxWaiting) {
+      if (queue.waiting() >= limits.maxWaiting) {
         return failedFuture(
             new StoreUnavailableException(
                 "The store is overloaded: "
-                    + queue.size()
+                    + queue.waiting()
                     + " requests are waiting. Nothing was stored."));
       }
       queue.add(request);
@@ -137,7 +137,7 @@ public final class Lane implements AutoCloseable {
     Thread self = Thread.currentThread();
     lock.lock();
     try {
-      while (!isClosing() || queue.size() > 0) {
+      while (!isClosing() || !queue.isEmpty()) {
         long now = now();
         long due = queue.dueAt(now);
         if (due <= now) {

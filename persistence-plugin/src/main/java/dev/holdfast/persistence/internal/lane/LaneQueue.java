@@ -25,20 +25,24 @@ final class LaneQueue {
   private final Queue<Request> ready = new ArrayDeque<>();
   private final Queue<Request> paused = new ArrayDeque<>();
   private Pacing pacing;
-  private int size;
+  private int waiting;
 
   LaneQueue(HeadCache heads, int maxRounds) {
     this.heads = heads;
     this.pacing = Pacing.idle(maxRounds);
   }
 
-  /** The requests that are not settled. */
-  int size() {
-    return size;
+  /** The requests that are in no round, and not settled. */
+  int waiting() {
+    return waiting;
+  }
+
+  boolean isEmpty() {
+    return lastOfStream.isEmpty();
   }
 
   void add(Request request) {
-    size++;
+    waiting++;
     Request before = lastOfStream.put(request.streamId, request);
     if (before == null) {
       ready.add(request);
@@ -72,6 +76,7 @@ final class LaneQueue {
       requests.add(request);
       bytes += request.write == null ? 0 : request.write.bytes();
     }
+    waiting -= requests.size();
     pacing = pacing.started(now);
     return new Batch(requests, now);
   }
@@ -88,7 +93,7 @@ final class LaneQueue {
         (request.state.notBefore() > now ? paused : ready).add(request);
       }
     }
-    size -= settled.size();
+    waiting += batch.requests.size() - settled.size();
     pacing = pacing.finished(now - batch.started, writes, ready.size(), now);
     return settled;
   }

@@ -5,7 +5,7 @@ import java.util.concurrent.TimeUnit;
 /**
  * Decides when a lane starts its next round. A writer that has been answered usually comes straight
  * back, and a flush costs the same for one write as for many. So after a round the lane gathers
- * those writers, for a share of the time that rounds are seen to take. Times are nanoseconds.
+ * those writers, for half the time that rounds are seen to take. Times are nanoseconds.
  *
  * @param usual a moving average of the time that a round takes
  * @param expected how many waiting requests end the gathering early
@@ -15,9 +15,7 @@ record Pacing(
   static final long NEVER = Long.MAX_VALUE;
 
   /** So many requests are worth a flush of their own. */
-  private static final int CROWD = Integer.getInteger("crowd", 64);
-
-  private static final int SHARE = Integer.getInteger("share", 50);
+  private static final int CROWD = 128;
 
   private static final long MAX_GATHER = TimeUnit.MILLISECONDS.toNanos(2);
   private static final long MIN_OVERDUE = TimeUnit.MILLISECONDS.toNanos(10);
@@ -72,6 +70,6 @@ record Pacing(
         lastStart,
         average,
         Math.min(CROWD, writes + waiting),
-        now + Math.min(MAX_GATHER, average * SHARE / 100));
+        now + Math.min(MAX_GATHER, average / 2));
   }
 }

@@ -141,6 +141,18 @@ public final class Database implements AutoCloseable {
     return borrow(!ownSessions, true, (sql, connection) -> work.apply(prepared(sql, false)));
   }
 
+  /** For a long read on a server, which must not keep old row versions alive as one view would. */
+  <T> T readInSteps(Function<Sql, T> work) {
+    return borrow(
+        true,
+        true,
+        (sql, connection) -> {
+          dialect.prepareShared(sql, true);
+          sql.allowLongStatements();
+          return work.apply(sql);
+        });
+  }
+
   /** Reads all tables as of one moment. */
   public <T> T readFrozen(Function<Sql, T> work) {
     return borrow(

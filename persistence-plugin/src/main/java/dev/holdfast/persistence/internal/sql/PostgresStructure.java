@@ -29,12 +29,11 @@ final class PostgresStructure implements Structure {
 
   @Override
   public List<Fault> check(Table table) {
-    return database.readFrozen(
+    return database.readInSteps(
         sql -> {
           if (!exists(sql, table)) {
             return List.of();
           }
-          sql.allowLongStatements();
           sql.update(
               "SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off; "
                   + Sql.SAVEPOINT);
@@ -63,12 +62,15 @@ final class PostgresStructure implements Structure {
    * that. So a check that never came back counts as failed the next time.
    */
   private boolean isSound(Sql sql, Table table, String key) {
-    String check = indexCheck(table, key);
+    String check = table + " " + key;
     if (unanswered.remove(check)) {
       return false;
     }
     try {
-      return sql.attempt(check, Sql.BAD_VALUE, Sql.OUT_OF_MEMORY);
+      return Stream.concat(
+              Survey.steps(sql, table).map(pages -> lookUpCheck(table, key, pages.condition())),
+              Stream.of(walkCheck(table, key)))
+          .allMatch(query -> sql.attempt(query, Sql.BAD_VALUE, Sql.OUT_OF_MEMORY));
     } catch (StoreUnavailableException e) {
       if (e.getCause() instanceof SQLException cause && cause.getCause() instanceof IOException) {
         unanswered.add(check);
@@ -88,11 +90,8 @@ final class PostgresStructure implements Structure {
         .isPresent();
   }
 
-  /**
-   * Divides by zero unless each row is found under its key, and a walk through the index meets as
-   * many rows as the table has.
-   */
-  private static String indexCheck(Table table, String key) {
+  /** Divides by zero unless each of these rows is found under its key. */
+  private static String lookUpCheck(Table table, String key, String rows) {
     List<String> columns = List.of(key.split(", "));
     boolean otherIndexFits =
         table.keys.stream()
@@ -103,25 +102,27 @@ final class PostgresStructure implements Structure {
         otherIndexFits
             ? "%4$s IS NOT NULL AND (%2$s) >= (%3$s) AND (%2$s) <= (%3$s) ORDER BY %2$s"
             : "(%2$s) = (%3$s)";
+    return ("SELECT 1 / (COUNT(*) = COUNT(*) FILTER (WHERE h.ctid = (SELECT ctid FROM @%1$s WHERE "
+            + lookUp
+            + " LIMIT 1)))::INTEGER FROM @%1$s h WHERE %5$s AND num_nonnulls(%4$s) = 1")
+        .formatted(table.sqlName(), key, key.replaceAll("\\w+", "h.$0"), columns.get(0), rows);
+  }
+
+  /** Divides by zero unless a walk through the index meets as many rows as the table has. */
+  private static String walkCheck(Table table, String key) {
     return """
-        WITH heap AS (SELECT COUNT(*) AS total, COUNT(*) FILTER (WHERE h.ctid = (
-            SELECT ctid FROM @%1$s WHERE LOOK_UP LIMIT 1)) AS found
-          FROM @%1$s h WHERE ctid >= '(0,0)' AND num_nonnulls(%4$s) = 1)
-        SELECT 1 / (total = found AND total = (SELECT COUNT(walk.ctid) FROM (
-            SELECT ctid FROM @%1$s WHERE %4$s IS NOT NULL ORDER BY %2$s LIMIT total + 1) walk))::INTEGER
+        WITH heap AS (SELECT COUNT(*) AS total FROM @%1$s WHERE ctid >= '(0,0)' AND num_nonnulls(%3$s) = 1)
+        SELECT 1 / (total = (SELECT COUNT(walk.ctid) FROM (
+            SELECT ctid FROM @%1$s WHERE %3$s IS NOT NULL ORDER BY %2$s LIMIT total + 1) walk))::INTEGER
           FROM heap
         """
-        .replace("LOOK_UP", lookUp)
-        .formatted(table.sqlName(), key, key.replaceAll("\\w+", "h.$0"), columns.get(0));
+        .formatted(table.sqlName(), key, key.replaceFirst(",.*", ""));
   }
 
   @Override
   public void avoidBadRows(Table table) {
-    database.readFrozen(
-        sql -> {
-          sql.allowLongStatements();
-          return exists(sql, table) && canPlan(sql, table) ? badRows(sql, table) : List.of();
-        });
+    database.readInSteps(
+        sql -> exists(sql, table) && canPlan(sql, table) ? badRows(sql, table) : List.of());
   }
 
   private static List<Fault> badRows(Sql sql, Table table) {

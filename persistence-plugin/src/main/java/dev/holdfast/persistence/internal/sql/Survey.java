@@ -12,6 +12,7 @@ import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Which pages and rows of a PostgreSQL table cannot be read, and how to read the rest. */
@@ -24,6 +25,15 @@ final class Survey {
   /** Divides by zero for a value that is held in its row, and claims a length that no page has. */
   private static final String LENGTH_CHECK =
       "1 / (OCTET_LENGTH(%1$s) >= 0 AND pg_column_size(%1$s) <= GREATEST(8192, %2$s))::INTEGER";
+
+  private static final int PAGES_PER_STEP = 1024;
+
+  /** A range of pages. */
+  record Pages(long from, long until) {
+    String condition() {
+      return "ctid >= '(%d,0)' AND ctid < '(%d,0)'".formatted(from, until);
+    }
+  }
 
   private record Attribute(
       String name, String type, boolean required, boolean varies, boolean bounded) {}
@@ -53,11 +63,6 @@ final class Survey {
                     row.getBoolean(3),
                     row.getBoolean(4),
                     row.getBoolean(5)));
-    long pages =
-        sql.first(
-                "SELECT pg_relation_size(" + name + ") / current_setting('block_size')::BIGINT",
-                row -> row.getLong(1))
-            .orElseThrow();
     // A damaged length can crash the server that follows it, so each is checked before the next
     // column is touched.
     List<String> lengths =
@@ -89,7 +94,8 @@ final class Survey {
                     Sql.BAD_VALUE);
     List<String> all = Stream.concat(lengths.stream(), Stream.of(values)).toList();
     Survey survey = new Survey(table);
-    survey.search(rows -> passes.test(all, rows), 0, pages);
+    steps(sql, table)
+        .forEach(pages -> survey.search(rows -> passes.test(all, rows), pages.from, pages.until));
     survey.dangerous =
         survey.bad.entrySet().stream()
             .anyMatch(
@@ -97,6 +103,19 @@ final class Survey {
                     !page.getValue().isEmpty()
                         && !passes.test(lengths, rows(page.getKey(), page.getValue())));
     return survey;
+  }
+
+  /** The table in pieces that stay in the server's memory while each is read several times. */
+  static Stream<Pages> steps(Sql sql, Table table) {
+    long pages =
+        sql.first(
+                "SELECT pg_relation_size('@"
+                    + table.sqlName()
+                    + "') / current_setting('block_size')::BIGINT",
+                row -> row.getLong(1))
+            .orElseThrow();
+    return LongStream.iterate(0, from -> from < pages, from -> from + PAGES_PER_STEP)
+        .mapToObj(from -> new Pages(from, Math.min(pages, from + PAGES_PER_STEP)));
   }
 
   /** Whether a query that meets one of its bad rows could crash the server, and not merely fail. */
@@ -132,8 +151,7 @@ final class Survey {
   }
 
   private void search(Predicate<String> reads, long from, long until) {
-    if (from == until
-        || reads.test("ctid >= '(%d,0)' AND ctid < '(%d,0)'".formatted(from, until))) {
+    if (from == until || reads.test(new Pages(from, until).condition())) {
       return;
     }
     if (until - from > 1) {
@@ -176,7 +194,7 @@ final class Survey {
     List<String> parts = new ArrayList<>();
     long from = 0;
     for (Map.Entry<Long, Set<Integer>> page : bad.entrySet()) {
-      parts.add("ctid >= '(%d,0)' AND ctid < '(%d,0)'".formatted(from, page.getKey()));
+      parts.add(new Pages(from, page.getKey()).condition());
       from = page.getKey() + 1;
       if (!page.getValue().isEmpty()) {
         parts.add(
