@@ -15,7 +15,7 @@ record Pacing(
   static final long NEVER = Long.MAX_VALUE;
 
   /** So many requests are worth a flush of their own. */
-  private static final int CROWD = 128;
+  private static final int CROWD = 80;
 
   private static final long MAX_GATHER = TimeUnit.MILLISECONDS.toNanos(2);
   private static final long MIN_OVERDUE = TimeUnit.MILLISECONDS.toNanos(10);

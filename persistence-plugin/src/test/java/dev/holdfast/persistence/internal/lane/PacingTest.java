@@ -41,7 +41,7 @@ class PacingTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {2, 4, 16, 100})
+  @ValueSource(ints = {2, 4, 16, 64})
   void writersThatComeStraightBackShareEveryFlush(int writers) {
     IntStream.range(0, writers)
         .forEach(
@@ -72,8 +72,8 @@ class PacingTest {
   @Test
   void aSecondRoundIsForACrowdOrBesideOneThatIsOverdue() {
     Pacing busy = Pacing.idle(2).started(0);
-    assertThat(busy.dueAt(127, 1)).isEqualTo(10 * FLUSH);
-    assertThat(busy.dueAt(128, 1)).isEqualTo(1);
+    assertThat(busy.dueAt(79, 1)).isEqualTo(10 * FLUSH);
+    assertThat(busy.dueAt(80, 1)).isEqualTo(1);
     assertThat(busy.started(1).dueAt(1000, 2)).isEqualTo(Pacing.NEVER);
   }
 }
