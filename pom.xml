@@ -22,6 +22,7 @@
     <module>persistence-plugin</module>
     <module>agent-session</module>
     <module>fault-injection</module>
+    <module>cluster-scenarios</module>
     <module>operator-api</module>
     <module>app</module>
     <module>benchmarks</module>

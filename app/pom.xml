@@ -19,6 +19,7 @@
     <dependency>
       <groupId>dev.holdfast</groupId>
       <artifactId>fault-injection</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>dev.holdfast</groupId>
@@ -110,14 +111,6 @@
             <configuration>
               <outputFile>${project.build.directory}/holdfast.jar</outputFile>
               <createDependencyReducedPom>false</createDependencyReducedPom>
-              <artifactSet>
-                <!-- The test kit's JUnit extension is of no use to the command. -->
-                <excludes>
-                  <exclude>org.junit.*:*</exclude>
-                  <exclude>org.opentest4j:*</exclude>
-                  <exclude>org.apiguardian:*</exclude>
-                </excludes>
-              </artifactSet>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>

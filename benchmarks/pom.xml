@@ -19,7 +19,8 @@
     </dependency>
     <dependency>
       <groupId>dev.holdfast</groupId>
-      <artifactId>fault-injection</artifactId>
+      <artifactId>cluster-scenarios</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>dev.holdfast</groupId>

@@ -1,11 +1,13 @@
 package dev.holdfast.app;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What each module must know nothing of. */
 class ArchitectureTest {
@@ -25,7 +27,7 @@ class ArchitectureTest {
     "dev.holdfast.session.internal.session.., org.apache.pekko..",
     "dev.holdfast.faults.., dev.holdfast.app.. picocli..",
     "dev.holdfast.operator.., dev.holdfast.app.. dev.holdfast.faults.. dev.holdfast.persistence.internal.. dev.holdfast.session.internal.. picocli.. java.sql..",
-    "dev.holdfast.app.., dev.holdfast.persistence.internal.. dev.holdfast.session.internal.."
+    "dev.holdfast.app.., dev.holdfast.faults.. dev.holdfast.persistence.internal.. dev.holdfast.session.internal.."
   })
   void dependenciesPointOneWay(String from, String forbidden) {
     noClasses()
@@ -38,5 +40,17 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAnyPackage(forbidden.split(" ", -1))
         .check(PRODUCT);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "dev.holdfast.(*).internal.(**)",
+        "dev.holdfast.guard.(**)",
+        "dev.holdfast.faults.(**)",
+        "dev.holdfast.app.(**)"
+      })
+  void packagesFormNoCircle(String packages) {
+    slices().matching(packages).should().beFreeOfCycles().check(PRODUCT);
   }
 }

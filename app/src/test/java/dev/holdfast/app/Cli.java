@@ -2,7 +2,7 @@ package dev.holdfast.app;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.app.cli.HoldfastCommand;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

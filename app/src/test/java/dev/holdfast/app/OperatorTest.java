@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.holdfast.app.transcript.Playback;
 import dev.holdfast.faults.storage.Row;
 import dev.holdfast.faults.storage.StorageFaults;
-import dev.holdfast.operator.desk.Stages;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.OnEachBackend;
 import dev.holdfast.persistence.testing.TestDatabase;
@@ -141,11 +141,11 @@ class OperatorTest {
       Sessions<String, String> sessions =
           node.holdfast().register("refunds", String.class, String.class, agent);
       Stream.of("yes", "no", "gone")
-          .forEach(name -> Stages.join(sessions.get(name).submit("r", "")));
+          .forEach(name -> Futures.join(sessions.get(name).submit("r", "")));
       await()
           .until(
               () ->
-                  Stages.join(
+                  Futures.join(
                               node.holdfast()
                                   .operations()
                                   .read(
@@ -171,10 +171,10 @@ class OperatorTest {
     try (EmbeddedHoldfast node = EmbeddedHoldfast.start(store)) {
       Sessions<String, String> sessions =
           node.holdfast().register("refunds", String.class, String.class, agent);
-      assertThat(Stages.join(sessions.get("yes").ask("r", ""))).isEqualTo("ops");
-      assertThatThrownBy(() -> Stages.join(sessions.get("no").ask("r", "")))
+      assertThat(Futures.join(sessions.get("yes").ask("r", ""))).isEqualTo("ops");
+      assertThatThrownBy(() -> Futures.join(sessions.get("no").ask("r", "")))
           .hasMessageContaining("too much");
-      assertThatThrownBy(() -> Stages.join(sessions.get("gone").ask("r", "")))
+      assertThatThrownBy(() -> Futures.join(sessions.get("gone").ask("r", "")))
           .hasMessageContaining("withdrawn");
     }
   }

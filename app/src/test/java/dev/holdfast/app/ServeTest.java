@@ -10,7 +10,7 @@ import com.typesafe.config.ConfigFactory;
 import dev.holdfast.app.serve.Server;
 import dev.holdfast.faults.storage.Row;
 import dev.holdfast.faults.storage.StorageFaults;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.ChildJvm;
 import dev.holdfast.persistence.testing.TestDatabase;

@@ -1,11 +1,11 @@
 package dev.holdfast.operator;
 
 import com.typesafe.config.Config;
-import dev.holdfast.operator.desk.LocalDesk;
+import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.internal.api.Api;
 import dev.holdfast.operator.internal.api.OpenAgent;
 import dev.holdfast.operator.internal.console.Console;
-import dev.holdfast.operator.internal.http.Intake;
+import dev.holdfast.operator.internal.http.RequestReader;
 import dev.holdfast.operator.internal.http.Token;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Holdfast;
@@ -34,14 +34,14 @@ public final class OperatorRoutes {
 
     this.token = new Token(token);
     this.values = Holdfast.get(system).values();
-    LocalDesk desk = LocalDesk.on(Holdfast.get(system).operations(), () -> {});
+    LocalAdmin admin = LocalAdmin.on(Holdfast.get(system).operations(), () -> {});
     Config settings = system.settings().config().getConfig("holdfast.http");
-    Intake intake = new Intake(system, desk, settings.getBytes("max-body-size"));
+    RequestReader intake = new RequestReader(system, admin, settings.getBytes("max-body-size"));
     // Made once, because Pekko runs the code inside a directive again for each request.
     this.api =
-        intake.route("api", new Api(desk, this.token, agents, settings.getDuration("keep-alive")));
+        intake.route("api", new Api(admin, this.token, agents, settings.getDuration("keep-alive")));
     this.console =
-        intake.route("console", new Console(desk, this.token, settings.getDuration("sign-in")));
+        intake.route("console", new Console(admin, this.token, settings.getDuration("sign-in")));
   }
 
   /**

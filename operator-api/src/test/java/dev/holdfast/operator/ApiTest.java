@@ -9,13 +9,13 @@ import dev.holdfast.faults.storage.Row;
 import dev.holdfast.faults.storage.StorageFaults;
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
-import dev.holdfast.operator.client.RemoteDesk;
-import dev.holdfast.operator.desk.Desk;
-import dev.holdfast.operator.desk.Stages;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Admin;
+import dev.holdfast.operator.admin.Views;
+import dev.holdfast.operator.client.RemoteAdmin;
 import dev.holdfast.operator.internal.api.Api;
 import dev.holdfast.operator.internal.http.Token;
 import dev.holdfast.operator.internal.http.Urls;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.OnEachBackend;
 import dev.holdfast.session.Approval;
@@ -48,13 +48,13 @@ class ApiTest {
   @TempDir static Path folder;
   private static Shop shop;
   private static Caller api;
-  private static Desk remote;
+  private static Admin remote;
 
   @BeforeAll
   static void start() {
     shop = new Shop(Backend.H2.create(folder), "");
     api = new Caller(shop.url, Map.of("Authorization", "Bearer " + Shop.TOKEN));
-    remote = new RemoteDesk(shop.url, Shop.TOKEN, "ops");
+    remote = new RemoteAdmin(shop.url, Shop.TOKEN, "ops");
   }
 
   @AfterAll
@@ -83,7 +83,7 @@ class ApiTest {
             .toList();
     assertThat(described)
         .containsExactlyInAnyOrderElementsOf(
-            new Api(shop.desk, new Token(Shop.TOKEN), Map.of(), Duration.ZERO).endpoints());
+            new Api(shop.admin, new Token(Shop.TOKEN), Map.of(), Duration.ZERO).endpoints());
   }
 
   @Test
@@ -114,7 +114,7 @@ class ApiTest {
   @Test
   void progressIsStreamedFromASessionsFirstTurn() {
     try (Stream<String> lines =
-        Stages.join(
+        Futures.join(
                 Caller.CLIENT.sendAsync(
                     api.request(AT + "watched/progress").build(),
                     HttpResponse.BodyHandlers.ofLines()))
@@ -158,23 +158,23 @@ class ApiTest {
     assertThat(api.get(AT + "paged-a/state?turn=2").json().at("/state/values/last-refund").asText())
         .isEqualTo("re-order-2");
     assertThat(api.get(AT + "paged-a/replay").json().path("parity").asBoolean()).isTrue();
-    assertThat(api.get("/api/store").json().path("id").asText()).isEqualTo(shop.desk.storeId());
+    assertThat(api.get("/api/store").json().path("id").asText()).isEqualTo(shop.admin.storeId());
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"a/b c+d%2F?e#f&g", ".", "..", "~..", "日本語😀\n", Shop.MARKUP})
-  void aRemoteDeskGivesWhatTheLocalOneDoesWhateverTheName(String name) {
+  void aRemoteAdminGivesWhatTheLocalOneDoesWhateverTheName(String name) {
     SessionId id = shop.idle(name, 2);
-    Function<Desk, List<Object>> reads =
-        desk ->
+    Function<Admin, List<Object>> reads =
+        admin ->
             List.of(
-                desk.find(id),
-                desk.detail(id),
-                desk.sessions(null, id.toString(), null, 5),
-                Views.line(desk.timeline(id, 2, Long.MAX_VALUE)),
-                Views.line(desk.state(id)),
-                Views.line(desk.replay(id, 3)));
-    assertThat(reads.apply(remote)).isEqualTo(reads.apply(shop.desk));
+                admin.find(id),
+                admin.detail(id),
+                admin.sessions(null, id.toString(), null, 5),
+                Views.line(admin.timeline(id, 2, Long.MAX_VALUE)),
+                Views.line(admin.state(id)),
+                Views.line(admin.replay(id, 3)));
+    assertThat(reads.apply(remote)).isEqualTo(reads.apply(shop.admin));
     assertThat(api.get(Urls.with("/console/session", "id", id)).status()).isEqualTo(200);
   }
 
@@ -225,34 +225,34 @@ class ApiTest {
   @OnEachBackend
   void slowWorkOnTheStoreStillGivesItsResultOrItsError(Backend backend) {
     try (Shop slow = new Shop(backend.create(folder), "holdfast.http.keep-alive = 1ms")) {
-      Desk desk = new RemoteDesk(slow.url, Shop.TOKEN, "ops");
+      Admin admin = new RemoteAdmin(slow.url, Shop.TOKEN, "ops");
       Caller caller = new Caller(slow.url, api.headers());
       SessionId id = slow.idle("damaged", 3);
       String backup = folder.resolve("backup-" + backend).toString();
       assertThat(caller.post("/api/store/backup", Views.line(Map.of("folder", backup))).text())
           .contains("\"streams\":1");
-      assertThatThrownBy(() -> desk.backup(backup, copied -> {}))
+      assertThatThrownBy(() -> admin.backup(backup, copied -> {}))
           .isInstanceOf(IllegalArgumentException.class)
           .hasMessageContaining(backup);
 
       slow.damage(id);
       assertThat(caller.get(AT + "damaged/state").error()).startsWith("409 quarantined");
       assertThat(caller.post("/api/store/verify", "").json().path("damage")).hasSize(2);
-      assertThat(desk.repair(backup, checked -> {}))
+      assertThat(admin.repair(backup, checked -> {}))
           .extracting(Receipt::outcome)
           .containsExactly(Outcome.REPAIRED, Outcome.REPAIRED);
-      assertThat(desk.receipts(id.streamId(), Long.MAX_VALUE, 10))
+      assertThat(admin.receipts(id.streamId(), Long.MAX_VALUE, 10))
           .hasSize(2)
-          .isEqualTo(slow.desk.receipts(null, Long.MAX_VALUE, 10));
+          .isEqualTo(slow.admin.receipts(null, Long.MAX_VALUE, 10));
       assertThat(caller.get("/api/receipts?limit=1").json().path("next").isNumber()).isTrue();
-      assertThat(desk.verify(checked -> {}).isClean()).isTrue();
+      assertThat(admin.verify(checked -> {}).isClean()).isTrue();
       assertThat(slow.history(id)).endsWith("repair by ops");
 
       SessionId headless = slow.idle("headless", 1);
       try (StorageFaults faults = StorageFaults.open(slow.database.location())) {
-        faults.delete(Row.event(headless.streamId(), slow.desk.summary(headless).records()));
+        faults.delete(Row.event(headless.streamId(), slow.admin.summary(headless).records()));
       }
-      desk.acceptHead(headless.streamId(), "on-call");
+      admin.acceptHead(headless.streamId(), "on-call");
       assertThat(slow.history(headless)).contains("accept-head by on-call");
     }
   }

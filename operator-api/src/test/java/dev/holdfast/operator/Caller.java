@@ -6,9 +6,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
-import dev.holdfast.operator.desk.Stages;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Bundled;
+import dev.holdfast.persistence.concurrent.Futures;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -62,7 +62,7 @@ record Caller(URI base, Map<String, String> headers) {
 
   Reply send(String path, HttpRequest.Builder request) {
     HttpResponse<String> response =
-        Stages.join(CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()));
+        Futures.join(CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()));
     Reply reply = new Reply(response.statusCode(), response.body(), response.headers());
     if (path.startsWith("/api/") && reply.status != 204) {
       String template =

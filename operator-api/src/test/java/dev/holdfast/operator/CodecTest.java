@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
-import dev.holdfast.operator.desk.Stages;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.EmbeddedHoldfast;
@@ -62,7 +62,7 @@ class CodecTest {
           new OperatorRoutes(node.system(), Shop.TOKEN)
               .acceptTurns(echo, node.holdfast().register(echo));
       int port =
-          Stages.join(Http.get(node.system()).newServerAt("127.0.0.1", 0).bind(routes.api()))
+          Futures.join(Http.get(node.system()).newServerAt("127.0.0.1", 0).bind(routes.api()))
               .localAddress()
               .getPort();
       Caller api =

@@ -43,13 +43,13 @@ class ConsoleTest {
           .endsWith("repair by ops");
 
       visit(browser, doubtful, "in-doubt");
-      String key = shop.desk.detail(doubtful).pending().get(0).key();
+      String key = shop.admin.detail(doubtful).pending().get(0).key();
       assertThat(browser.text()).contains(key, "the payment service closed the connection");
       browser.type("result", "\"re-by-hand\"");
       browser.click("It happened");
       assertThat(shop.history(shop.awaitStatus(doubtful, SessionStatus.IDLE)))
           .anyMatch(line -> line.endsWith("refund answered by ops"));
-      assertThat(shop.desk.state(doubtful).at("/values/last-refund").asText())
+      assertThat(shop.admin.state(doubtful).at("/values/last-refund").asText())
           .isEqualTo("re-by-hand");
       assertThat(shop.payments).containsOnlyOnce(key);
 
@@ -71,7 +71,7 @@ class ConsoleTest {
       assertThat(browser.text()).contains("No session is waiting for a person");
 
       browse(browser);
-      assertThat(shop.desk.summary(SessionId.parse("refunds/" + Shop.MARKUP)).status())
+      assertThat(shop.admin.summary(SessionId.parse("refunds/" + Shop.MARKUP)).status())
           .isEqualTo(SessionStatus.ERASED);
       browser.click("Sign out");
       assertThat(browser.texts("h1")).containsExactly("Sign in");

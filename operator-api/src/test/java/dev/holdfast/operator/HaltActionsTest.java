@@ -2,9 +2,9 @@ package dev.holdfast.operator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.operator.client.RemoteDesk;
-import dev.holdfast.operator.desk.Stages;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
+import dev.holdfast.operator.client.RemoteAdmin;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.session.Approval;
 import dev.holdfast.session.Session;
@@ -47,7 +47,7 @@ class HaltActionsTest {
       assertThat(api.post(AT + "s/turns", request).error()).startsWith("409 stuck");
       assertThat(api.post(AT + "s/cancel", "{\"turn\":2}").error()).startsWith("409 refused");
       shop.crashing.clear();
-      new RemoteDesk(shop.url, Shop.TOKEN, "ops").resume(id, 1, "ops");
+      new RemoteAdmin(shop.url, Shop.TOKEN, "ops").resume(id, 1, "ops");
       assertThat(api.post(AT + "s/turns", request).json().path("reply").asText())
           .isEqualTo("Refunded re-order-5");
     }
@@ -85,7 +85,7 @@ class HaltActionsTest {
                       "{\"call\":\"" + shop.pendingCall(id) + "\",\"approved\":true}")
                   .status())
           .isEqualTo(204);
-      assertThat(asks).extracting(Stages::join).containsOnly("Refunded re-order-8120");
+      assertThat(asks).extracting(Futures::join).containsOnly("Refunded re-order-8120");
     }
   }
 
@@ -105,22 +105,22 @@ class HaltActionsTest {
       shop.awaitStatus(id, SessionStatus.IDLE);
 
       Shop.Order order = new Shop.Order("order-6", 600, "Ask again");
-      Stages.join(shop.session("s").submit("second", order));
+      Futures.join(shop.session("s").submit("second", order));
       shop.awaitStatus(id, SessionStatus.AWAITING_APPROVAL);
       browser.click("Attention");
       browser.click(id.toString());
       assertThat(browser.text()).contains("This session has made this call before", "order-5");
       browser.inspect("earlier-calls");
 
-      shop.desk.answer(id, shop.pendingCall(id), new Approval(false, "other", ""));
+      shop.admin.answer(id, shop.pendingCall(id), new Approval(false, "other", ""));
       shop.awaitStatus(id, SessionStatus.IDLE);
-      Stages.join(shop.session("s").submit("third", order));
+      Futures.join(shop.session("s").submit("third", order));
       shop.awaitStatus(id, SessionStatus.AWAITING_APPROVAL);
       browser.unfold("Cancel, fork or erase");
       browser.click("Cancel the turn");
       assertThat(browser.text()).contains("is in turn 3, not in turn 2");
 
-      shop.desk.answer(id, shop.pendingCall(id), new Approval(false, "other", ""));
+      shop.admin.answer(id, shop.pendingCall(id), new Approval(false, "other", ""));
       shop.awaitStatus(id, SessionStatus.IDLE);
       browser.open(shop.url + "/console/session?id=refunds/s");
       browser.inspect("failed-turn");

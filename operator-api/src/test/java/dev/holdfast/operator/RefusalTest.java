@@ -47,8 +47,8 @@ class RefusalTest {
 
   private static List<Object> contents() {
     return List.of(
-        shop.desk.sessions(null, "", null, 100),
-        shop.desk.verify(checked -> {}),
+        shop.admin.sessions(null, "", null, 100),
+        shop.admin.verify(checked -> {}),
         List.copyOf(shop.payments));
   }
 

@@ -2,7 +2,7 @@ package dev.holdfast.operator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.operator.desk.Stages;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.OnEachBackend;
 import dev.holdfast.session.Sessions;
@@ -34,7 +34,7 @@ class SearchTest {
           turns.add(sessions.get(name).ask("k", ""));
         }
       }
-      turns.forEach(Stages::join);
+      turns.forEach(Futures::join);
       Caller console = new Caller(shop.url, Map.of("Authorization", "Bearer " + Shop.TOKEN));
       for (String typed : List.of("", "y", "a-", "a/x", "z")) {
         List<String> found = new ArrayList<>();

@@ -6,8 +6,8 @@ import static org.awaitility.Awaitility.await;
 import com.typesafe.config.ConfigFactory;
 import dev.holdfast.faults.storage.Row;
 import dev.holdfast.faults.storage.StorageFaults;
-import dev.holdfast.operator.desk.LocalDesk;
-import dev.holdfast.operator.desk.Stages;
+import dev.holdfast.operator.admin.LocalAdmin;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Approval;
@@ -40,7 +40,7 @@ final class Shop extends AllDirectives implements AutoCloseable {
 
   final TestDatabase database;
   final URI url;
-  final LocalDesk desk;
+  final LocalAdmin admin;
   final List<String> payments = new CopyOnWriteArrayList<>();
 
   /** The sessions whose turns throw an Error. */
@@ -68,11 +68,11 @@ final class Shop extends AllDirectives implements AutoCloseable {
     url =
         URI.create(
             "http://127.0.0.1:"
-                + Stages.join(Http.get(system).newServerAt("127.0.0.1", 0).bind(routes))
+                + Futures.join(Http.get(system).newServerAt("127.0.0.1", 0).bind(routes))
                     .localAddress()
                     .getPort()
                 + "/ops");
-    desk = LocalDesk.on(node.holdfast().operations(), () -> {});
+    admin = LocalAdmin.on(node.holdfast().operations(), () -> {});
   }
 
   private String refund(Turn turn, Order order) {
@@ -125,7 +125,7 @@ final class Shop extends AllDirectives implements AutoCloseable {
   SessionId idle(String name, int turns) {
     Session<Order, String> session = sessions.get(name);
     for (int turn = 1; turn <= turns; turn++) {
-      Stages.join(
+      Futures.join(
           session.ask("request-" + turn, new Order("order-" + turn, 1999, "Arrived broken")));
     }
     return awaitStatus(session.id(), SessionStatus.IDLE);
@@ -150,7 +150,7 @@ final class Shop extends AllDirectives implements AutoCloseable {
   SessionId diverged(String name) {
     SessionId id = awaitingApproval(name, "Never arrived");
     redeployed.add(name);
-    desk.answer(id, pendingCall(id), new Approval(true, "ops", ""));
+    admin.answer(id, pendingCall(id), new Approval(true, "ops", ""));
     return awaitStatus(id, SessionStatus.DIVERGED);
   }
 
@@ -160,16 +160,16 @@ final class Shop extends AllDirectives implements AutoCloseable {
       faults.flip(Row.event(id.streamId(), 2), "event_payload", 12, 3);
       faults.overwrite(Row.event(id.streamId(), 4), "event_payload", 5, new byte[24]);
     }
-    assertThat(desk.detail(id).summary().status()).isEqualTo(SessionStatus.QUARANTINED);
+    assertThat(admin.detail(id).summary().status()).isEqualTo(SessionStatus.QUARANTINED);
     awaitStatus(id, SessionStatus.QUARANTINED);
   }
 
   String pendingCall(SessionId id) {
-    return desk.detail(id).pending().get(0).id();
+    return admin.detail(id).pending().get(0).id();
   }
 
   List<String> history(SessionId id) {
-    return desk.timeline(id, 1, Long.MAX_VALUE).stream().map(TimelineEntry::summary).toList();
+    return admin.timeline(id, 1, Long.MAX_VALUE).stream().map(TimelineEntry::summary).toList();
   }
 
   SessionId awaitStatus(SessionId id, SessionStatus status) {
@@ -177,12 +177,12 @@ final class Shop extends AllDirectives implements AutoCloseable {
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(10))
         .atMost(Duration.ofSeconds(60))
-        .until(() -> desk.find(id).filter(summary -> summary.status() == status).isPresent());
+        .until(() -> admin.find(id).filter(summary -> summary.status() == status).isPresent());
     return id;
   }
 
   private SessionId halt(String name, Order order, SessionStatus status) {
-    Stages.join(sessions.get(name).submit("halting", order));
+    Futures.join(sessions.get(name).submit("halting", order));
     return awaitStatus(sessions.get(name).id(), status);
   }
 

@@ -1,6 +1,6 @@
 package dev.holdfast.persistence;
 
-import dev.holdfast.persistence.internal.Engines;
+import dev.holdfast.persistence.internal.engine.Engines;
 import dev.holdfast.persistence.internal.snapshot.Pruning;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;

@@ -2,11 +2,11 @@ package dev.holdfast.persistence;
 
 import dev.holdfast.guard.gate.RegionMap;
 import dev.holdfast.guard.receipt.Receipt;
-import dev.holdfast.persistence.internal.LedgerStore;
 import dev.holdfast.persistence.internal.adopt.Adoption;
 import dev.holdfast.persistence.internal.audit.Observer;
 import dev.holdfast.persistence.internal.mirror.Rebuild;
 import dev.holdfast.persistence.internal.sql.Migrations;
+import dev.holdfast.persistence.internal.store.LedgerStore;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;

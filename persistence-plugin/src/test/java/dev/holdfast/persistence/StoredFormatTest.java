@@ -2,7 +2,7 @@ package dev.holdfast.persistence;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.persistence.internal.Engines;
+import dev.holdfast.persistence.internal.engine.Engines;
 import dev.holdfast.persistence.internal.ledger.Payload;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.OnEachBackend;

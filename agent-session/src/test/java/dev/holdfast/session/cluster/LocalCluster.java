@@ -39,7 +39,7 @@ import org.junit.jupiter.api.Assumptions;
  * database.
  */
 public final class LocalCluster implements AutoCloseable {
-  static final Duration PATIENCE = Duration.ofSeconds(60);
+  static final Duration TIME_LIMIT = Duration.ofSeconds(60);
 
   /** Quick to converge, and too patient to take a slow machine for a lost node. */
   private static final Config TIMING =
@@ -114,11 +114,11 @@ holdfast.sessions.sweep-interval = 100ms
   }
 
   static <T> T get(CompletionStage<T> stage) {
-    return stage.toCompletableFuture().orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
+    return stage.toCompletableFuture().orTimeout(TIME_LIMIT.toSeconds(), TimeUnit.SECONDS).join();
   }
 
   static void eventually(Callable<Boolean> condition) {
-    await().pollInterval(Duration.ofMillis(25)).atMost(PATIENCE).until(condition);
+    await().pollInterval(Duration.ofMillis(25)).atMost(TIME_LIMIT).until(condition);
   }
 
   void start(int node) {

@@ -1,6 +1,6 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
@@ -13,7 +13,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** An operator's action on one session. */
-abstract class ActionCommand extends DeskCommand {
+abstract class ActionCommand extends AdminCommand {
   @Parameters(index = "0", paramLabel = "ID", description = "The session.")
   private String session = "";
 
@@ -28,23 +28,23 @@ abstract class ActionCommand extends DeskCommand {
   }
 
   /** Returns what was done, in a few words. */
-  abstract String act(Desk desk, SessionId id);
+  abstract String act(Admin admin, SessionId id);
 
   @Override
-  final int run(Desk desk) {
-    SessionId id = sessionNamed(desk, session);
-    String done = act(desk, id);
+  final int run(Admin admin) {
+    SessionId id = sessionNamed(admin, session);
+    String done = act(admin, id);
     report(Map.of("id", id, "done", done), () -> id + ": " + done);
     return Exit.FINE;
   }
 
   /** The call that was named, or else the only one that fits. */
   static String callId(
-      Desk desk, SessionId id, @Nullable String named, Predicate<PendingCall> fits, String what) {
+      Admin admin, SessionId id, @Nullable String named, Predicate<PendingCall> fits, String what) {
     if (named != null) {
       return named;
     }
-    Desk.Detail detail = desk.detail(id);
+    Admin.Detail detail = admin.detail(id);
     if (detail.summary().status() == SessionStatus.QUARANTINED) {
       throw new SessionException.Quarantined(
           "Session " + id + " is quarantined: " + detail.summary().damage());

@@ -1,6 +1,6 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.session.Approval;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.archive.PendingCall;
@@ -26,15 +26,15 @@ final class ApproveCommand extends ActionCommand {
   private String comment = "";
 
   @Override
-  String act(Desk desk, SessionId id) {
+  String act(Admin admin, SessionId id) {
     String callId =
         callId(
-            desk,
+            admin,
             id,
             call,
             pending -> pending.kind() == PendingCall.Kind.APPROVAL,
             "request for approval");
-    desk.answer(id, callId, new Approval(!deny, operator, comment));
+    admin.answer(id, callId, new Approval(!deny, operator, comment));
     return callId + (deny ? " denied" : " approved");
   }
 }

@@ -1,6 +1,6 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.persistence.BackupReport;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -8,7 +8,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "backup",
     description = "Copy the store, as of one moment, to a new verified H2 store.")
-final class BackupCommand extends DeskCommand {
+final class BackupCommand extends AdminCommand {
   @Parameters(paramLabel = "FOLDER", description = "Must not exist yet.")
   private String folder = "";
 
@@ -17,8 +17,8 @@ final class BackupCommand extends DeskCommand {
   }
 
   @Override
-  int run(Desk desk) {
-    BackupReport report = withProgress("Copying", -1, progress -> desk.backup(folder, progress));
+  int run(Admin admin) {
+    BackupReport report = withProgress("Copying", -1, progress -> admin.backup(folder, progress));
     report(
         report,
         () ->

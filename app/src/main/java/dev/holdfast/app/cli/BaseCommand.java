@@ -1,6 +1,6 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.function.Function;

@@ -1,6 +1,6 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.session.SessionId;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -21,9 +21,9 @@ final class CancelCommand extends ActionCommand {
   private String reason = "";
 
   @Override
-  String act(Desk desk, SessionId id) {
-    long named = turn == null ? desk.detail(id).currentTurn() : turn;
-    desk.cancel(id, named, operator, reason);
+  String act(Admin admin, SessionId id) {
+    long named = turn == null ? admin.detail(id).currentTurn() : turn;
+    admin.cancel(id, named, operator, reason);
     return "turn " + named + " cancelled; it ends when its agent next runs";
   }
 }

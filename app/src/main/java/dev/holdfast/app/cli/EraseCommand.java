@@ -1,6 +1,6 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.session.SessionId;
 import picocli.CommandLine.Command;
 
@@ -9,8 +9,8 @@ import picocli.CommandLine.Command;
     description = "Remove a session for good. Backups and forks keep their copies.")
 final class EraseCommand extends ActionCommand {
   @Override
-  String act(Desk desk, SessionId id) {
-    desk.erase(id);
+  String act(Admin admin, SessionId id) {
+    admin.erase(id);
     return "erased";
   }
 }

@@ -2,7 +2,7 @@ package dev.holdfast.app.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.app.transcript.Playback;
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "export",
     description = "Print conversations as JSON Lines, rebuilt from verified state.")
-final class ExportCommand extends DeskCommand {
+final class ExportCommand extends AdminCommand {
   @Parameters(
       paramLabel = "ID",
       description = "The sessions. Default: all that hold a conversation.")
@@ -30,38 +30,38 @@ final class ExportCommand extends DeskCommand {
   }
 
   @Override
-  int run(Desk desk) {
+  int run(Admin admin) {
     if (sessions.isEmpty()) {
       Set<SessionId> quarantined = new HashSet<>();
       // A session that has lost its head is listed only among these.
       forEachSession(
-          desk,
+          admin,
           SessionStatus.QUARANTINED,
           "",
           session -> {
             quarantined.add(session.id());
-            export(desk, session.id());
+            export(admin, session.id());
           });
       forEachSession(
-          desk,
+          admin,
           null,
           "",
           session -> {
             if (session.status() != SessionStatus.ERASED && !quarantined.contains(session.id())) {
-              export(desk, session.id());
+              export(admin, session.id());
             }
           });
     }
     sessions.stream()
-        .map(name -> sessionNamed(desk, name))
+        .map(name -> sessionNamed(admin, name))
         .toList()
-        .forEach(id -> export(desk, id));
+        .forEach(id -> export(admin, id));
     return status;
   }
 
-  private void export(Desk desk, SessionId id) {
+  private void export(Admin admin, SessionId id) {
     try {
-      JsonNode state = desk.state(id);
+      JsonNode state = admin.state(id);
       Optional<JsonNode> conversation = Playback.export(id, state);
       conversation.ifPresent(this::printJson);
       if (!Playback.isWhole(id, state)) {

@@ -1,6 +1,6 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.session.SessionId;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -22,7 +22,7 @@ final class ForkCommand extends ActionCommand {
   private long turn;
 
   @Override
-  String act(Desk desk, SessionId id) {
-    return "forked at turn " + turn + " as " + desk.fork(id, turn, name, operator);
+  String act(Admin admin, SessionId id) {
+    return "forked at turn " + turn + " as " + admin.fork(id, turn, name, operator);
   }
 }

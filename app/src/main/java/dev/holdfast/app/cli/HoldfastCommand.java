@@ -1,6 +1,6 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import java.io.PrintWriter;
 import java.util.Objects;
 import picocli.CommandLine;

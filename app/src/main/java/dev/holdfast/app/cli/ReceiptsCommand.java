@@ -1,7 +1,7 @@
 package dev.holdfast.app.cli;
 
 import dev.holdfast.guard.receipt.Receipt;
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.persistence.StoredReceipt;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +11,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "receipts",
     description = "List receipts, newest first. With --json, their evidence too.")
-final class ReceiptsCommand extends DeskCommand {
+final class ReceiptsCommand extends AdminCommand {
   private static final int PAGE = 50;
 
   @Parameters(
@@ -25,13 +25,13 @@ final class ReceiptsCommand extends DeskCommand {
   }
 
   @Override
-  int run(Desk desk) {
-    String streamId = owner == null ? null : streamNamed(desk, owner);
-    List<StoredReceipt> page = desk.receipts(streamId, Long.MAX_VALUE, PAGE);
+  int run(Admin admin) {
+    String streamId = owner == null ? null : streamNamed(admin, owner);
+    List<StoredReceipt> page = admin.receipts(streamId, Long.MAX_VALUE, PAGE);
     if (page.isEmpty() && !json) {
       print("No receipts.");
     }
-    for (; !page.isEmpty(); page = desk.receipts(streamId, page.get(page.size() - 1).id(), PAGE)) {
+    for (; !page.isEmpty(); page = admin.receipts(streamId, page.get(page.size() - 1).id(), PAGE)) {
       page.forEach(
           stored ->
               report(

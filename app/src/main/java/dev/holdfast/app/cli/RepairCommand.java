@@ -2,7 +2,7 @@ package dev.holdfast.app.cli;
 
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +10,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(name = "repair", description = "Audit the store, and repair all that can be proved.")
-final class RepairCommand extends DeskCommand {
+final class RepairCommand extends AdminCommand {
   @Option(
       names = "--from",
       paramLabel = "STORE",
@@ -41,9 +41,9 @@ final class RepairCommand extends DeskCommand {
   }
 
   @Override
-  int run(Desk desk) {
+  int run(Admin admin) {
     if (waiveMirror) {
-      desk.waiveMirror(System.getProperty("user.name"));
+      admin.waiveMirror(System.getProperty("user.name"));
       report(
           Map.of("waived", true),
           () ->
@@ -53,15 +53,15 @@ final class RepairCommand extends DeskCommand {
     List<Receipt> receipts =
         accepted != null
             ? List.of(
-                desk.acceptHead(
-                    streamNamed(desk, accepted), System.getProperty("user.name"), backup))
+                admin.acceptHead(
+                    streamNamed(admin, accepted), System.getProperty("user.name"), backup))
             : withProgress(
                 "Auditing",
                 -1,
                 progress ->
                     rewrite
-                        ? desk.repairWithRewrite(backup, progress)
-                        : desk.repair(backup, progress));
+                        ? admin.repairWithRewrite(backup, progress)
+                        : admin.repair(backup, progress));
     receipts.forEach(receipt -> report(receipt, () -> describe(receipt)));
     long left =
         receipts.stream().filter(receipt -> receipt.outcome() == Outcome.UNREPAIRED).count();

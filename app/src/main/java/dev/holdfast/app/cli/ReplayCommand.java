@@ -1,6 +1,6 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -9,7 +9,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "replay",
     description = "Fold a session to any record, from a snapshot and from the start, and compare.")
-final class ReplayCommand extends DeskCommand {
+final class ReplayCommand extends AdminCommand {
   @Parameters(paramLabel = "ID", description = "The session.")
   private String session = "";
 
@@ -24,9 +24,9 @@ final class ReplayCommand extends DeskCommand {
   }
 
   @Override
-  int run(Desk desk) {
-    Desk.Replay replay =
-        desk.replay(sessionNamed(desk, session), to == null ? Long.MAX_VALUE : Math.max(0, to));
+  int run(Admin admin) {
+    Admin.Replay replay =
+        admin.replay(sessionNamed(admin, session), to == null ? Long.MAX_VALUE : Math.max(0, to));
     if (to != null && to != replay.sequence()) {
       throw new IllegalArgumentException("Session " + replay.id() + " has no record " + to);
     }

@@ -2,8 +2,8 @@ package dev.holdfast.app.cli;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.operator.desk.Desk;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Admin;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.session.Resolution;
 import dev.holdfast.session.SessionId;
 import org.jspecify.annotations.Nullable;
@@ -50,15 +50,15 @@ final class ResolveCommand extends ActionCommand {
   }
 
   @Override
-  String act(Desk desk, SessionId id) {
+  String act(Admin admin, SessionId id) {
     Resolution resolution =
         verdict.done != null
             ? new Resolution.Happened(parse(verdict.done))
             : verdict.failed != null
                 ? new Resolution.Failed(verdict.failed)
                 : verdict.notPerformed ? new Resolution.NotPerformed() : new Resolution.SendAgain();
-    String callId = callId(desk, id, call, pending -> pending.doubt() != null, "effect in doubt");
-    desk.resolve(id, callId, resolution, operator);
+    String callId = callId(admin, id, call, pending -> pending.doubt() != null, "effect in doubt");
+    admin.resolve(id, callId, resolution, operator);
     return "effect "
         + callId
         + (verdict.retry || verdict.notPerformed

@@ -1,6 +1,6 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.session.SessionId;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -14,9 +14,9 @@ final class ResumeCommand extends ActionCommand {
   private @Nullable Long turn;
 
   @Override
-  String act(Desk desk, SessionId id) {
-    long named = turn == null ? desk.detail(id).currentTurn() : turn;
-    desk.resume(id, named, operator);
+  String act(Admin admin, SessionId id) {
+    long named = turn == null ? admin.detail(id).currentTurn() : turn;
+    admin.resume(id, named, operator);
     return "turn " + named + " resumed; it goes on when its agent next runs";
   }
 }

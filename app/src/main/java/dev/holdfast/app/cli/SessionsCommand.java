@@ -1,6 +1,6 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.archive.SessionSummary;
 import java.util.function.Consumer;
@@ -10,7 +10,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "sessions", description = "List sessions and their status.")
-final class SessionsCommand extends DeskCommand {
+final class SessionsCommand extends AdminCommand {
   @Parameters(arity = "0..1", paramLabel = "PREFIX", description = "Only ids that start like this.")
   private String prefix = "";
 
@@ -26,7 +26,7 @@ final class SessionsCommand extends DeskCommand {
   }
 
   @Override
-  int run(Desk desk) {
+  int run(Admin admin) {
     SessionStatus wanted =
         status == null
             ? null
@@ -47,7 +47,7 @@ final class SessionsCommand extends DeskCommand {
                         session.id()
                             + (session.damage() == null ? "" : "  (" + session.damage() + ")")
                             + (session.stuckOn() == null ? "" : "  (" + session.stuckOn() + ")")));
-    forEachSession(desk, wanted, prefix, show);
+    forEachSession(admin, wanted, prefix, show);
     return Exit.FINE;
   }
 

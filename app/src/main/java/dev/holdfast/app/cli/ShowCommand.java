@@ -1,7 +1,7 @@
 package dev.holdfast.app.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.persistence.SnapshotInfo;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
@@ -18,7 +18,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "show",
     description = "Show a session's status and timeline. With --json, all that it recorded.")
-final class ShowCommand extends DeskCommand {
+final class ShowCommand extends AdminCommand {
   private static final int PAGE = 1000;
   private static final int MAX_INPUT_CHARS = 500;
 
@@ -30,9 +30,9 @@ final class ShowCommand extends DeskCommand {
   }
 
   @Override
-  int run(Desk desk) {
-    SessionId id = sessionNamed(desk, session);
-    Desk.Detail detail = desk.detail(id);
+  int run(Admin admin) {
+    SessionId id = sessionNamed(admin, session);
+    Admin.Detail detail = admin.detail(id);
     SessionSummary summary = detail.summary();
     boolean damaged = summary.status() == SessionStatus.QUARANTINED;
     report(
@@ -55,7 +55,7 @@ final class ShowCommand extends DeskCommand {
         detail.snapshots().stream()
             .collect(Collectors.toMap(SnapshotInfo::sequence, snapshot -> snapshot));
     for (long from = 1; summary.status() != SessionStatus.ERASED; from += PAGE) {
-      List<TimelineEntry> page = desk.timeline(id, from, from + PAGE - 1);
+      List<TimelineEntry> page = admin.timeline(id, from, from + PAGE - 1);
       page.forEach(
           entry ->
               report(

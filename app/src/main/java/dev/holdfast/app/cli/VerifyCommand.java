@@ -1,18 +1,18 @@
 package dev.holdfast.app.cli;
 
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.persistence.VerifyReport;
 import picocli.CommandLine.Command;
 
 @Command(name = "verify", description = "Audit every record of the store. Never writes.")
-final class VerifyCommand extends DeskCommand {
+final class VerifyCommand extends AdminCommand {
   VerifyCommand() {
     super(Need.READ);
   }
 
   @Override
-  int run(Desk desk) {
-    VerifyReport report = withProgress("Verifying", -1, desk::verify);
+  int run(Admin admin) {
+    VerifyReport report = withProgress("Verifying", -1, admin::verify);
     if (!json) {
       report.damage().forEach(receipt -> print(describe(receipt)));
     }

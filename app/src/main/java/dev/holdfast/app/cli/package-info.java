@@ -1,5 +1,6 @@
 /**
- * The commands. Each is a thin call to a {@link dev.holdfast.operator.desk.Desk} or to the library.
+ * The commands. Each is a thin call to a {@link dev.holdfast.operator.admin.Admin} or to the
+ * library.
  */
 @NullMarked
 package dev.holdfast.app.cli;

@@ -2,13 +2,12 @@ package dev.holdfast.app.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.holdfast.faults.storage.Row;
-import dev.holdfast.faults.storage.StorageFaults;
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
-import dev.holdfast.operator.desk.Stages;
 import dev.holdfast.persistence.IntegrityEvent;
 import dev.holdfast.persistence.SnapshotInfo;
+import dev.holdfast.persistence.concurrent.Futures;
+import dev.holdfast.persistence.concurrent.Waiting;
 import dev.holdfast.session.SessionEvent;
 import dev.holdfast.session.Turn;
 import dev.holdfast.session.archive.Archive;
@@ -18,6 +17,7 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -42,15 +42,15 @@ public final class CrashRecovery {
 
   private static void hangInTheFatalTurn(Payments payments, Turn turn) {
     if (turn.number() == FATAL_TURN) {
-      Payments.until(
+      Waiting.until(
           "the result's commit",
           () ->
-              Stages.join(payments.operations.read(CrashRecovery::lastEntry))
+              Futures.join(payments.operations.read(CrashRecovery::lastEntry))
                   .type()
                   .equals("result"));
       // A reader of H2 can see a commit just before it is on disk. A read of the session waits for
       // that.
-      Stages.join(payments.session.state());
+      Futures.join(payments.session.state());
       System.out.println(READY);
       try {
         // Ends only if the parent dies first, which closes this pipe.
@@ -62,10 +62,10 @@ public final class CrashRecovery {
     }
   }
 
-  static void show(Stage stage, boolean corrupt) throws IOException {
-    int status = runChildAndKillIt(stage);
-    TimelineEntry last = stage.read((store, archive) -> lastEntry(archive));
-    stage.check(
+  static void show(DemoRun demo, boolean corrupt) throws IOException {
+    int status = runChildAndKillIt(demo);
+    TimelineEntry last = demo.read((store, archive) -> lastEntry(archive));
+    demo.check(
         status == SIGKILL_STATUS && last.turn() == FATAL_TURN && last.type().equals("result"),
         "the child was killed (status "
             + status
@@ -75,14 +75,14 @@ public final class CrashRecovery {
             + last.summary()
             + "\"");
     if (corrupt) {
-      damageNewestSnapshot(stage);
+      damageNewestSnapshot(demo);
     }
-    try (Payments payments = stage.start()) {
+    try (Payments payments = demo.start()) {
       SessionEvent.TurnEnded ended =
           payments.awaitEvent(SessionEvent.TurnEnded.class, turn -> true);
       SessionEvent.Recovered recovered =
           payments.awaitEvent(SessionEvent.Recovered.class, any -> true);
-      stage.check(
+      demo.check(
           recovered.snapshotTurn() == (corrupt ? 5 : 10),
           "recovery used the snapshot of turn "
               + recovered.snapshotTurn()
@@ -93,22 +93,22 @@ public final class CrashRecovery {
               + " ("
               + recovered.foldedRecords()
               + " records)");
-      stage.check(
+      demo.check(
           ended.turn() == FATAL_TURN && !ended.failed(),
           "turn " + ended.turn() + " finished with no client asking");
       if (corrupt) {
         Receipt receipt =
             payments.awaitEvent(IntegrityEvent.ReceiptIssued.class, any -> true).receipt();
-        stage.check(
+        demo.check(
             receipt.outcome() == Outcome.REDERIVED,
             "the supervisor derived the snapshot again from " + receipt.source());
       }
     }
-    stage.checkDeliveries(FATAL_TURN);
-    stage.checkStoreVerifies();
+    demo.checkDeliveries(FATAL_TURN);
+    demo.checkStoreVerifies();
   }
 
-  private static int runChildAndKillIt(Stage stage) throws IOException {
+  private static int runChildAndKillIt(DemoRun demo) throws IOException {
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -122,12 +122,12 @@ public final class CrashRecovery {
             "-cp",
             System.getProperty("java.class.path"),
             CrashRecovery.class.getName(),
-            stage.folder.toString(),
-            stage.receiver.url().toString()));
+            demo.folder.toString(),
+            demo.receiver.url().toString()));
     Process child =
         new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
     try (BufferedReader lines = child.inputReader(UTF_8)) {
-      stage.say("process " + child.pid() + " is paying, one payment a turn");
+      demo.say("process " + child.pid() + " is paying, one payment a turn");
       if (lines.lines().anyMatch(READY::equals)) {
         child.toHandle().destroyForcibly();
       }
@@ -135,21 +135,20 @@ public final class CrashRecovery {
     }
   }
 
-  private static void damageNewestSnapshot(Stage stage) {
+  private static void damageNewestSnapshot(DemoRun demo) throws IOException {
     long sequence =
-        stage.read(
+        demo.read(
             (store, archive) ->
                 archive.snapshots(Payments.SESSION).stream()
                     .mapToLong(SnapshotInfo::sequence)
                     .max()
                     .orElseThrow());
-    long turn = stage.read((store, archive) -> archive.stateAt(Payments.SESSION, sequence).turns());
-    byte[] zeros = new byte[64];
-    try (StorageFaults faults = StorageFaults.open(stage.location())) {
-      faults.overwrite(
-          Row.snapshot(Payments.SESSION.streamId(), sequence), "snapshot_payload", 16, zeros);
-    }
-    stage.say("zeroed " + zeros.length + " bytes of the snapshot of turn " + turn);
+    long turn = demo.read((store, archive) -> archive.stateAt(Payments.SESSION, sequence).turns());
+    StoreFile file = new StoreFile(demo.folder);
+    file.damage(
+        file.payload("snapshot", "snapshot_payload", sequence),
+        bytes -> Arrays.fill(bytes, 16, 80, (byte) 0));
+    demo.say("zeroed 64 bytes of the snapshot of turn " + turn + " in the database's file");
   }
 
   private static TimelineEntry lastEntry(Archive archive) {

@@ -15,15 +15,15 @@ public final class Demo {
   /** Returns whether every check held. */
   public static boolean run(String mode, Consumer<String> out) {
     out.accept("== " + mode);
-    try (Stage stage = new Stage(out)) {
+    try (DemoRun demo = new DemoRun(out)) {
       switch (mode) {
-        case "nominal" -> SteadyRun.nominal(stage);
-        case "replay-verify" -> SteadyRun.replay(stage);
-        case "bit-flip" -> BitFlip.show(stage);
-        default -> CrashRecovery.show(stage, mode.endsWith("--corrupt"));
+        case "nominal" -> SteadyRun.nominal(demo);
+        case "replay-verify" -> SteadyRun.replay(demo);
+        case "bit-flip" -> BitFlip.show(demo);
+        default -> CrashRecovery.show(demo, mode.endsWith("--corrupt"));
       }
       out.accept("");
-      return stage.allHeld();
+      return demo.allHeld();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

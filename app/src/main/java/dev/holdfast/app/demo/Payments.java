@@ -2,8 +2,9 @@ package dev.holdfast.app.demo;
 
 import com.typesafe.config.ConfigFactory;
 import dev.holdfast.app.transcript.ToolEndpoint;
-import dev.holdfast.operator.desk.Stages;
 import dev.holdfast.persistence.IntegrityEvent;
+import dev.holdfast.persistence.concurrent.Futures;
+import dev.holdfast.persistence.concurrent.Waiting;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.Operations;
 import dev.holdfast.session.Session;
@@ -12,14 +13,10 @@ import dev.holdfast.session.SessionId;
 import dev.holdfast.session.Turn;
 import java.net.URI;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Props;
@@ -33,8 +30,6 @@ final class Payments implements AutoCloseable {
   static final SessionId SESSION = new SessionId("payments", "demo");
   static final String RELEASE = "release";
   static final int CHECKPOINT_EVERY = 5;
-
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
 
   /** {@code held} makes the turn wait for a signal before it pays. */
   record Order(long amount, boolean held) {}
@@ -111,7 +106,7 @@ final class Payments implements AutoCloseable {
   long pay(int last) {
     long total = 0;
     for (long turn = 1; turn <= last; turn++) {
-      total = Stages.join(session.ask("order-" + turn, new Order(100 * turn, false)));
+      total = Futures.join(session.ask("order-" + turn, new Order(100 * turn, false)));
       long ended = turn;
       if (turn % CHECKPOINT_EVERY == 0) {
         awaitEvent(SessionEvent.Checkpointed.class, checkpoint -> checkpoint.turn() == ended);
@@ -125,18 +120,8 @@ final class Payments implements AutoCloseable {
   }
 
   <E> E awaitEvent(Class<E> type, Predicate<E> wanted) {
-    until(type.getSimpleName(), () -> events(type).stream().anyMatch(wanted));
+    Waiting.until(type.getSimpleName(), () -> events(type).stream().anyMatch(wanted));
     return events(type).stream().filter(wanted).findFirst().orElseThrow();
-  }
-
-  static void until(String what, BooleanSupplier condition) {
-    for (Instant deadline = Instant.now().plus(PATIENCE);
-        !condition.getAsBoolean();
-        LockSupport.parkNanos(2_000_000)) {
-      if (Instant.now().isAfter(deadline)) {
-        throw new IllegalStateException("The demo waited in vain for " + what);
-      }
-    }
   }
 
   @Override

@@ -1,7 +1,7 @@
 package dev.holdfast.app.demo;
 
 import com.sun.net.httpserver.HttpServer;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

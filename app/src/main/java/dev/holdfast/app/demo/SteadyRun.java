@@ -11,18 +11,18 @@ final class SteadyRun {
 
   private SteadyRun() {}
 
-  static void nominal(Stage stage) {
-    try (Payments payments = stage.start()) {
+  static void nominal(DemoRun demo) {
+    try (Payments payments = demo.start()) {
       long total = payments.pay(TURNS);
-      stage.check(
-          total == stage.receiver.amounts().stream().mapToLong(amount -> amount).sum(),
+      demo.check(
+          total == demo.receiver.amounts().stream().mapToLong(amount -> amount).sum(),
           payments.events(SessionEvent.TurnEnded.class).size()
               + " turns each made one payment, "
               + total
               + " in all");
       List<SessionEvent.Checkpointed> checkpoints =
           payments.events(SessionEvent.Checkpointed.class);
-      stage.check(
+      demo.check(
           checkpoints.size() == TURNS / Payments.CHECKPOINT_EVERY,
           "checkpoints after turns "
               + checkpoints.stream()
@@ -31,22 +31,22 @@ final class SteadyRun {
                           checkpoint.turn() + (checkpoint.base() ? " (base)" : " (delta)"))
                   .collect(Collectors.joining(", ")));
     }
-    stage.checkDeliveries(TURNS);
-    stage.checkStoreVerifies();
+    demo.checkDeliveries(TURNS);
+    demo.checkStoreVerifies();
   }
 
-  static void replay(Stage stage) {
+  static void replay(DemoRun demo) {
     List<SessionEvent.TurnEnded> live;
-    try (Payments payments = stage.start()) {
+    try (Payments payments = demo.start()) {
       payments.pay(TURNS);
       live = payments.events(SessionEvent.TurnEnded.class);
     }
-    stage.say(
+    demo.say(
         "ran "
             + live.size()
             + " turns and stopped the node; now folding the store, with no agent code");
     long records =
-        stage.read(
+        demo.read(
             (store, archive) -> {
               long matching =
                   live.stream()
@@ -58,7 +58,7 @@ final class SteadyRun {
                                   .digest()
                                   .equals(turn.stateDigest()))
                       .count();
-              stage.check(
+              demo.check(
                   matching == TURNS,
                   matching
                       + " of "
@@ -70,7 +70,7 @@ final class SteadyRun {
                   LongStream.rangeClosed(1, last)
                       .filter(sequence -> archive.replay(Payments.SESSION, sequence).identical())
                       .count();
-              stage.check(
+              demo.check(
                   identical == last,
                   "at "
                       + identical
@@ -79,8 +79,8 @@ final class SteadyRun {
                       + " records, the folds from the nearest snapshot and from the start agree bit for bit");
               return last;
             });
-    stage.say("replaying " + records + " records called no tool:");
-    stage.checkDeliveries(TURNS);
-    stage.checkStoreVerifies();
+    demo.say("replaying " + records + " records called no tool:");
+    demo.checkDeliveries(TURNS);
+    demo.checkStoreVerifies();
   }
 }

@@ -1,7 +1,7 @@
 package dev.holdfast.app.serve;
 
 import com.typesafe.config.Config;
-import dev.holdfast.operator.desk.Stages;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.concurrent.Threads;
 import io.modelcontextprotocol.client.McpClient;
 import io.modelcontextprotocol.client.McpSyncClient;
@@ -81,7 +81,7 @@ final class McpConnection implements AutoCloseable {
         transport instanceof Child child ? child.gone : new CompletableFuture<>();
     try {
       Object first =
-          Stages.join(
+          Futures.join(
               CompletableFuture.anyOf(
                   gone, CompletableFuture.supplyAsync(client::initialize, this::inBackground)));
       if (first instanceof String why) {

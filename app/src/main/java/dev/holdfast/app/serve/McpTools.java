@@ -2,7 +2,7 @@ package dev.holdfast.app.serve;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.session.NotPerformedException;
 import dev.holdfast.session.OutcomeUnknownException;
 import dev.holdfast.session.langchain4j.DurableChat;

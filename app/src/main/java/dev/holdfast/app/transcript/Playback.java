@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.session.Agent;
 import dev.holdfast.session.Call;
 import dev.holdfast.session.CallFailedException;

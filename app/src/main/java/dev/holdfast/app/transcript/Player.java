@@ -1,7 +1,7 @@
 package dev.holdfast.app.transcript;
 
-import dev.holdfast.operator.desk.Stages;
 import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.Operations;
 import dev.holdfast.session.Resolution;
@@ -164,16 +164,16 @@ public final class Player implements AutoCloseable {
   private void resume(Live started, Conversation conversation, String where) {
     SessionId id = conversation.id();
     int played = -1;
-    if (Stages.join(started.operations.read(archive -> archive.find(id))).isPresent()) {
+    if (Futures.join(started.operations.read(archive -> archive.find(id))).isPresent()) {
       // Checked before the session is woken, since its unfinished turn would go on with this
       // recording.
-      if (!Stages.join(started.operations.read(archive -> recordingOf(archive, id)))
+      if (!Futures.join(started.operations.read(archive -> recordingOf(archive, id)))
           .equals(conversation.digest())) {
         refuse(where, "id " + id.name() + " is in the store already, with different content");
         return;
       }
       StateAt stored =
-          Stages.join(started.operations.read(archive -> archive.stateAt(id, Long.MAX_VALUE)));
+          Futures.join(started.operations.read(archive -> archive.stateAt(id, Long.MAX_VALUE)));
       played = Playback.messagesPlayed(stored.state());
       if (played == conversation.messages().size()) {
         alreadyFinished.increment();
@@ -185,7 +185,7 @@ public final class Player implements AutoCloseable {
           .filter(call -> retry && call.doubt() != null)
           .forEach(
               call ->
-                  Stages.join(
+                  Futures.join(
                       started.operations.resolve(
                           id, call.id(), new Resolution.SendAgain(), "run --in-doubt retry")));
     }
@@ -201,7 +201,7 @@ public final class Player implements AutoCloseable {
     for (int turn = 0; turn < starts.size(); turn++) {
       int to = turn + 1 < starts.size() ? starts.get(turn + 1) : conversation.messages().size();
       if (to > played) {
-        Stages.join(
+        Futures.join(
             session.ask(
                 "turn-" + (turn + 1), Playback.Opening.of(conversation, starts.get(turn), to)));
         turns.increment();

@@ -1,6 +1,6 @@
 package dev.holdfast.app.transcript;
 
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.session.OutcomeUnknownException;
 import java.io.IOException;
 import java.net.URI;

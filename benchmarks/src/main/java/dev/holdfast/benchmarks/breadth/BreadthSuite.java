@@ -64,10 +64,10 @@ public final class BreadthSuite implements Suite {
     try (EmbeddedHoldfast node = EmbeddedHoldfast.start(database.config())) {
       Sessions<JsonNode, Integer> chats = node.holdfast().register(Turns.CHAT);
       Web web = new Web(node, chats);
-      Desks.measure(pass, node, web.desk());
+      Admins.measure(pass, node, web.admin());
       Turns.measure(pass, node.holdfast(), chats.get("java"));
       web.measure(pass);
-      waiting = Desks.leaveWaiting(node);
+      waiting = Admins.leaveWaiting(node);
     }
     Commands.act(pass, database, waiting);
     Plugin.measure(pass);

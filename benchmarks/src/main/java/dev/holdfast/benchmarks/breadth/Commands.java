@@ -2,7 +2,7 @@ package dev.holdfast.benchmarks.breadth;
 
 import dev.holdfast.app.cli.HoldfastCommand;
 import dev.holdfast.benchmarks.Check;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.SessionId;
 import java.io.PrintWriter;

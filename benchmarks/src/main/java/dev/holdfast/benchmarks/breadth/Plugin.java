@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.holdfast.benchmarks.Check;
-import dev.holdfast.operator.desk.Stages;
 import dev.holdfast.persistence.HoldfastPlugin;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.testing.StockPlugin;
 import dev.holdfast.persistence.testing.TestDatabase;
 import java.util.LinkedHashMap;
@@ -83,7 +83,7 @@ final class Plugin {
       use.of(system);
     } finally {
       system.terminate();
-      Stages.join(system.getWhenTerminated());
+      Futures.join(system.getWhenTerminated());
     }
   }
 
@@ -106,6 +106,6 @@ final class Plugin {
   }
 
   private static <T> void count(ActorSystem system, Source<T, ?> query, int expected) {
-    Check.equal("Answers", Stages.join(query.runWith(Sink.<T>seq(), system)).size(), expected);
+    Check.equal("Answers", Futures.join(query.runWith(Sink.<T>seq(), system)).size(), expected);
   }
 }

@@ -2,7 +2,7 @@ package dev.holdfast.benchmarks.breadth;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.benchmarks.Check;
-import dev.holdfast.operator.desk.Stages;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.session.Agent;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Calls;
@@ -42,20 +42,20 @@ final class Turns {
         "java turns",
         () -> {
           for (int i = 0; i < messages.size(); i++) {
-            Check.equal("Messages", Stages.join(chat.ask("r" + i, messages.get(i))), i + 1L);
+            Check.equal("Messages", Futures.join(chat.ask("r" + i, messages.get(i))), i + 1L);
           }
         });
     pass.repeated(
         "java live-state",
         () ->
             Check.that(
-                Stages.join(chat.state()).list("messages", JsonNode.class).equals(messages),
+                Futures.join(chat.state()).list("messages", JsonNode.class).equals(messages),
                 "Other messages"));
     pass.repeated(
         "java check",
         () ->
             Check.that(
-                Stages.join(holdfast.operations().read(archive -> archive.check(chat.id(), CHAT)))
+                Futures.join(holdfast.operations().read(archive -> archive.check(chat.id(), CHAT)))
                     .isEmpty(),
                 "A divergence"));
 
@@ -93,11 +93,11 @@ final class Turns {
     pass.once(
         "java signals",
         () -> {
-          Stages.join(listener.submit("1", waits));
+          Futures.join(listener.submit("1", waits));
           for (int i = 0; i < waits; i++) {
-            Stages.join(listener.signal("s" + i, "news", messages.get(i)));
+            Futures.join(listener.signal("s" + i, "news", messages.get(i)));
           }
-          Check.equal("Signals", Stages.join(listener.ask("1", waits)), waits);
+          Check.equal("Signals", Futures.join(listener.ask("1", waits)), waits);
         });
   }
 
@@ -106,7 +106,8 @@ final class Turns {
       throws Exception {
     Session<Integer, Integer> session = repeating(holdfast, feature, use);
     pass.once(
-        "java " + feature, () -> Check.equal(feature, Stages.join(session.ask("1", times)), times));
+        "java " + feature,
+        () -> Check.equal(feature, Futures.join(session.ask("1", times)), times));
   }
 
   private static Session<Integer, Integer> repeating(

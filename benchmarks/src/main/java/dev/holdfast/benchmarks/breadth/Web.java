@@ -3,10 +3,10 @@ package dev.holdfast.benchmarks.breadth;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.benchmarks.Check;
 import dev.holdfast.operator.OperatorRoutes;
-import dev.holdfast.operator.client.RemoteDesk;
-import dev.holdfast.operator.desk.Desk;
-import dev.holdfast.operator.desk.Stages;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Admin;
+import dev.holdfast.operator.admin.Views;
+import dev.holdfast.operator.client.RemoteAdmin;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.Sessions;
 import java.io.IOException;
@@ -30,14 +30,14 @@ final class Web {
   Web(EmbeddedHoldfast node, Sessions<JsonNode, Integer> chats) {
     OperatorRoutes routes = new OperatorRoutes(node.system(), token).acceptTurns(Turns.CHAT, chats);
     int port =
-        Stages.join(Http.get(node.system()).newServerAt("127.0.0.1", 0).bind(routes.api()))
+        Futures.join(Http.get(node.system()).newServerAt("127.0.0.1", 0).bind(routes.api()))
             .localAddress()
             .getPort();
     url = URI.create("http://127.0.0.1:" + port);
   }
 
-  Desk desk() {
-    return new RemoteDesk(url, token, "benchmark");
+  Admin admin() {
+    return new RemoteAdmin(url, token, "benchmark");
   }
 
   void measure(Pass pass) throws Exception {

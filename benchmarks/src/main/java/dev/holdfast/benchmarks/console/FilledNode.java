@@ -2,7 +2,7 @@ package dev.holdfast.benchmarks.console;
 
 import com.typesafe.config.ConfigFactory;
 import dev.holdfast.operator.OperatorRoutes;
-import dev.holdfast.operator.desk.Stages;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.Sessions;
@@ -44,7 +44,7 @@ final class FilledNode implements AutoCloseable {
     OperatorRoutes routes = new OperatorRoutes(node.system(), token);
     base =
         "http://127.0.0.1:"
-            + Stages.join(
+            + Futures.join(
                     Http.get(node.system())
                         .newServerAt("127.0.0.1", 0)
                         .bind(Directives.concat(routes.api(), routes.console())))
@@ -65,19 +65,19 @@ final class FilledNode implements AutoCloseable {
 
   private static void fill(Sessions<String, String> shop, int sessions) {
     for (int i = 0; i < AWAITING_APPROVAL; i++) {
-      Stages.join(shop.get("waiting-" + i).submit("first", "ask"));
+      Futures.join(shop.get("waiting-" + i).submit("first", "ask"));
     }
     for (int i = 0; i < LONG_TURNS; i++) {
-      Stages.join(shop.get("long").ask("request-" + i, "go"));
+      Futures.join(shop.get("long").ask("request-" + i, "go"));
     }
     Queue<CompletionStage<String>> running = new ArrayDeque<>();
     for (int i = AWAITING_APPROVAL + 1; i < sessions; i++) {
       running.add(shop.get("s" + i).ask("first", "go"));
       if (running.size() == AT_ONCE) {
-        Stages.join(running.remove());
+        Futures.join(running.remove());
       }
     }
-    running.forEach(Stages::join);
+    running.forEach(Futures::join);
   }
 
   /** From sending the request to having the whole page, which must hold {@code expected}. */

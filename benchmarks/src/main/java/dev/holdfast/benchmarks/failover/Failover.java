@@ -1,7 +1,6 @@
 package dev.holdfast.benchmarks.failover;
 
 import com.typesafe.config.ConfigFactory;
-import dev.holdfast.faults.cluster.faults.Patience;
 import dev.holdfast.faults.cluster.history.Redelivery;
 import dev.holdfast.faults.cluster.node.NodeMain;
 import dev.holdfast.faults.cluster.node.NodeProcess;
@@ -10,6 +9,7 @@ import dev.holdfast.faults.cluster.node.Order;
 import dev.holdfast.faults.cluster.node.Report;
 import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.concurrent.Waiting;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.SessionStatus;
 import java.io.IOException;
@@ -74,7 +74,7 @@ final class Failover {
       long killed = System.nanoTime();
       lost.kill();
       first.values().forEach(Sent::answer);
-      Patience.until(
+      Waiting.until(
           "every turn to end",
           () -> store.streamsWithStatus(SessionStatus.RUNNING.label(), "", 1).isEmpty());
       long done = System.nanoTime();
@@ -101,7 +101,7 @@ final class Failover {
               .thenRun(window::release);
     }
     window.acquireUninterruptibly(SUBMITS_IN_FLIGHT);
-    Patience.until("every effect to be in flight", () -> first.size() == sessions);
+    Waiting.until("every effect to be in flight", () -> first.size() == sessions);
   }
 
   private void hear(NodeProcess node, Report report) {

@@ -7,12 +7,12 @@ import com.typesafe.config.ConfigFactory;
 import dev.holdfast.benchmarks.Check;
 import dev.holdfast.benchmarks.Run;
 import dev.holdfast.benchmarks.Spread;
-import dev.holdfast.faults.cluster.faults.Patience;
 import dev.holdfast.faults.storage.Row;
 import dev.holdfast.faults.storage.StorageFaults;
 import dev.holdfast.persistence.HoldfastPlugin;
 import dev.holdfast.persistence.SnapshotInfo;
 import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.concurrent.Waiting;
 import dev.holdfast.persistence.metrics.EventFeed;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.TestDatabase;
@@ -103,7 +103,7 @@ record Recoveries(String name, int snapshotEvery, int turns) {
       for (int session = 0; session < sessions; session++) {
         String stream = Payments.id(session).streamId();
         Check.that(
-            Patience.within(Duration.ofMinutes(1), () -> store.snapshots(stream).size() >= 2),
+            Waiting.within(Duration.ofMinutes(1), () -> store.snapshots(stream).size() >= 2),
             "A snapshot was never saved");
       }
     }

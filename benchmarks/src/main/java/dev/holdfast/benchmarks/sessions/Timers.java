@@ -37,7 +37,7 @@ public final class Timers {
   private static final String URL = "HOLDFAST_BENCHMARK_STORE";
 
   private static final int IN_FLIGHT = 512;
-  private static final Duration PATIENCE = Duration.ofMinutes(15);
+  private static final Duration TIME_LIMIT = Duration.ofMinutes(15);
 
   private Timers() {}
 
@@ -145,8 +145,8 @@ public final class Timers {
   private static void until(BooleanSupplier condition) {
     long start = System.nanoTime();
     while (!condition.getAsBoolean()) {
-      if (System.nanoTime() - start > PATIENCE.toNanos()) {
-        throw new IllegalStateException("Not all sessions got there in " + PATIENCE);
+      if (System.nanoTime() - start > TIME_LIMIT.toNanos()) {
+        throw new IllegalStateException("Not all sessions got there in " + TIME_LIMIT);
       }
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
     }

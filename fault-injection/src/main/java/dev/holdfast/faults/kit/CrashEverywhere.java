@@ -57,7 +57,7 @@ final class CrashEverywhere {
       }
       return survived;
     } finally {
-      Waiting.result(closing);
+      TestWaits.result(closing);
     }
   }
 
@@ -93,14 +93,14 @@ final class CrashEverywhere {
   }
 
   private Map<String, List<String>> play(Fuse fuse) throws Exception {
-    Scenario scenario = new Scenario(config, setup, start, () -> new Lifeline(fuse));
+    Scenario scenario = new Scenario(config, setup, start, () -> new CrashSwitch(fuse));
     try {
       script.play(scenario);
       scenario.settle();
       return scenario.outcome();
     } finally {
       // One run winds down while the next plays.
-      Waiting.result(closing);
+      TestWaits.result(closing);
       closing = scenario.close();
     }
   }
@@ -134,8 +134,8 @@ final class CrashEverywhere {
 
     static Place of(String boundary) {
       return switch (boundary) {
-        case Lifeline.BEFORE_COMMIT -> BEFORE_COMMIT;
-        case Lifeline.AFTER_COMMIT -> AFTER_COMMIT;
+        case CrashSwitch.BEFORE_COMMIT -> BEFORE_COMMIT;
+        case CrashSwitch.AFTER_COMMIT -> AFTER_COMMIT;
         default -> TOOL;
       };
     }

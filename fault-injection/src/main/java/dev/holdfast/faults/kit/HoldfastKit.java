@@ -44,7 +44,7 @@ public final class HoldfastKit implements AfterEachCallback {
   /** This test's world, started on first use. Its node crashes only when told to. */
   public Scenario scenario() {
     if (scenario == null) {
-      scenario = new Scenario(config, setup, start(), () -> new Lifeline(null));
+      scenario = new Scenario(config, setup, start(), () -> new CrashSwitch(null));
     }
     return scenario;
   }
@@ -78,7 +78,7 @@ public final class HoldfastKit implements AfterEachCallback {
     scenario = null;
     actors = null;
     if (used != null) {
-      Waiting.result(used.close());
+      TestWaits.result(used.close());
     }
   }
 

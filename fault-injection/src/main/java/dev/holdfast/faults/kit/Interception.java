@@ -36,7 +36,7 @@ final class Interception implements InvocationHandler {
 
   /** What all scopes of one node share. {@code sent} is by key. */
   record Context(
-      Lifeline lifeline,
+      CrashSwitch crashSwitch,
       Map<String, Sent> sent,
       Function<Object, String> json,
       Clock clock,
@@ -65,7 +65,7 @@ final class Interception implements InvocationHandler {
         definition.requestType(),
         definition.replyType(),
         (turn, request) -> {
-          context.lifeline.check();
+          context.crashSwitch.check();
           return definition
               .agent()
               .run(
@@ -99,20 +99,20 @@ final class Interception implements InvocationHandler {
       case "step" -> {
         Calls.Step<Object, Object> step = (Calls.Step<Object, Object>) arguments[2];
         arguments[2] =
-            (Calls.Step<Object, Object>) input -> context.lifeline.call(() -> step.run(input));
+            (Calls.Step<Object, Object>) input -> context.crashSwitch.call(() -> step.run(input));
       }
       case "effect", "onFailure" -> {
         Call<?> call = (Call<?>) arguments[0];
         Calls.Tool<Object, Object> tool = (Calls.Tool<Object, Object>) arguments[2];
         arguments[2] =
             (Calls.Tool<Object, Object>)
-                (input, key) -> context.lifeline.call(() -> send(call, tool, input, key));
+                (input, key) -> context.crashSwitch.call(() -> send(call, tool, input, key));
       }
       case "parallel" -> arguments[0] = branches((List<Calls.Branch<Object>>) arguments[0]);
       default -> {}
     }
     Object result = Proxies.forward(calls, method, arguments);
-    context.lifeline.check();
+    context.crashSwitch.check();
     return result;
   }
 
@@ -140,7 +140,7 @@ final class Interception implements InvocationHandler {
   private Object send(Call<?> call, Calls.Tool<Object, Object> tool, Object input, String key)
       throws Exception {
     String name = call.name();
-    context.lifeline.pass("before effect " + name + " is sent");
+    context.crashSwitch.pass("before effect " + name + " is sent");
     String json = context.json.apply(input);
     context.sent.putIfAbsent(key, new Sent(name, json, new Resolution.NotPerformed()));
     try {
@@ -153,7 +153,7 @@ final class Interception implements InvocationHandler {
       }
       throw e;
     } finally {
-      context.lifeline.pass("after effect " + name + " is sent");
+      context.crashSwitch.pass("after effect " + name + " is sent");
     }
   }
 }

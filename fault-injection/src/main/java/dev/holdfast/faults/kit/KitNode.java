@@ -28,16 +28,16 @@ final class KitNode {
       }
       """);
 
-  final Lifeline lifeline;
+  final CrashSwitch crashSwitch;
   final EmbeddedHoldfast embedded;
 
-  KitNode(ScratchStore store, Lifeline lifeline, Config config, HoldfastSetup setup) {
-    this.lifeline = lifeline;
+  KitNode(ScratchStore store, CrashSwitch crashSwitch, Config config, HoldfastSetup setup) {
+    this.crashSwitch = crashSwitch;
     this.embedded =
         EmbeddedHoldfast.start(
             config.withFallback(QUICK),
             setup,
-            StoreSetup.dataSource(lifeline.wrap(store.dataSource())));
+            StoreSetup.dataSource(crashSwitch.wrap(store.dataSource())));
   }
 
   Operations operations() {
@@ -46,7 +46,7 @@ final class KitNode {
 
   /** Cuts the node off at once. What is left of it is gone when the result completes. */
   CompletableFuture<?> kill() {
-    lifeline.cut();
+    crashSwitch.cut();
     embedded.system().terminate();
     return embedded.system().getWhenTerminated().toCompletableFuture();
   }

@@ -56,7 +56,7 @@ public final class Scenario {
   private final Store observer;
   private final Archive archive;
   private final ValueCodec codec;
-  private final Supplier<Lifeline> lifelines;
+  private final Supplier<CrashSwitch> lifelines;
   private final Map<String, Supplier<? extends AgentDefinition<?, ?>>> deployed =
       new LinkedHashMap<>();
   private final Map<String, Sessions<?, ?>> registered = new HashMap<>();
@@ -67,7 +67,7 @@ public final class Scenario {
   private final List<CompletableFuture<?>> dying = new ArrayList<>();
   private KitNode node;
 
-  Scenario(Config config, HoldfastSetup setup, Instant start, Supplier<Lifeline> lifelines) {
+  Scenario(Config config, HoldfastSetup setup, Instant start, Supplier<CrashSwitch> lifelines) {
     this.config = config;
     this.clock = new ManualClock(start);
     this.nodeClock = new ManualClock(start);
@@ -123,7 +123,7 @@ public final class Scenario {
 
   /** Kills the node where it stands, and starts another on the same store. */
   public void crash() {
-    node.lifeline.cut();
+    node.crashSwitch.cut();
     revive();
   }
 
@@ -167,9 +167,9 @@ public final class Scenario {
   <T> T call(Supplier<CompletionStage<T>> request) {
     while (true) {
       CompletableFuture<T> answer = request.get().toCompletableFuture();
-      Waiting.until("an answer", () -> answer.isDone() || node.lifeline.isCut());
-      if (!node.lifeline.isCut() || (answer.isDone() && !answer.isCompletedExceptionally())) {
-        return Waiting.result(answer);
+      TestWaits.until("an answer", () -> answer.isDone() || node.crashSwitch.isCut());
+      if (!node.crashSwitch.isCut() || (answer.isDone() && !answer.isCompletedExceptionally())) {
+        return TestWaits.result(answer);
       }
       revive();
     }
@@ -180,11 +180,11 @@ public final class Scenario {
    * unattended.
    */
   void settle() {
-    Waiting.until(
+    TestWaits.until(
         "the sessions to end their turns or to wait",
         () -> {
           boolean settled = sessions.keySet().stream().allMatch(this::isSettled);
-          if (node.lifeline.isCut()) {
+          if (node.crashSwitch.isCut()) {
             revive();
             return false;
           }
@@ -247,9 +247,9 @@ public final class Scenario {
 
   private void revive() {
     dying.add(node.kill());
-    if (node.lifeline.isUnderCrashTest()) {
-      Waiting.until(
-          "the calls that were in flight at the crash", () -> !node.lifeline.hasCallsInFlight());
+    if (node.crashSwitch.isUnderCrashTest()) {
+      TestWaits.until(
+          "the calls that were in flight at the crash", () -> !node.crashSwitch.hasCallsInFlight());
       sessions.keySet().stream()
           .flatMap(id -> pending(id).stream())
           .filter(call -> call.key() != null && call.doubt() == null)
@@ -267,7 +267,7 @@ public final class Scenario {
                 Interception.of(
                     definition,
                     new Interception.Context(
-                        node.lifeline, sent, this::json, clock, definition.clean()))));
+                        node.crashSwitch, sent, this::json, clock, definition.clean()))));
   }
 
   /** Plays the operator, who looks up what became of an effect that the crash left in doubt. */

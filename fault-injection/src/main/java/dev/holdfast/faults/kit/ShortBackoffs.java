@@ -68,6 +68,6 @@ final class ShortBackoffs implements AutoCloseable {
   @Override
   public void close() {
     thread.shutdown();
-    Waiting.until("the last poll for back-offs", thread::isTerminated);
+    TestWaits.until("the last poll for back-offs", thread::isTerminated);
   }
 }

@@ -116,10 +116,10 @@ class MemoryFlipTest {
 
   private static long ask(TestSession<Long, Long> session, long turn) {
     try {
-      return Waiting.result(session.handle().ask("r" + turn, cents(turn)));
+      return TestWaits.result(session.handle().ask("r" + turn, cents(turn)));
     } catch (SessionException.Unanswered e) {
       assertThat(e).hasMessageContaining("the request was damaged");
-      return Waiting.result(session.handle().ask("r" + turn, cents(turn)));
+      return TestWaits.result(session.handle().ask("r" + turn, cents(turn)));
     }
   }
 
@@ -144,7 +144,7 @@ class MemoryFlipTest {
                           session.id().streamId(), session.flip(memory, where).orElseThrow()))));
       if (moment == Moment.BETWEEN_TURNS) {
         // The last flip may have stopped the session's actor. A read brings it back.
-        Waiting.result(session.handle().state());
+        TestWaits.result(session.handle().state());
         strike(session.id().name(), moment);
       }
       assertThat(ask(session, turn))
@@ -206,7 +206,8 @@ class MemoryFlipTest {
         planted.stream()
             .filter(each -> each.flip.field().equals("session state"))
             .collect(Collectors.toSet());
-    Waiting.until("a receipt for each flip in state", () -> caught(scenario).containsAll(inState));
+    TestWaits.until(
+        "a receipt for each flip in state", () -> caught(scenario).containsAll(inState));
     Set<Planted> caught = caught(scenario);
     assertThat(Set.copyOf(planted).containsAll(caught))
         .as("each receipt names a bit that was flipped")

@@ -27,7 +27,7 @@ class BackupTest {
 
   @OnEachBackend
   void aBackupIsAStoreOfItsOwnAndASourceOfRepairs(Backend backend) throws IOException {
-    try (Rig rig = Rig.alone(backend, folder.resolve("stores"))) {
+    try (StoreFixture rig = StoreFixture.alone(backend, folder.resolve("stores"))) {
       rig.histories.append(Histories.ids(300), 2, 100);
       rig.histories.append("a", 4);
       rig.histories.snapshot("a", 3, null);
@@ -51,7 +51,7 @@ class BackupTest {
       assertThat(rig.histories.readsBack("a")).isTrue();
       rig.assertWhole();
 
-      try (Rig restored = new Rig(StoreSettings.at(StoreLocation.of(target)))) {
+      try (StoreFixture restored = new StoreFixture(StoreSettings.at(StoreLocation.of(target)))) {
         assertThat(restored.store.id()).isEqualTo(rig.store.id());
         assertThat(rig.histories.readsBack(restored.store, "stream-00299")).isTrue();
         restored.histories.append("new", 2);
@@ -62,7 +62,7 @@ class BackupTest {
 
   @OnEachBackend
   void aBackupIsOfOneMomentAndLeavesNothingIfItFails(Backend backend) {
-    try (Rig rig = Rig.alone(backend, folder.resolve("stores"))) {
+    try (StoreFixture rig = StoreFixture.alone(backend, folder.resolve("stores"))) {
       rig.histories.append(Histories.ids(300), 1, 100);
       assertThat(
               rig.store
@@ -84,7 +84,7 @@ class BackupTest {
 
   @OnEachBackend
   void damageThatNobodyHadNoticedIsNamedAndStaysQuarantinedInTheBackup(Backend backend) {
-    try (Rig rig = Rig.alone(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.alone(backend, folder)) {
       rig.histories.append(List.of("flipped", "headless", "healthy", "stale-head"), 3, 100);
       Head earlier = rig.head("stale-head");
       rig.histories.append("stale-head", 1);
@@ -94,7 +94,7 @@ class BackupTest {
       Path target = folder.resolve("backup");
       assertThat(rig.store.backup(target, copied -> {}).damaged())
           .containsExactlyInAnyOrder("flipped", "headless", "stale-head");
-      try (Rig restored = new Rig(StoreSettings.at(StoreLocation.of(target)))) {
+      try (StoreFixture restored = new StoreFixture(StoreSettings.at(StoreLocation.of(target)))) {
         restored.repair();
         assertThat(restored.quarantined()).containsExactly("flipped", "headless", "stale-head");
         assertThat(rig.histories.readsBack(restored.store, "healthy")).isTrue();
@@ -104,7 +104,7 @@ class BackupTest {
 
   @OnEachBackend
   void aBackupNeverBringsBackAnErasedStream(Backend backend) {
-    try (Rig rig = Rig.alone(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.alone(backend, folder)) {
       rig.histories.append("a", 3);
       rig.store.backup(folder.resolve("backup"), copied -> {});
       StoreLocation backup = StoreLocation.of(folder.resolve("backup"));
@@ -128,8 +128,8 @@ class BackupTest {
 
   @Test
   void anotherStoresBackupIsRefused() {
-    try (Rig rig = Rig.alone(Backend.H2, folder);
-        Rig other = Rig.alone(Backend.H2, folder)) {
+    try (StoreFixture rig = StoreFixture.alone(Backend.H2, folder);
+        StoreFixture other = StoreFixture.alone(Backend.H2, folder)) {
       other.store.backup(folder.resolve("backup"), copied -> {});
       assertThatThrownBy(
               () -> rig.store.repair(StoreLocation.of(folder.resolve("backup")), checked -> {}))

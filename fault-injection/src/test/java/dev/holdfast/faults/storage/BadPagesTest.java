@@ -32,7 +32,7 @@ class BadPagesTest {
 
   @TempDir Path folder;
 
-  private static DataFile file(Rig rig, String name) {
+  private static DataFile file(StoreFixture rig, String name) {
     return rig.faults.files().stream()
         .filter(file -> file.name().equals(name))
         .findFirst()
@@ -53,7 +53,7 @@ class BadPagesTest {
       Histories histories;
       DataFile values;
       List<byte[]> pieces;
-      try (Rig rig = new Rig(settings)) {
+      try (StoreFixture rig = new StoreFixture(settings)) {
         histories = rig.histories;
         histories.append(IDS, 1, 17_000);
         values = file(rig, "event_journal (TOAST)");
@@ -88,7 +88,7 @@ class BadPagesTest {
           TestDatabase.at(server.url().replaceFirst("\\?.*", "?user=plain&password=plain"));
       Histories histories;
       DataFile heads;
-      try (Rig rig = new Rig(database.settings());
+      try (StoreFixture rig = new StoreFixture(database.settings());
           StorageFaults faults = StorageFaults.open(admin.location())) {
         histories = rig.histories;
         histories.append(IDS, 2, 100);
@@ -140,7 +140,7 @@ class BadPagesTest {
       StoreSettings settings = TestDatabase.at(server.url()).settings();
       Histories histories;
       List<DataFile> indexes;
-      try (Rig rig = new Rig(settings)) {
+      try (StoreFixture rig = new StoreFixture(settings)) {
         histories = rig.histories;
         histories.append(IDS, 2, 100);
         indexes =
@@ -177,7 +177,7 @@ class BadPagesTest {
   @OnEachBackend
   void aDamagedReceiptIsAFindingAndNoRecordWasGoodBeforeItWasWritten(Backend backend) {
     TestDatabase database = backend.create(folder);
-    try (Rig rig = new Rig(database.settings())) {
+    try (StoreFixture rig = new StoreFixture(database.settings())) {
       database.update("UPDATE holdfast_store SET verified_at = 1000");
       rig.histories.append("a", 2);
       rig.faults.delete(Row.event("a", 1));

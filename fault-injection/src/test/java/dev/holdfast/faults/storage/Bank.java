@@ -21,7 +21,7 @@ import org.apache.pekko.pattern.Patterns;
 
 /** An actor system of {@link Account}s, on whichever plugin its configuration selects. */
 final class Bank implements AutoCloseable {
-  static final Duration PATIENCE = Duration.ofMinutes(2);
+  static final Duration TIME_LIMIT = Duration.ofMinutes(2);
 
   /** The production supervisor and scrubber, with next to no rest. */
   static final String EAGER =
@@ -40,11 +40,11 @@ final class Bank implements AutoCloseable {
     CompletableFuture<Long> deposit(long amount) {
       CompletableFuture<Long> balance = new CompletableFuture<>();
       actor.tell(new Account.Deposit(amount, balance));
-      return balance.orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+      return balance.orTimeout(TIME_LIMIT.toSeconds(), TimeUnit.SECONDS);
     }
 
     void stop() {
-      Patterns.gracefulStop(Adapter.toClassic(actor), PATIENCE).toCompletableFuture().join();
+      Patterns.gracefulStop(Adapter.toClassic(actor), TIME_LIMIT).toCompletableFuture().join();
     }
   }
 
@@ -71,7 +71,7 @@ final class Bank implements AutoCloseable {
     CompletableFuture<Long> recovered = new CompletableFuture<>();
     return new Handle(
         Adapter.spawnAnonymous(system, new Account(id, habit, recovered)),
-        recovered.orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS));
+        recovered.orTimeout(TIME_LIMIT.toSeconds(), TimeUnit.SECONDS));
   }
 
   /** Makes the deposits, stops the account, and gives its balance. */

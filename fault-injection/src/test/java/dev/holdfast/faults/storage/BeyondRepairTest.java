@@ -21,7 +21,7 @@ class BeyondRepairTest {
 
   @OnEachBackend
   void onlyAnOperatorEndsAStreamAtItsLastIntactEvent(Backend backend) {
-    try (Rig rig = Rig.alone(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.alone(backend, folder)) {
       rig.histories.append(List.of("gap", "healthy", "no-head", "no-tail"), 4, 100);
       rig.histories.snapshot("no-tail", 4, null);
       rig.faults.delete(Row.event("gap", 2), Row.head("no-head"), Row.event("no-tail", 4));
@@ -51,7 +51,7 @@ class BeyondRepairTest {
 
   @OnEachBackend
   void aSnapshotHaltsItsStreamOnlyOnceItsEventsAreDeleted(Backend backend) {
-    try (Rig rig = Rig.alone(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.alone(backend, folder)) {
       for (String id : List.of("critical", "regenerable")) {
         rig.histories.append(id, 4);
         rig.histories.snapshot(id, 3, null);

@@ -40,7 +40,7 @@ class DamagedFileTest {
   @Test
   void noFlipYieldsWrongOrOlderData() throws IOException {
     Path pristine = folder.resolve("pristine");
-    try (Rig rig = new Rig(StoreSettings.at(StoreLocation.of(pristine)))) {
+    try (StoreFixture rig = new StoreFixture(StoreSettings.at(StoreLocation.of(pristine)))) {
       histories = rig.histories;
       for (int commit = 0; commit < 4; commit++) {
         histories.append(IDS, 2, 400);
@@ -76,7 +76,7 @@ class DamagedFileTest {
         StoreSettings.at(StoreLocation.of(store))
             .withMirror(StoreLocation.of(folder.resolve("mirror")));
     byte[] older;
-    try (Rig rig = new Rig(settings)) {
+    try (StoreFixture rig = new StoreFixture(settings)) {
       histories = rig.histories;
       histories.append(IDS, 2, 400);
       older = Files.readAllBytes(store.resolve(FILE));
@@ -87,7 +87,7 @@ class DamagedFileTest {
     assertThat(outcome(store)).isEqualTo(Result.REFUSED_AS_ROLLBACK);
 
     Files.delete(store.resolve(WITNESS));
-    try (Rig rig = new Rig(settings)) {
+    try (StoreFixture rig = new StoreFixture(settings)) {
       assertThat(rig.store.inspector().explain(IDS.get(0), null))
           .as("the older state verifies by itself")
           .isEmpty();

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class EveryBitTest {
   private static final String ID = "order";
 
-  private Rig rig;
+  private StoreFixture rig;
 
   static List<Row> samples() {
     return List.of(Row.event(ID, 2), Row.snapshot(ID, 1), Row.snapshot(ID, 3), Row.head(ID));
@@ -32,7 +32,7 @@ class EveryBitTest {
   @BeforeEach
   void writeAStream() {
     // In memory, since thousands of commits would otherwise each wait for the disk.
-    rig = new Rig(StoreSettings.at(StoreLocation.of("jdbc:h2:mem:" + UUID.randomUUID())));
+    rig = new StoreFixture(StoreSettings.at(StoreLocation.of("jdbc:h2:mem:" + UUID.randomUUID())));
     rig.histories.append(List.of(ID), 3, 24);
     rig.histories.snapshot(ID, 1, null);
     rig.histories.snapshot(ID, 3, 1L);

@@ -27,7 +27,7 @@ class ForgeryTest {
 
   @OnEachBackend
   void oneResealedEventBreaksTheChainAndTheMirrorMendsIt(Backend backend) {
-    try (Rig rig = Rig.mirrored(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.mirrored(backend, folder)) {
       rig.histories.append("a", 4);
       rig.syncMirror();
       for (int sequence : List.of(1, 2, 4)) {
@@ -43,7 +43,7 @@ class ForgeryTest {
 
   @OnEachBackend
   void aWholeForgedHistoryPassesWithNeitherKeyNorMirror(Backend backend) {
-    try (Rig rig = Rig.alone(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.alone(backend, folder)) {
       rig.histories.append("a", 4);
       forge(rig, 2, 4, true);
       assertThat(rig.damage()).isEmpty();
@@ -52,7 +52,7 @@ class ForgeryTest {
 
   @OnEachBackend
   void aMirrorExposesAWholeForgedHistory(Backend backend) {
-    try (Rig rig = Rig.mirrored(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.mirrored(backend, folder)) {
       rig.histories.append("a", 4);
       rig.syncMirror();
       forge(rig, 2, 4, true);
@@ -63,7 +63,8 @@ class ForgeryTest {
 
   @OnEachBackend
   void aKeyExposesAWholeForgedHistoryAndStillLetsFlipsBeRepaired(Backend backend) {
-    try (Rig rig = new Rig(backend.create(folder).settings().withSigningKey(KEY))) {
+    try (StoreFixture rig =
+        new StoreFixture(backend.create(folder).settings().withSigningKey(KEY))) {
       rig.histories.append(List.of("a", "flipped"), 4, 100);
       forge(rig, 2, 4, true);
       rig.faults.flip(Row.event("flipped", 2), "event_payload", 5, 5);
@@ -74,7 +75,7 @@ class ForgeryTest {
     }
   }
 
-  private static void forge(Rig rig, long first, long last, boolean headToo) {
+  private static void forge(StoreFixture rig, long first, long last, boolean headToo) {
     Map<Row, Sealed> before = rig.image("a");
     Head head = rig.head("a");
     rig.store

@@ -63,7 +63,7 @@ class KilledRepairTest {
     for (int step = 0; step < steps.size(); step++) {
       Case one = cases.get(step);
 
-      try (Rig rig = new Rig(one.database.settings())) {
+      try (StoreFixture rig = new StoreFixture(one.database.settings())) {
         // H2 may lose a commit until the checkpoint that follows it, and nobody is told before
         // that.
         boolean committed =
@@ -135,7 +135,7 @@ class KilledRepairTest {
 
   private Case damagedStore(Backend backend) {
     TestDatabase database = backend.create(folder);
-    try (Rig rig = new Rig(database.settings())) {
+    try (StoreFixture rig = new StoreFixture(database.settings())) {
       rig.histories.append("a", 3);
       Map<Row, Sealed> original = rig.image("a");
       rig.faults.flip(VICTIM, "event_payload", 9, 1);

@@ -22,7 +22,7 @@ class MirrorTest {
 
   @OnEachBackend
   void aStreamThatWasLostWholeIsNoticedAndRestored(Backend backend) {
-    try (Rig rig = Rig.mirrored(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.mirrored(backend, folder)) {
       rig.histories.append("a", 3);
       rig.histories.snapshot("a", 2, null);
       rig.histories.deleteEvents("a", 2);
@@ -43,7 +43,7 @@ class MirrorTest {
 
   @OnEachBackend
   void aRollbackIsSeenOnlyByTheMirrorWhichUndoesIt(Backend backend) {
-    try (Rig rig = Rig.mirrored(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.mirrored(backend, folder)) {
       rig.histories.append("a", 3);
       Head earlier = rig.head("a");
       rig.histories.append("a", 2500);
@@ -64,7 +64,7 @@ class MirrorTest {
 
   @OnEachBackend
   void historiesThatPartedAfterARollbackWaitForAnOperator(Backend backend) {
-    try (Rig rig = Rig.mirrored(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.mirrored(backend, folder)) {
       rig.histories.append("a", 3);
       Head earlier = rig.head("a");
       rig.histories.append("a", 2);
@@ -87,7 +87,7 @@ class MirrorTest {
 
   @OnEachBackend
   void aLaggingMirrorRepairsWhatItHasAndNeverShortensAStream(Backend backend) {
-    try (Rig rig = Rig.mirrored(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.mirrored(backend, folder)) {
       List<String> ids = List.of("old-event", "new-event", "no-head", "head-and-tail");
       rig.histories.append(ids, 3, 100);
       rig.syncMirror();
@@ -110,8 +110,8 @@ class MirrorTest {
   void anUnreachableMirrorDelaysOnlyTheRepairsThatNeedIt(Backend backend) {
     TestDatabase mirror = backend.create(folder);
     try (InterceptedDataSource source = new InterceptedDataSource(mirror.url());
-        Rig rig =
-            new Rig(
+        StoreFixture rig =
+            new StoreFixture(
                 backend
                     .create(folder)
                     .settings()
@@ -145,7 +145,7 @@ class MirrorTest {
 
   @OnEachBackend
   void damageInTheStoreNeverReachesTheMirror(Backend backend) {
-    try (Rig rig = Rig.mirrored(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.mirrored(backend, folder)) {
       List<Row> victims = List.of(Row.event("a", 3), Row.snapshot("b", 2), Row.head("c"));
       for (Row row : victims) {
         String id = row.streamId();
@@ -167,7 +167,7 @@ class MirrorTest {
 
   @OnEachBackend
   void damageInTheMirrorNeverReachesTheStore(Backend backend) {
-    try (Rig rig = Rig.mirrored(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.mirrored(backend, folder)) {
       rig.histories.append(List.of("both", "mirror-only"), 3, 100);
       rig.syncMirror();
       try (StorageFaults inMirror = StorageFaults.open(rig.settings.mirror())) {
@@ -184,7 +184,7 @@ class MirrorTest {
 
   @OnEachBackend
   void anErasureOutranksAStoreThatWentBackToBeforeIt(Backend backend) {
-    try (Rig rig = Rig.mirrored(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.mirrored(backend, folder)) {
       rig.histories.append("a", 3);
       rig.syncMirror();
       rig.store.erase("a");

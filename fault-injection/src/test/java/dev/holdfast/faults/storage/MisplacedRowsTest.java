@@ -22,7 +22,7 @@ class MisplacedRowsTest {
 
   @OnEachBackend
   void aDamagedKeyHaltsOnlyTheTrueOwner(Backend backend) {
-    try (Rig rig = Rig.alone(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.alone(backend, folder)) {
       rig.histories.append("order-1", 5);
       rig.histories.append("order-0", 2);
       Map<Row, Sealed> original = rig.image("order-1");
@@ -59,7 +59,7 @@ class MisplacedRowsTest {
   @OnEachBackend
   void swappedEventsReturnToTheirPlacesInTheOrderOfQueries(Backend backend) {
     TestDatabase database = backend.create(folder);
-    try (Rig rig = new Rig(database.settings())) {
+    try (StoreFixture rig = new StoreFixture(database.settings())) {
       rig.histories.append(List.of("first", "second"), 4, 100);
       String order = "SELECT ordering FROM event_journal ORDER BY persistence_id, sequence_number";
       List<Long> orderings = database.query(Long.class, order);
@@ -84,7 +84,7 @@ class MisplacedRowsTest {
 
   @OnEachBackend
   void swappedHeadsReturnToTheirStreams(Backend backend) {
-    try (Rig rig = Rig.alone(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.alone(backend, folder)) {
       rig.histories.append("short", 2);
       rig.histories.append("longer", 5);
 
@@ -98,7 +98,7 @@ class MisplacedRowsTest {
 
   @OnEachBackend
   void aCriticalSnapshotUnderAnotherIdReleasesItsOwner(Backend backend) {
-    try (Rig rig = Rig.alone(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.alone(backend, folder)) {
       rig.histories.append("a", 4);
       rig.histories.snapshot("a", 3, null);
       rig.histories.deleteEvents("a", 3);
@@ -114,7 +114,7 @@ class MisplacedRowsTest {
 
   @OnEachBackend
   void straysOfAnErasedStreamDoNotBringItBack(Backend backend) {
-    try (Rig rig = Rig.alone(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.alone(backend, folder)) {
       rig.histories.append("a", 4);
       rig.histories.snapshot("a", 3, null);
       rig.faults.flip(Row.head("a"), "persistence_id", 0, 1);
@@ -135,7 +135,7 @@ class MisplacedRowsTest {
   @OnEachBackend
   void theTagIndexIsDerivedAgainWithoutHalting(Backend backend) {
     TestDatabase database = backend.create(folder);
-    try (Rig rig = new Rig(database.settings())) {
+    try (StoreFixture rig = new StoreFixture(database.settings())) {
       rig.histories.append("a", 4);
       String tagged = "SELECT event_id FROM event_tag WHERE tag = ? ORDER BY event_id";
       List<Long> even = database.query(Long.class, tagged, "even");

@@ -9,7 +9,7 @@ import dev.holdfast.guard.seal.Link;
 import dev.holdfast.guard.seal.Sealed;
 import dev.holdfast.guard.seal.Sealer;
 import dev.holdfast.persistence.StreamStatus;
-import dev.holdfast.persistence.internal.journal.ChainWalk;
+import dev.holdfast.persistence.internal.chain.ChainWalk;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.Payload;
@@ -101,7 +101,7 @@ class SeededRecordFaultsTest {
   })
   void theDefaultBudgetRepairsLargeRecordsWithNoMirror(
       Fault fault, int bytes, @TempDir Path folder) {
-    try (Rig rig = Rig.alone(Backend.H2, folder)) {
+    try (StoreFixture rig = StoreFixture.alone(Backend.H2, folder)) {
       rig.histories.append(List.of("a"), 2, bytes);
       rig.faults.change(
           Row.event("a", 1), "event_payload", payload -> fault.applyTo(payload, new Random(bytes)));

@@ -25,7 +25,7 @@ class SeededStoreFaultsTest {
 
   @OnEachBackend
   void aloneEveryFaultIsDetectedAndIsRepairedExactlyOrLeftAsItIs(Backend backend) {
-    try (Rig rig = Rig.alone(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.alone(backend, folder)) {
       Map<String, Injected> injected = injectAndRepair(rig, 11);
       Set<String> halted = Set.copyOf(rig.quarantined());
       injected.forEach(
@@ -58,7 +58,7 @@ class SeededStoreFaultsTest {
 
   @OnEachBackend
   void withAMirrorEveryFaultIsRepairedExactly(Backend backend) {
-    try (Rig rig = Rig.mirrored(backend, folder)) {
+    try (StoreFixture rig = StoreFixture.mirrored(backend, folder)) {
       injectAndRepair(rig, 12)
           .forEach(
               (id, one) -> {
@@ -71,7 +71,7 @@ class SeededStoreFaultsTest {
     }
   }
 
-  private static Map<String, Injected> injectAndRepair(Rig rig, long seed) {
+  private static Map<String, Injected> injectAndRepair(StoreFixture rig, long seed) {
     Random random = new Random(seed);
     List<String> ids = Histories.ids(FAULTS);
     rig.histories.append(ids, 4, 100);

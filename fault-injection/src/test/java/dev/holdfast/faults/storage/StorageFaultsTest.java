@@ -7,7 +7,7 @@ import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StoreSettings;
-import dev.holdfast.persistence.internal.LedgerStore;
+import dev.holdfast.persistence.internal.store.LedgerStore;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.OnEachBackend;
 import java.nio.file.Path;

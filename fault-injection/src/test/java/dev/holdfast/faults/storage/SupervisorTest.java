@@ -7,9 +7,9 @@ import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.DamagedStreamException;
 import dev.holdfast.persistence.HoldfastPlugin;
-import dev.holdfast.persistence.internal.LedgerStore;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.Ledger;
+import dev.holdfast.persistence.internal.store.LedgerStore;
 import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.OnEachBackend;
@@ -140,7 +140,7 @@ class SupervisorTest {
   @Test
   void theScrubberResumesWhereItStopped() {
     TestDatabase database = Backend.H2.create(folder);
-    try (Rig rig = new Rig(database.settings())) {
+    try (StoreFixture rig = new StoreFixture(database.settings())) {
       rig.histories.append(List.of("a", "b", "c"), 2, 100);
     }
     try (Bank bank =
@@ -168,7 +168,7 @@ class SupervisorTest {
   void twoSupervisorsRepairEachRecordOnce(Backend backend) {
     TestDatabase database = backend.create(folder);
     List<String> ids = Histories.ids(100);
-    try (Rig rig = new Rig(database.settings());
+    try (StoreFixture rig = new StoreFixture(database.settings());
         Bank one = new Bank(database.config(), Bank.EAGER);
         Bank other = new Bank(database.config(), Bank.EAGER)) {
       rig.histories.append(ids, 3, 100);

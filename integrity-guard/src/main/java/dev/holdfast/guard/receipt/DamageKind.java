@@ -10,7 +10,7 @@ public enum DamageKind {
   LOST_TAIL,
   /** It verifies alone, but belongs to another history than its neighbours. */
   BROKEN_CHAIN,
-  /** The stream is whole, but shorter than a witness saw it. */
+  /** The stream is whole, but shorter than a copy or a node saw it. */
   ROLLBACK,
   /** The database cannot read it, or today's code cannot decode its intact bytes. */
   UNREADABLE,

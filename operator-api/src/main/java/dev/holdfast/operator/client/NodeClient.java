@@ -1,7 +1,7 @@
 package dev.holdfast.operator.client;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.api.Api;
 import dev.holdfast.operator.internal.http.Problem;
 import dev.holdfast.operator.internal.http.Token;

@@ -1,4 +1,4 @@
-/** The desk of a running node, over its API. */
+/** The admin of a running node, over its API. */
 @NullMarked
 package dev.holdfast.operator.client;
 

@@ -1,7 +1,7 @@
 package dev.holdfast.persistence.spi;
 
 import dev.holdfast.persistence.StreamStatus;
-import dev.holdfast.persistence.internal.Engines;
+import dev.holdfast.persistence.internal.engine.Engines;
 import dev.holdfast.persistence.internal.lease.LeaseTable;
 import dev.holdfast.persistence.internal.lease.LocalLeases;
 import dev.holdfast.persistence.internal.ledger.Head;

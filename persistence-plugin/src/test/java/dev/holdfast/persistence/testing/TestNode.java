@@ -50,7 +50,7 @@ import scala.jdk.javaapi.OptionConverters;
 @SuppressWarnings(
     "serial") // Pekko's function types are Serializable, but these lambdas stay local.
 public final class TestNode implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIME_LIMIT = Duration.ofSeconds(60);
   private static final Config DEFAULTS =
       ConfigFactory.parseString(
           """
@@ -207,7 +207,7 @@ public final class TestNode implements AutoCloseable {
   }
 
   private Object ask(Object request) {
-    return unlessFailure(Patterns.ask(snapshots, request, PATIENCE).toCompletableFuture().join());
+    return unlessFailure(Patterns.ask(snapshots, request, TIME_LIMIT).toCompletableFuture().join());
   }
 
   private CompletableFuture<List<Object>> converse(
@@ -236,7 +236,7 @@ public final class TestNode implements AutoCloseable {
                       }
                     }));
     journal.tell(request.apply(listener), listener);
-    return result.orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+    return result.orTimeout(TIME_LIMIT.toSeconds(), TimeUnit.SECONDS);
   }
 
   private static Object unlessFailure(Object answer) {

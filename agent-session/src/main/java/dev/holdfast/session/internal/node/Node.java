@@ -103,7 +103,7 @@ public final class Node {
                     .withSettings(sharding));
     gateway =
         new Gateway(system, region, alone, settings, CleanThreads.executor("holdfast-caller"));
-    sweeper = new Sweeper(host, SessionStore.of(store()), gateway, () -> Roster.of(cluster));
+    sweeper = new Sweeper(host, SessionStore.of(store()), gateway, () -> ClusterView.of(cluster));
     org.apache.pekko.actor.CoordinatedShutdown.get(system)
         .addTask(
             "before-service-unbind",

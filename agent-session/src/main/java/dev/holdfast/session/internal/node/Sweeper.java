@@ -47,7 +47,7 @@ final class Sweeper {
   private final Host host;
   private final SessionStore store;
   private final Gateway gateway;
-  private final Supplier<Roster> rosters;
+  private final Supplier<ClusterView> views;
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(Threads.named("holdfast-sweeper"));
   private final AtomicBoolean newCode = new AtomicBoolean();
@@ -63,20 +63,20 @@ final class Sweeper {
   private Map<String, Long> passedOver = Map.of();
 
   private Set<Long> owners = Set.of();
-  private @Nullable Roster roster;
+  private @Nullable ClusterView view;
   private long sweeps;
 
   private record Woken(long sequence, long sweep) {}
 
   /**
-   * The first node of the roster sweeps. The second does now and then, since the first stops as
+   * The first node of the cluster sweeps. The second does now and then, since the first stops as
    * soon as it begins to shut down. Two at once merely repeat work.
    */
-  Sweeper(Host host, SessionStore store, Gateway gateway, Supplier<Roster> rosters) {
+  Sweeper(Host host, SessionStore store, Gateway gateway, Supplier<ClusterView> views) {
     this.host = host;
     this.store = store;
     this.gateway = gateway;
-    this.rosters = rosters;
+    this.views = views;
     long interval = host.settings().sweepInterval().toMillis();
     if (host.settings().sweep()) {
       var unusedSweeps =
@@ -98,9 +98,9 @@ final class Sweeper {
   private void sweep() {
     try {
 
-      Roster current = rosters.get();
-      boolean changed = !current.equals(roster);
-      roster = current;
+      ClusterView current = views.get();
+      boolean changed = !current.equals(view);
+      view = current;
       sweeps++;
       awake.values().removeIf(woken -> changed || sweeps - woken.sweep >= SWEEPS_PER_REMINDER);
       if (current.place() == 0 || (current.place() == 1 && sweeps % SWEEPS_PER_REMINDER == 0)) {
@@ -128,7 +128,7 @@ final class Sweeper {
     }
   }
 
-  private void wakeDue(Instant now, Roster cluster) {
+  private void wakeDue(Instant now, ClusterView cluster) {
     Set<Long> live = Futures.join(host.records().liveOwners()).orElse(owners);
     if (!live.containsAll(owners)) {
       awake.clear();
@@ -163,7 +163,7 @@ final class Sweeper {
    */
   private void tidy() {
     host.stopped().forgetOld(System.nanoTime());
-    if (rosters.get().members().size() > 1) {
+    if (views.get().members().size() > 1) {
       host.stopped()
           .forEachUnreleased(
               id -> gateway.offer(id, new Command.Release(host.self()), WAKE_TIMEOUT));
@@ -235,7 +235,7 @@ final class Sweeper {
       Function<@Nullable StreamInfo, List<StreamInfo>> next, Consumer<List<StreamInfo>> work) {
     for (List<StreamInfo> page = next.apply(null);
         // When the members change, the next sweep starts over, with the sessions that have moved.
-        !page.isEmpty() && !thread.isShutdown() && rosters.get().equals(roster);
+        !page.isEmpty() && !thread.isShutdown() && views.get().equals(view);
         page = page.size() < PAGE ? List.of() : next.apply(page.get(PAGE - 1))) {
       work.accept(page);
     }

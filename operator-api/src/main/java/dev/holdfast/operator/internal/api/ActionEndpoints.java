@@ -1,6 +1,6 @@
 package dev.holdfast.operator.internal.api;
 
-import dev.holdfast.operator.desk.LocalDesk;
+import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.session.Approval;
 import dev.holdfast.session.Resolution;
@@ -9,7 +9,7 @@ import java.util.List;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 
 /** An operator's actions on one session. */
-record ActionEndpoints(LocalDesk desk) {
+record ActionEndpoints(LocalAdmin admin) {
   List<Endpoint> all() {
     return List.of(
         Endpoint.onSession("POST", "/resolve", this::resolve),
@@ -33,13 +33,13 @@ record ActionEndpoints(LocalDesk desk) {
               throw new IllegalArgumentException(
                   "The outcome is done, failed, not-performed or retry");
         };
-    desk.resolve(id, body.text("call"), resolution, body.operator());
+    admin.resolve(id, body.text("call"), resolution, body.operator());
     return Api.done();
   }
 
   private HttpResponse approve(Exchange exchange, SessionId id) {
     Fields body = new Fields(exchange, "call", "approved", "comment", "operator");
-    desk.answer(
+    admin.answer(
         id,
         body.text("call"),
         new Approval(
@@ -49,7 +49,7 @@ record ActionEndpoints(LocalDesk desk) {
 
   private HttpResponse cancel(Exchange exchange, SessionId id) {
     Fields body = new Fields(exchange, "turn", "reason", "operator");
-    desk.cancel(
+    admin.cancel(
         id,
         body.value("turn").isNull() ? null : body.number("turn"),
         body.operator(),
@@ -59,7 +59,7 @@ record ActionEndpoints(LocalDesk desk) {
 
   private HttpResponse resume(Exchange exchange, SessionId id) {
     Fields body = new Fields(exchange, "turn", "operator");
-    desk.resume(id, body.number("turn"), body.operator());
+    admin.resume(id, body.number("turn"), body.operator());
     return Api.done();
   }
 
@@ -67,17 +67,17 @@ record ActionEndpoints(LocalDesk desk) {
     Fields body = new Fields(exchange, "turn", "name", "operator");
     return Api.json(
             Api.object(
-                "id", desk.fork(id, body.number("turn"), body.text("name"), body.operator())))
+                "id", admin.fork(id, body.number("turn"), body.text("name"), body.operator())))
         .withStatus(201);
   }
 
   private HttpResponse repair(Exchange exchange, SessionId id) {
     Fields body = new Fields(exchange, "from", "operator");
-    return Api.json(Api.object("receipts", desk.repair(id, body.backup(), body.operator())));
+    return Api.json(Api.object("receipts", admin.repair(id, body.backup(), body.operator())));
   }
 
   private HttpResponse erase(Exchange exchange, SessionId id) {
-    desk.erase(id, new Fields(exchange, "operator").operator());
+    admin.erase(id, new Fields(exchange, "operator").operator());
     return Api.done();
   }
 }

@@ -1,8 +1,8 @@
 package dev.holdfast.operator.internal.api;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.holdfast.operator.desk.LocalDesk;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.LocalAdmin;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Bundled;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Problem;
@@ -24,12 +24,12 @@ public final class Api implements Site {
   private final Token token;
   private final List<Endpoint> endpoints = new ArrayList<>();
 
-  public Api(LocalDesk desk, Token token, Map<String, OpenAgent<?>> agents, Duration keepAlive) {
+  public Api(LocalAdmin admin, Token token, Map<String, OpenAgent<?>> agents, Duration keepAlive) {
     this.token = token;
-    endpoints.addAll(new ReadEndpoints(desk).all());
-    endpoints.addAll(new ActionEndpoints(desk).all());
+    endpoints.addAll(new ReadEndpoints(admin).all());
+    endpoints.addAll(new ActionEndpoints(admin).all());
     endpoints.addAll(new TurnEndpoints(agents, keepAlive).all());
-    endpoints.addAll(new StoreEndpoints(desk, keepAlive).all());
+    endpoints.addAll(new StoreEndpoints(admin, keepAlive).all());
     endpoints.add(
         new Endpoint(
             "GET",

@@ -3,7 +3,7 @@ package dev.holdfast.operator.internal.api;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Exchange;
 import java.io.IOException;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.holdfast.operator.internal.api;
 
-import dev.holdfast.operator.desk.LocalDesk;
+import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.persistence.StoredReceipt;
 import dev.holdfast.session.SessionId;
@@ -11,15 +11,15 @@ import java.util.List;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 
 /** Lists and inspects sessions. */
-record ReadEndpoints(LocalDesk desk) {
+record ReadEndpoints(LocalAdmin admin) {
   private static final long MAX_PAGE = 1000;
   private static final long PAGE = 100;
 
   List<Endpoint> all() {
     return List.of(
         new Endpoint("GET", "/sessions", this::sessions),
-        Endpoint.onSession("GET", "", (exchange, id) -> Api.json(desk.detail(id))),
-        Endpoint.onSession("GET", "/summary", (exchange, id) -> Api.json(desk.summary(id))),
+        Endpoint.onSession("GET", "", (exchange, id) -> Api.json(admin.detail(id))),
+        Endpoint.onSession("GET", "/summary", (exchange, id) -> Api.json(admin.summary(id))),
         Endpoint.onSession("GET", "/timeline", this::timeline),
         Endpoint.onSession("GET", "/state", this::state),
         Endpoint.onSession(
@@ -27,19 +27,20 @@ record ReadEndpoints(LocalDesk desk) {
             "/replay",
             (exchange, id) ->
                 Api.json(
-                    desk.replay(
+                    admin.replay(
                         id, exchange.number("to", 0, Long.MAX_VALUE).orElse(Long.MAX_VALUE)))),
         Endpoint.onSession(
             "GET",
             "/divergence",
-            (exchange, id) -> Api.json(Api.object("divergence", desk.divergence(id).orElse(null)))),
+            (exchange, id) ->
+                Api.json(Api.object("divergence", admin.divergence(id).orElse(null)))),
         new Endpoint("GET", "/receipts", this::receipts));
   }
 
   private HttpResponse sessions(Exchange exchange) {
     int limit = limit(exchange);
     List<SessionSummary> page =
-        desk.sessions(
+        admin.sessions(
             exchange.status().orElse(null),
             exchange.query("prefix").orElse(""),
             exchange.query("after").map(SessionId::parse).orElse(null),
@@ -52,14 +53,14 @@ record ReadEndpoints(LocalDesk desk) {
   private HttpResponse timeline(Exchange exchange, SessionId id) {
     long from = exchange.number("from", 1, Long.MAX_VALUE - MAX_PAGE).orElse(1L);
     long to = from + limit(exchange) - 1;
-    List<TimelineEntry> entries = desk.timeline(id, from, to);
+    List<TimelineEntry> entries = admin.timeline(id, from, to);
     boolean full = !entries.isEmpty() && entries.get(entries.size() - 1).sequence() == to;
     return Api.json(Api.object("entries", entries, "next", full ? to + 1 : null));
   }
 
   private HttpResponse state(Exchange exchange, SessionId id) {
     StateAt state =
-        desk.stateAfterTurn(id, exchange.number("turn", 1, Long.MAX_VALUE).orElse(null));
+        admin.stateAfterTurn(id, exchange.number("turn", 1, Long.MAX_VALUE).orElse(null));
     return Api.json(
         Api.object(
             "turns", state.turns(), "digest", state.state().digest(), "state", state.toJson()));
@@ -68,7 +69,7 @@ record ReadEndpoints(LocalDesk desk) {
   private HttpResponse receipts(Exchange exchange) {
     int limit = limit(exchange);
     List<StoredReceipt> page =
-        desk.receipts(
+        admin.receipts(
             exchange.query("stream").orElse(null),
             exchange.number("before", 0, Long.MAX_VALUE).orElse(Long.MAX_VALUE),
             limit);

@@ -1,8 +1,8 @@
 package dev.holdfast.operator.internal.api;
 
-import dev.holdfast.operator.desk.LocalDesk;
-import dev.holdfast.operator.desk.Stages;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.LocalAdmin;
+import dev.holdfast.operator.admin.TimedCalls;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Problem;
 import java.time.Duration;
@@ -19,13 +19,13 @@ import org.apache.pekko.util.ByteString;
 /** Work on the whole store. */
 @SuppressWarnings(
     "serial") // Pekko's function types are Serializable, but these lambdas stay local.
-record StoreEndpoints(LocalDesk desk, Duration keepAlive) {
+record StoreEndpoints(LocalAdmin admin, Duration keepAlive) {
   List<Endpoint> all() {
     return List.of(
         new Endpoint(
             "GET",
             "/store",
-            exchange -> Api.json(Api.object("id", desk.storeId(), "health", desk.health()))),
+            exchange -> Api.json(Api.object("id", admin.storeId(), "health", admin.health()))),
         new Endpoint("POST", "/store/verify", this::verify),
         new Endpoint("POST", "/store/repair", this::repair),
         new Endpoint("POST", "/store/rewrite", this::rewrite),
@@ -35,44 +35,43 @@ record StoreEndpoints(LocalDesk desk, Duration keepAlive) {
   }
 
   private HttpResponse verify(Exchange exchange) {
-    return slowly(() -> desk.verify(checked -> {}));
+    return slowly(() -> admin.verify(checked -> {}));
   }
 
   private HttpResponse repair(Exchange exchange) {
     Fields body = new Fields(exchange, "from", "operator");
     return slowly(
-        () -> Api.object("receipts", desk.repair(body.backup(), body.operator(), checked -> {})));
+        () -> Api.object("receipts", admin.repair(body.backup(), body.operator(), checked -> {})));
   }
 
   private HttpResponse rewrite(Exchange exchange) {
     Fields body = new Fields(exchange, "from");
     return slowly(
-        () -> Api.object("receipts", desk.repairWithRewrite(body.backup(), checked -> {})));
+        () -> Api.object("receipts", admin.repairWithRewrite(body.backup(), checked -> {})));
   }
 
   private HttpResponse waiveMirror(Exchange exchange) {
-    desk.waiveMirror(new Fields(exchange, "operator").operator());
+    admin.waiveMirror(new Fields(exchange, "operator").operator());
     return Api.json(Api.object("waived", true));
   }
 
   private HttpResponse acceptHead(Exchange exchange) {
     Fields body = new Fields(exchange, "stream", "from", "operator");
-    return Api.json(desk.acceptHead(body.text("stream"), body.operator(), body.backup()));
+    return Api.json(admin.acceptHead(body.text("stream"), body.operator(), body.backup()));
   }
 
   private HttpResponse backup(Exchange exchange) {
     String folder = Exchange.folder(new Fields(exchange, "folder").text("folder"));
-    return slowly(() -> desk.backup(folder, copied -> {}));
+    return slowly(() -> admin.backup(folder, copied -> {}));
   }
 
   /**
-   * Work that outlasts a connection's patience answers 200 and spaces, then its result or its
-   * error.
+   * Work that outlasts a connection's limit answers 200 and spaces, then its result or its error.
    */
   private HttpResponse slowly(Supplier<Object> work) {
-    CompletableFuture<Object> result = desk.inBackground(work);
+    CompletableFuture<Object> result = admin.inBackground(work);
     Optional<Object> soon =
-        Stages.within(keepAlive, result.thenApply(Optional::of), Optional.empty());
+        TimedCalls.within(keepAlive, result.thenApply(Optional::of), Optional.empty());
     return soon.map(Api::json)
         .orElseGet(
             () ->

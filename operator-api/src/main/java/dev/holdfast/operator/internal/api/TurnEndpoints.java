@@ -1,10 +1,11 @@
 package dev.holdfast.operator.internal.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.operator.desk.Stages;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.TimedCalls;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Problem;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.session.Session;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
@@ -45,7 +46,7 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
     Session<I, ?> session = agent.sessions().get(id.name());
     long started = System.nanoTime();
     // 202 promises that the turn will finish unattended, so its start must be durable first.
-    if (!Stages.doneWithin(MAX_START, session.submit(key, request))) {
+    if (!TimedCalls.doneWithin(MAX_START, session.submit(key, request))) {
       throw new SessionException.Unanswered(
           "Session "
               + id
@@ -53,9 +54,9 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
     }
     if (!wait.isZero()) {
       CompletionStage<?> reply = session.ask(key, request);
-      if (Stages.doneWithin(wait.minusNanos(System.nanoTime() - started), reply)) {
+      if (TimedCalls.doneWithin(wait.minusNanos(System.nanoTime() - started), reply)) {
         return Api.json(
-            Api.object("status", "finished", "reply", agent.values().write(Stages.join(reply))));
+            Api.object("status", "finished", "reply", agent.values().write(Futures.join(reply))));
       }
     }
     return Api.json(Api.object("status", "accepted")).withStatus(202);
@@ -76,7 +77,7 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
 
   private HttpResponse signal(Exchange exchange, SessionId id) {
     Fields body = new Fields(exchange, "name", "value");
-    Stages.join(
+    Futures.join(
         agent(id)
             .sessions()
             .get(id.name())

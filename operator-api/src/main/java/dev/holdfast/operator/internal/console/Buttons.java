@@ -1,8 +1,8 @@
 package dev.holdfast.operator.internal.console;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import dev.holdfast.operator.desk.LocalDesk;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.LocalAdmin;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Urls;
 import dev.holdfast.session.Approval;
@@ -12,7 +12,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What the console's buttons do. */
-record Buttons(LocalDesk desk, StorePage store) {
+record Buttons(LocalAdmin admin, StorePage store) {
   /**
    * Each is shown after its action. The URL carries only the key, so a link cannot put words on the
    * page.
@@ -48,18 +48,18 @@ record Buttons(LocalDesk desk, StorePage store) {
     }
     SessionId id = Console.id(exchange);
     switch (action) {
-      case "resolve" -> desk.resolve(id, form.text("call"), resolution(form), operator);
+      case "resolve" -> admin.resolve(id, form.text("call"), resolution(form), operator);
       case "approve" ->
-          desk.answer(
+          admin.answer(
               id,
               form.text("call"),
               new Approval(form.text("answer").equals("yes"), operator, form.text("comment")));
-      case "cancel" -> desk.cancel(id, turn(form), operator, form.text("reason"));
-      case "resume" -> desk.resume(id, turn(form), operator);
-      case "fork" -> id = desk.fork(id, turn(form), form.text("name"), operator);
-      case "repair" -> desk.repair(id, backup(form), operator);
-      case "accept-head" -> desk.acceptHead(confirmed(id, form, "accept").streamId(), operator);
-      default -> desk.erase(confirmed(id, form, "erase"), operator);
+      case "cancel" -> admin.cancel(id, turn(form), operator, form.text("reason"));
+      case "resume" -> admin.resume(id, turn(form), operator);
+      case "fork" -> id = admin.fork(id, turn(form), form.text("name"), operator);
+      case "repair" -> admin.repair(id, backup(form), operator);
+      case "accept-head" -> admin.acceptHead(confirmed(id, form, "accept").streamId(), operator);
+      default -> admin.erase(confirmed(id, form, "erase"), operator);
     }
     return Urls.with("session", "id", id, "done", action);
   }

@@ -3,8 +3,8 @@ package dev.holdfast.operator.internal.console;
 import static j2html.TagCreator.*;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.holdfast.operator.desk.LocalDesk;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.LocalAdmin;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Problem;
 import dev.holdfast.operator.internal.http.Site;
@@ -31,20 +31,21 @@ public final class Console implements Site {
   private final Buttons buttons;
   private final Map<String, BiFunction<Exchange, Visitor, Page>> pages;
 
-  public Console(LocalDesk desk, Token token, Duration signIn) {
+  public Console(LocalAdmin admin, Token token, Duration signIn) {
     this.token = token;
     this.signIns = new SignIns(token, signIn);
-    StorePage store = new StorePage(desk);
-    this.buttons = new Buttons(desk, store);
+    StorePage store = new StorePage(admin);
+    this.buttons = new Buttons(admin, store);
     this.pages =
         Map.of(
-            "/", (exchange, visitor) -> new ListPages(desk).attention(),
-            "/sessions", (exchange, visitor) -> new ListPages(desk).search(exchange),
-            "/session", new SessionPage(desk)::show,
-            "/record", (exchange, visitor) -> new TimelineView(desk, id(exchange)).record(exchange),
-            "/state", (exchange, visitor) -> new StatePage(desk, id(exchange)).show(exchange),
-            "/receipts", (exchange, visitor) -> new ReceiptPages(desk).list(exchange),
-            "/receipt", (exchange, visitor) -> new ReceiptPages(desk).one(exchange),
+            "/", (exchange, visitor) -> new ListPages(admin).attention(),
+            "/sessions", (exchange, visitor) -> new ListPages(admin).search(exchange),
+            "/session", new SessionPage(admin)::show,
+            "/record",
+                (exchange, visitor) -> new TimelineView(admin, id(exchange)).record(exchange),
+            "/state", (exchange, visitor) -> new StatePage(admin, id(exchange)).show(exchange),
+            "/receipts", (exchange, visitor) -> new ReceiptPages(admin).list(exchange),
+            "/receipt", (exchange, visitor) -> new ReceiptPages(admin).one(exchange),
             "/store", (exchange, visitor) -> store.show(visitor));
   }
 

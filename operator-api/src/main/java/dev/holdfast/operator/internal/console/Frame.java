@@ -4,7 +4,7 @@ import static j2html.TagCreator.*;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.guard.seal.Hash;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Bundled;
 import j2html.tags.DomContent;
 import java.util.Base64;

@@ -3,7 +3,7 @@ package dev.holdfast.operator.internal.console;
 import static j2html.TagCreator.*;
 
 import com.fasterxml.jackson.databind.node.TextNode;
-import dev.holdfast.operator.desk.Desk;
+import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.operator.internal.http.Urls;
 import dev.holdfast.persistence.StoredReceipt;
 import dev.holdfast.session.Divergence;
@@ -20,7 +20,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One card for each way that a session can halt, with the buttons that end the halt. */
-record HaltView(Visitor visitor, SessionId id, Desk.Detail detail) {
+record HaltView(Visitor visitor, SessionId id, Admin.Detail detail) {
   /** An operator must be able to read all that they approve. */
   private static final int WHOLE = Integer.MAX_VALUE;
 

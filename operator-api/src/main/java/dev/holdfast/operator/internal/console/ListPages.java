@@ -2,7 +2,7 @@ package dev.holdfast.operator.internal.console;
 
 import static j2html.TagCreator.*;
 
-import dev.holdfast.operator.desk.LocalDesk;
+import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Urls;
 import dev.holdfast.session.SessionId;
@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What needs attention, and the search. Both read a bounded page of an index. */
-record ListPages(LocalDesk desk) {
+record ListPages(LocalAdmin admin) {
   private static final int PAGE = 50;
   private static final int SHOWN_PER_STATUS = 10;
   private static final int COUNTED = 100;
@@ -31,7 +31,7 @@ record ListPages(LocalDesk desk) {
     List<DomContent> tiles = new ArrayList<>();
     List<DomContent> lists = new ArrayList<>();
     for (SessionStatus status : HALTED) {
-      List<SessionSummary> found = desk.sessions(status, "", null, COUNTED);
+      List<SessionSummary> found = admin.sessions(status, "", null, COUNTED);
       String all = Urls.with("sessions", "status", status.label());
       tiles.add(
           a(b(found.size() + (found.size() == COUNTED ? "+" : "")), text(Parts.words(status)))
@@ -63,7 +63,7 @@ record ListPages(LocalDesk desk) {
         lists.isEmpty()
             ? Parts.notice("good", "No session is waiting for a person.")
             : each(lists.stream()),
-        section(h2("Store"), StorePage.health(desk.health())));
+        section(h2("Store"), StorePage.health(admin.health())));
   }
 
   /** From the head alone: naming the call would mean loading each session. */
@@ -149,7 +149,7 @@ record ListPages(LocalDesk desk) {
     List<String> prefixes =
         typed.isEmpty()
             ? List.of("")
-            : desk.agents().stream()
+            : admin.agents().stream()
                 .map(
                     agent ->
                         (agent + "/").startsWith(typed)
@@ -158,7 +158,7 @@ record ListPages(LocalDesk desk) {
                 .toList();
     for (String prefix : prefixes) {
       if (found.size() <= PAGE && (cursor == null || cursor.toString().startsWith(prefix))) {
-        found.addAll(desk.sessions(status, prefix, cursor, PAGE + 1 - found.size()));
+        found.addAll(admin.sessions(status, prefix, cursor, PAGE + 1 - found.size()));
         cursor = null;
       }
     }

@@ -3,7 +3,7 @@ package dev.holdfast.operator.internal.console;
 import static j2html.TagCreator.*;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Urls;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;

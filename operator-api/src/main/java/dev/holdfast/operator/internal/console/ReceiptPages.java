@@ -3,7 +3,7 @@ package dev.holdfast.operator.internal.console;
 import static j2html.TagCreator.*;
 
 import dev.holdfast.guard.receipt.Receipt;
-import dev.holdfast.operator.desk.LocalDesk;
+import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Problem;
 import dev.holdfast.operator.internal.http.Urls;
@@ -14,13 +14,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The receipts, and one receipt with its evidence. */
-record ReceiptPages(LocalDesk desk) {
+record ReceiptPages(LocalAdmin admin) {
   private static final int PAGE = 25;
 
   Page list(Exchange exchange) {
     String stream = exchange.query("stream").orElse(null);
     List<StoredReceipt> page =
-        desk.receipts(
+        admin.receipts(
             stream, exchange.number("before", 0, Long.MAX_VALUE).orElse(Long.MAX_VALUE), PAGE);
     return Page.of(
         "Receipts",
@@ -61,7 +61,7 @@ record ReceiptPages(LocalDesk desk) {
   Page one(Exchange exchange) {
     long number = exchange.number("number", 0, Long.MAX_VALUE - 1).orElse(0L);
     Receipt receipt =
-        desk.receipts(null, number + 1, 1).stream()
+        admin.receipts(null, number + 1, 1).stream()
             .filter(stored -> stored.id() == number)
             .findFirst()
             .orElseThrow(() -> new Problem(Problem.Kind.NOT_FOUND, "There is no receipt " + number))

@@ -2,8 +2,8 @@ package dev.holdfast.operator.internal.console;
 
 import static j2html.TagCreator.*;
 
-import dev.holdfast.operator.desk.Desk;
-import dev.holdfast.operator.desk.LocalDesk;
+import dev.holdfast.operator.admin.Admin;
+import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Urls;
 import dev.holdfast.persistence.StoredReceipt;
@@ -14,14 +14,14 @@ import j2html.tags.DomContent;
 import java.util.List;
 
 /** One session: why it has halted and what to do about it, then its timeline. */
-record SessionPage(LocalDesk desk) {
+record SessionPage(LocalAdmin admin) {
   private static final int RECEIPTS = 5;
 
   Page show(Exchange exchange, Visitor visitor) {
     SessionId id = Console.id(exchange);
-    Desk.Detail detail = desk.detail(id);
+    Admin.Detail detail = admin.detail(id);
     SessionSummary summary = detail.summary();
-    List<StoredReceipt> receipts = desk.receipts(id.streamId(), Long.MAX_VALUE, RECEIPTS);
+    List<StoredReceipt> receipts = admin.receipts(id.streamId(), Long.MAX_VALUE, RECEIPTS);
     HaltView halt = new HaltView(visitor, id, detail);
     boolean erased = summary.status() == SessionStatus.ERASED;
     return Page.of(
@@ -35,7 +35,7 @@ record SessionPage(LocalDesk desk) {
             .orElse(Parts.NOTHING),
         switch (summary.status()) {
           case QUARANTINED -> halt.quarantine(summary, receipts);
-          case DIVERGED -> halt.divergence(desk.divergence(id));
+          case DIVERGED -> halt.divergence(admin.divergence(id));
           case STUCK -> halt.stuck();
           default -> halt.lastFailure();
         },
@@ -52,10 +52,10 @@ record SessionPage(LocalDesk desk) {
                     ? Parts.pager(
                         a("All of them").withHref(Urls.with("receipts", "stream", id.streamId())))
                     : Parts.NOTHING),
-        erased ? Parts.NOTHING : new TimelineView(desk, id).page(exchange, detail));
+        erased ? Parts.NOTHING : new TimelineView(admin, id).page(exchange, detail));
   }
 
-  private static DomContent facts(Desk.Detail detail) {
+  private static DomContent facts(Admin.Detail detail) {
     SessionSummary summary = detail.summary();
     String digest = detail.digest();
     return dl(
@@ -77,7 +77,7 @@ record SessionPage(LocalDesk desk) {
                     a("View").withHref(Urls.with("state", "id", summary.id())))));
   }
 
-  private static DomContent moreActions(Desk.Detail detail, Visitor visitor, HaltView halt) {
+  private static DomContent moreActions(Admin.Detail detail, Visitor visitor, HaltView halt) {
     SessionId id = detail.summary().id();
     SessionStatus status = detail.summary().status();
     boolean cancellable = status != SessionStatus.IDLE && status != SessionStatus.QUARANTINED;

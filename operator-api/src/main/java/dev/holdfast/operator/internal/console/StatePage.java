@@ -3,8 +3,8 @@ package dev.holdfast.operator.internal.console;
 import static j2html.TagCreator.*;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.holdfast.operator.desk.LocalDesk;
-import dev.holdfast.operator.desk.Views;
+import dev.holdfast.operator.admin.LocalAdmin;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Urls;
 import dev.holdfast.session.SessionId;
@@ -16,12 +16,12 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** A session's state after any turn. */
-record StatePage(LocalDesk desk, SessionId id) {
+record StatePage(LocalAdmin admin, SessionId id) {
   private static final int PAGE = 50;
   private static final int VALUE_CHARS = 10_000;
 
   Page show(Exchange exchange) {
-    StateAt at = desk.stateAfterTurn(id, exchange.number("turn", 1, Long.MAX_VALUE).orElse(null));
+    StateAt at = admin.stateAfterTurn(id, exchange.number("turn", 1, Long.MAX_VALUE).orElse(null));
     int skip = exchange.number("skip", 0, Integer.MAX_VALUE - PAGE).orElse(0L).intValue();
     StateView state = at.state();
     List<DomContent> parts = new ArrayList<>();

@@ -3,7 +3,7 @@ package dev.holdfast.operator.internal.console;
 import static j2html.TagCreator.*;
 
 import dev.holdfast.guard.receipt.Receipt;
-import dev.holdfast.operator.desk.LocalDesk;
+import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Problem;
 import dev.holdfast.persistence.BackupReport;
@@ -28,11 +28,11 @@ final class StorePage {
   private record Job(
       String name, String unit, AtomicLong done, CompletableFuture<DomContent> result) {}
 
-  private final LocalDesk desk;
+  private final LocalAdmin admin;
   private volatile @Nullable Job job;
 
-  StorePage(LocalDesk desk) {
-    this.desk = desk;
+  StorePage(LocalAdmin admin) {
+    this.admin = admin;
   }
 
   Page show(Visitor visitor) {
@@ -42,7 +42,7 @@ final class StorePage {
             "Store",
             "Store",
             h1("Store"),
-            section(health(desk.health()), p(Parts.soft("Store id "), code(desk.storeId()))),
+            section(health(admin.health()), p(Parts.soft("Store id "), code(admin.storeId()))),
             latest == null
                 ? Parts.NOTHING
                 : section(
@@ -127,18 +127,18 @@ final class StorePage {
     String folder = Buttons.backup(form);
     job =
         switch (form.text("job")) {
-          case "verify" -> begin("Verify", "record", progress -> verified(desk.verify(progress)));
+          case "verify" -> begin("Verify", "record", progress -> verified(admin.verify(progress)));
           case "repair" ->
               begin(
                   "Repair",
                   "record",
-                  progress -> findings(desk.repair(folder, operator, progress)));
+                  progress -> findings(admin.repair(folder, operator, progress)));
           case "backup" ->
               begin(
                   "Backup",
                   "stream",
                   progress ->
-                      backedUp(desk.backup(Exchange.folder(form.text("folder")), progress)));
+                      backedUp(admin.backup(Exchange.folder(form.text("folder")), progress)));
           default -> throw new IllegalArgumentException("The job is verify, repair or backup");
         };
   }
@@ -149,7 +149,8 @@ final class StorePage {
         name,
         unit,
         done,
-        desk.inBackground(() -> work.apply(done::set))
+        admin
+            .inBackground(() -> work.apply(done::set))
             .exceptionally(failure -> Parts.notice("bad", Problem.of(failure).message())));
   }
 

@@ -2,8 +2,8 @@ package dev.holdfast.operator.internal.console;
 
 import static j2html.TagCreator.*;
 
-import dev.holdfast.operator.desk.Desk;
-import dev.holdfast.operator.desk.LocalDesk;
+import dev.holdfast.operator.admin.Admin;
+import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Urls;
 import dev.holdfast.persistence.SnapshotInfo;
@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A session's records, a page at a time. */
-record TimelineView(LocalDesk desk, SessionId id) {
+record TimelineView(LocalAdmin admin, SessionId id) {
   private static final int PAGE = 50;
   private static final int EXCERPT_CHARS = 600;
 
@@ -37,12 +37,12 @@ record TimelineView(LocalDesk desk, SessionId id) {
    * Opens at the newest records, or for a damaged session at the first, since it can be read only
    * up to the damage.
    */
-  DomContent page(Exchange exchange, Desk.Detail detail) {
+  DomContent page(Exchange exchange, Admin.Detail detail) {
     boolean damaged = detail.digest() == null;
     long records = detail.summary().records();
     long newest = Math.max(1, records - PAGE + 1);
     long from = exchange.number("from", 1, Long.MAX_VALUE - PAGE).orElse(damaged ? 1 : newest);
-    List<TimelineEntry> entries = desk.timeline(id, from, from + PAGE - 1);
+    List<TimelineEntry> entries = admin.timeline(id, from, from + PAGE - 1);
     long last = entries.isEmpty() ? from - 1 : entries.get(entries.size() - 1).sequence();
     boolean more = damaged ? last == from + PAGE - 1 : last < records;
     Map<Long, SnapshotInfo> snapshots =
@@ -73,7 +73,7 @@ record TimelineView(LocalDesk desk, SessionId id) {
 
   Page record(Exchange exchange) {
     long sequence = exchange.number("number", 1, Long.MAX_VALUE).orElse(1L);
-    List<TimelineEntry> entries = desk.timeline(id, sequence, sequence);
+    List<TimelineEntry> entries = admin.timeline(id, sequence, sequence);
     if (entries.isEmpty()) {
       throw new SessionException.NotFound("Session " + id + " has no readable record " + sequence);
     }

@@ -119,8 +119,8 @@ public final class Inspector {
   }
 
   /** Reports the stream, and throws if it must halt. */
-  public void refuseIfDamaged(String streamId, @Nullable Link witness) {
-    Optional<Finding> halting = firstHalting(streamId, report(streamId, witness));
+  public void refuseIfDamaged(String streamId, @Nullable Link knownEnd) {
+    Optional<Finding> halting = firstHalting(streamId, report(streamId, knownEnd));
     if (halting.isPresent()) {
       throw new DamagedStreamException(streamId, describe(halting.get()));
     }
@@ -146,19 +146,19 @@ public final class Inspector {
   }
 
   /** Audits a stream and, if the store is writable, puts what it finds on the work list. */
-  public List<Finding> report(String streamId, @Nullable Link witness) {
-    List<Finding> findings = audit(streamId, witness, QUICK);
+  public List<Finding> report(String streamId, @Nullable Link knownEnd) {
+    List<Finding> findings = audit(streamId, knownEnd, QUICK);
     if (!findings.isEmpty() && ledger.database().isWritable()) {
       // The audited stream is listed even if it only holds another's stray, since its audit finds
       // that.
       Stream.concat(Stream.of(streamId), findings.stream().map(Finding::owner))
           .distinct()
-          .forEach(id -> enlist(id, findings, id.equals(streamId) ? witness : null));
+          .forEach(id -> enlist(id, findings, id.equals(streamId) ? knownEnd : null));
     }
     return findings;
   }
 
-  public List<Finding> audit(String streamId, @Nullable Link witness, SearchBudget searchBudget) {
+  public List<Finding> audit(String streamId, @Nullable Link knownEnd, SearchBudget searchBudget) {
     return ledger
         .database()
         .readFrozen(
@@ -169,15 +169,15 @@ public final class Inspector {
                     searchBudget,
                     streamId,
                     furthest(
-                        witness,
+                        knownEnd,
                         QuarantineTable.find(sql, streamId)
-                            .map(QuarantineTable.Entry::witness)
+                            .map(QuarantineTable.Entry::knownEnd)
                             .orElse(null))));
   }
 
   /** Receipts for a stream's damage, searched with the whole budget. Stores nothing. */
-  public List<Receipt> explain(String streamId, @Nullable Link witness) {
-    List<Finding> findings = audit(streamId, witness, budget);
+  public List<Receipt> explain(String streamId, @Nullable Link knownEnd) {
+    List<Finding> findings = audit(streamId, knownEnd, budget);
     long verifiedAt =
         findings.isEmpty() ? 0 : ledger.database().read(sql -> verifiedAt(sql, streamId));
     return findings.stream()
@@ -226,7 +226,7 @@ public final class Inspector {
         .min(Comparator.comparingLong(Finding::first));
   }
 
-  private void enlist(String streamId, List<Finding> findings, @Nullable Link witness) {
+  private void enlist(String streamId, List<Finding> findings, @Nullable Link knownEnd) {
     Optional<Finding> halting = firstHalting(streamId, findings);
     String damage = describe(halting.orElse(findings.get(0)));
     try {
@@ -237,10 +237,10 @@ public final class Inspector {
                   sql -> {
                     QuarantineTable.Entry listed = QuarantineTable.lock(sql, streamId).orElse(null);
                     boolean wasHalted = listed != null && listed.halted();
-                    Link known = furthest(witness, listed == null ? null : listed.witness());
+                    Link known = furthest(knownEnd, listed == null ? null : listed.knownEnd());
                     if (listed == null
                         || (halting.isPresent() && !wasHalted)
-                        || !Objects.equals(known, listed.witness())) {
+                        || !Objects.equals(known, listed.knownEnd())) {
                       long since = listed == null ? System.currentTimeMillis() : listed.since();
                       QuarantineTable.put(
                           sql,

@@ -3,6 +3,8 @@ package dev.holdfast.persistence.internal.audit;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.guard.seal.Link;
+import dev.holdfast.persistence.internal.chain.SnapshotChains;
+import dev.holdfast.persistence.internal.chain.SnapshotTie;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
@@ -10,8 +12,6 @@ import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.SnapshotTable;
 import dev.holdfast.persistence.internal.ledger.TagTable;
-import dev.holdfast.persistence.internal.snapshot.SnapshotChains;
-import dev.holdfast.persistence.internal.snapshot.SnapshotTie;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.util.LinkedHashSet;
 import java.util.List;

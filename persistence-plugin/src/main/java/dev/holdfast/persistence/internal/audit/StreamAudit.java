@@ -6,12 +6,12 @@ import dev.holdfast.guard.seal.Link;
 import dev.holdfast.guard.seal.Sealer;
 import dev.holdfast.persistence.SnapshotInfo;
 import dev.holdfast.persistence.internal.audit.Finding.Part;
+import dev.holdfast.persistence.internal.chain.SnapshotChains;
+import dev.holdfast.persistence.internal.chain.SnapshotTie;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.SnapshotRow;
 import dev.holdfast.persistence.internal.ledger.SnapshotTable;
-import dev.holdfast.persistence.internal.snapshot.SnapshotChains;
-import dev.holdfast.persistence.internal.snapshot.SnapshotTie;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -38,14 +38,14 @@ public final class StreamAudit {
   }
 
   /**
-   * {@code witness} is an event that the stream is known, from outside its rows, to have reached.
+   * {@code knownEnd} is an event that the stream is known, from outside its rows, to have reached.
    */
   public static List<Finding> run(
-      Sql sql, Sealer sealer, SearchBudget budget, String streamId, @Nullable Link witness) {
-    return new StreamAudit(sql, sealer, budget, streamId).run(witness);
+      Sql sql, Sealer sealer, SearchBudget budget, String streamId, @Nullable Link knownEnd) {
+    return new StreamAudit(sql, sealer, budget, streamId).run(knownEnd);
   }
 
-  private List<Finding> run(@Nullable Link witness) {
+  private List<Finding> run(@Nullable Link knownEnd) {
     Head stored = HeadTable.find(sql, streamId).orElse(null);
     Head head = stored;
     Head unprovable = null;
@@ -68,8 +68,8 @@ public final class StreamAudit {
     Head effective = head == null ? Head.unborn(streamId) : head;
     events.pastHead().ifPresent(this::sawPastHead);
     auditSnapshots(effective);
-    if (witness != null && !effective.erased() && !hasReached(effective, witness)) {
-      sawPastHead(witness);
+    if (knownEnd != null && !effective.erased() && !hasReached(effective, knownEnd)) {
+      sawPastHead(knownEnd);
     }
     if (furthest != null) {
       findings.add(
@@ -100,14 +100,14 @@ public final class StreamAudit {
     }
   }
 
-  private boolean hasReached(Head head, Link witness) {
-    if (witness.sequence() > head.sequence()) {
+  private boolean hasReached(Head head, Link knownEnd) {
+    if (knownEnd.sequence() > head.sequence()) {
       return false;
     }
     // Where events are damaged they cannot tell, and the audit after their repair will.
-    return witness.sequence() < head.deletedTo()
+    return knownEnd.sequence() < head.deletedTo()
         || haltsAlready()
-        || SnapshotTie.at(sql, head, witness.sequence()).equals(witness);
+        || SnapshotTie.at(sql, head, knownEnd.sequence()).equals(knownEnd);
   }
 
   private boolean haltsAlready() {

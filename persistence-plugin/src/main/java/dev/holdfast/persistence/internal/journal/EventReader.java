@@ -3,6 +3,7 @@ package dev.holdfast.persistence.internal.journal;
 import dev.holdfast.guard.seal.Link;
 import dev.holdfast.persistence.StoreUnavailableException;
 import dev.holdfast.persistence.internal.audit.Inspector;
+import dev.holdfast.persistence.internal.chain.ChainWalk;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;

@@ -65,7 +65,7 @@ public final class PayloadCodec {
   }
 
   /** An unsealed row. */
-  EventRow toRow(PersistentRepr repr, long now) {
+  public EventRow toRow(PersistentRepr repr, long now) {
     Set<String> tags =
         repr.payload() instanceof Tagged tagged
             ? CollectionConverters.asJava(tagged.tags())
@@ -108,7 +108,7 @@ public final class PayloadCodec {
     return new Write(streamId, sequence, sequence, List.of(row), event.streamStatus());
   }
 
-  static Object eventOf(PersistentRepr repr) {
+  public static Object eventOf(PersistentRepr repr) {
     return repr.payload() instanceof Tagged tagged ? tagged.payload() : repr.payload();
   }
 

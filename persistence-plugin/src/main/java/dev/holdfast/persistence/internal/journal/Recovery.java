@@ -3,6 +3,7 @@ package dev.holdfast.persistence.internal.journal;
 import dev.holdfast.persistence.concurrent.Threads;
 import dev.holdfast.persistence.internal.batch.Answers;
 import dev.holdfast.persistence.internal.batch.Batcher;
+import dev.holdfast.persistence.internal.chain.ChainWalk;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
@@ -88,7 +89,7 @@ public final class Recovery implements AutoCloseable {
     return probe.answer;
   }
 
-  CompletableFuture<Void> replay(
+  public CompletableFuture<Void> replay(
       Head head, long from, long to, long max, Consumer<EventRow> visitor) {
     Replay replay = new Replay(head, from, to, max, visitor, new CompletableFuture<>());
     if (head.sequence() - replay.range().first() < SHORT_STREAM_EVENTS) {

@@ -24,7 +24,7 @@ public final class QuarantineTable {
    *
    * @param halted false when only regenerable records are damaged, and the stream carries on
    * @param verifiedAt when the last full scrub before the discovery began; 0 for never
-   * @param witness an event that the stream is known to have reached
+   * @param knownEnd an event that the stream is known to have reached
    */
   public record Entry(
       String streamId,
@@ -32,7 +32,7 @@ public final class QuarantineTable {
       String damage,
       long since,
       long verifiedAt,
-      @Nullable Link witness) {}
+      @Nullable Link knownEnd) {}
 
   public static Optional<Entry> find(Sql sql, String streamId) {
     return sql.first(SELECT + "WHERE persistence_id = ?", QuarantineTable::read, streamId);
@@ -76,14 +76,14 @@ public final class QuarantineTable {
   }
 
   public static void put(Sql sql, Entry entry, long nextAttempt) {
-    Link witness = entry.witness;
+    Link knownEnd = entry.knownEnd;
     @Nullable Object[] values = {
       entry.halted,
       entry.damage,
       entry.since,
       entry.verifiedAt,
-      witness == null ? null : witness.sequence(),
-      witness == null ? null : witness.hash().bytes(),
+      knownEnd == null ? null : knownEnd.sequence(),
+      knownEnd == null ? null : knownEnd.hash().bytes(),
       nextAttempt,
       entry.streamId
     };
@@ -103,7 +103,7 @@ public final class QuarantineTable {
 
   private static Entry read(ResultSet row) throws SQLException {
     byte[] hash = row.getBytes(7);
-    Link witness =
+    Link knownEnd =
         hash == null || hash.length != Hash.BYTES
             ? null
             : new Link(row.getLong(6), Hash.read(hash, 0));
@@ -113,6 +113,6 @@ public final class QuarantineTable {
         row.getString(3),
         row.getLong(4),
         row.getLong(5),
-        witness);
+        knownEnd);
   }
 }

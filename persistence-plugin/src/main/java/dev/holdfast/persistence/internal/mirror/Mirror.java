@@ -5,7 +5,7 @@ import dev.holdfast.persistence.StoreSettings;
 import dev.holdfast.persistence.StoreUnavailableException;
 import dev.holdfast.persistence.concurrent.Threads;
 import dev.holdfast.persistence.internal.audit.Inspector;
-import dev.holdfast.persistence.internal.journal.ChainWalk;
+import dev.holdfast.persistence.internal.chain.ChainWalk;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;

@@ -10,7 +10,7 @@ import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.StoreTable;
-import dev.holdfast.persistence.internal.repair.Witnesses;
+import dev.holdfast.persistence.internal.repair.HeadComparison;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -116,7 +116,7 @@ public final class MirrorComparison {
   }
 
   private void confrontIfAhead(Head theirs, Optional<Head> ours) {
-    if (Witnesses.contradicts(theirs, ours, store)) {
+    if (HeadComparison.contradicts(theirs, ours, store)) {
       primary.confront(theirs);
     }
   }
@@ -145,7 +145,7 @@ public final class MirrorComparison {
   public void reconcile() {
     Ledger mirror = connection.inspector().ledger();
     String epoch = store.database().read(sql -> sql.dialect().epoch(sql));
-    Witnesses.differences(
+    HeadComparison.differences(
         mirror,
         store,
         (theirs, ours) -> {
@@ -153,7 +153,7 @@ public final class MirrorComparison {
           needsCopy.accept(theirs.streamId());
         });
     store.database().change(sql -> StoreTable.setCompared(sql, epoch));
-    Witnesses.differences(store, mirror, (ours, theirs) -> needsCopy.accept(ours.streamId()));
+    HeadComparison.differences(store, mirror, (ours, theirs) -> needsCopy.accept(ours.streamId()));
   }
 
   void close() {

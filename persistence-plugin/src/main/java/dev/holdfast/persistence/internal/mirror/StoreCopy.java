@@ -5,7 +5,7 @@ import dev.holdfast.guard.seal.Link;
 import dev.holdfast.persistence.internal.audit.Finding;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.audit.StreamAudit;
-import dev.holdfast.persistence.internal.journal.ChainWalk;
+import dev.holdfast.persistence.internal.chain.ChainWalk;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
@@ -43,7 +43,7 @@ final class StoreCopy {
         .readFrozen(
             from -> {
               QuarantineTable.page(from, "", Integer.MAX_VALUE, true)
-                  .forEach(entry -> leaveOut(from, backup, entry.streamId(), entry.witness()));
+                  .forEach(entry -> leaveOut(from, backup, entry.streamId(), entry.knownEnd()));
               for (String id : suspects) {
                 StreamAudit.run(from, store.sealer(), Inspector.QUICK, id, null).stream()
                     .filter(Finding::halts)
@@ -82,12 +82,14 @@ final class StoreCopy {
     }
   }
 
-  /** Quarantines a stream in the backup, with a witness that keeps it from passing as a new one. */
-  private void leaveOut(Sql from, Ledger backup, String id, @Nullable Link witness) {
+  /**
+   * Quarantines a stream in the backup, with a known end that keeps it from passing as a new one.
+   */
+  private void leaveOut(Sql from, Ledger backup, String id, @Nullable Link knownEnd) {
     if (damaged.add(id)) {
       Link reached =
           Stream.concat(
-                  Stream.ofNullable(witness),
+                  Stream.ofNullable(knownEnd),
                   HeadTable.find(from, id).filter(store::verifies).map(Head::last).stream())
               .filter(link -> link.sequence() > 0)
               .max(Comparator.comparingLong(Link::sequence))

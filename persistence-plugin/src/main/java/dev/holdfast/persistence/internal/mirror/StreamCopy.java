@@ -2,15 +2,15 @@ package dev.holdfast.persistence.internal.mirror;
 
 import dev.holdfast.guard.seal.Hash;
 import dev.holdfast.guard.seal.Link;
-import dev.holdfast.persistence.internal.journal.ChainWalk;
+import dev.holdfast.persistence.internal.chain.ChainWalk;
+import dev.holdfast.persistence.internal.chain.SnapshotChains;
+import dev.holdfast.persistence.internal.chain.SnapshotTie;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.SnapshotTable;
-import dev.holdfast.persistence.internal.snapshot.SnapshotChains;
-import dev.holdfast.persistence.internal.snapshot.SnapshotTie;
 import dev.holdfast.persistence.internal.sql.Sql;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -2,9 +2,9 @@ package dev.holdfast.persistence.internal.query;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.holdfast.persistence.internal.Engine;
-import dev.holdfast.persistence.internal.Engines;
-import dev.holdfast.persistence.internal.journal.ScalaFutures;
+import dev.holdfast.persistence.internal.engine.Engine;
+import dev.holdfast.persistence.internal.engine.Engines;
+import dev.holdfast.persistence.internal.engine.ScalaFutures;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

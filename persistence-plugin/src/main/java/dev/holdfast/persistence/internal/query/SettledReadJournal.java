@@ -1,7 +1,7 @@
 package dev.holdfast.persistence.internal.query;
 
 import com.typesafe.config.Config;
-import dev.holdfast.persistence.internal.Engines;
+import dev.holdfast.persistence.internal.engine.Engines;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import java.time.Duration;
@@ -27,7 +27,7 @@ import scala.jdk.javaapi.DurationConverters;
     "serial") // Pekko's function types are Serializable, but these lambdas stay local.
 final class SettledReadJournal extends JdbcReadJournal {
   private final Pages pages;
-  private final Horizon horizon = new Horizon();
+  private final SettledOrdering settled = new SettledOrdering();
   private final EventAdapters adapters;
 
   SettledReadJournal(Config config, String path, ExtendedActorSystem system) {
@@ -61,7 +61,7 @@ final class SettledReadJournal extends JdbcReadJournal {
           long upTo =
               Math.min(
                   last,
-                  horizon.advance(
+                  settled.advance(
                       engine.store().ledger().database(), last == Long.MAX_VALUE ? 0 : last));
           List<EventRow> rows =
               new TagQuery(engine.store().inspector())

@@ -1,7 +1,7 @@
 package dev.holdfast.persistence.internal.query;
 
-import dev.holdfast.persistence.internal.Engines;
-import dev.holdfast.persistence.internal.journal.ScalaFutures;
+import dev.holdfast.persistence.internal.engine.Engines;
+import dev.holdfast.persistence.internal.engine.ScalaFutures;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
 import dev.holdfast.persistence.internal.ledger.Head;

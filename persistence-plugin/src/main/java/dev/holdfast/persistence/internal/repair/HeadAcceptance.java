@@ -33,8 +33,8 @@ public final class HeadAcceptance {
   private HeadAcceptance() {}
 
   /**
-   * Whether an operator has given up part of the stream since {@code head}, which is then no
-   * witness.
+   * Whether an operator has given up part of the stream since {@code head}, which is then no known
+   * end.
    */
   public static boolean supersedes(Ledger ledger, Head head) {
     return !head.erased()
@@ -123,7 +123,7 @@ public final class HeadAcceptance {
                   Optional<Head> intact = HeadTable.lock(sql, streamId).filter(ledger::verifies);
                   List<Finding> findings =
                       StreamAudit.run(
-                          sql, ledger.sealer(), Inspector.QUICK, streamId, entry.witness());
+                          sql, ledger.sealer(), Inspector.QUICK, streamId, entry.knownEnd());
                   Head start =
                       intact.orElseGet(
                           () ->
@@ -154,7 +154,7 @@ public final class HeadAcceptance {
                                   intact.isEmpty()
                                       ? last.sequence() + 1
                                       : start.sequence() + start.streamStatus().lostEvents(),
-                                  Objects.requireNonNullElse(entry.witness(), Link.ORIGIN)
+                                  Objects.requireNonNullElse(entry.knownEnd(), Link.ORIGIN)
                                       .sequence()),
                               Math::max);
                   long now = System.currentTimeMillis();

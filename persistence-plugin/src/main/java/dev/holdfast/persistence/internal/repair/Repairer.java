@@ -172,7 +172,7 @@ public final class Repairer {
     }
     boolean stuck = fixes.isEmpty() && !findings.isEmpty();
     List<Finding> left =
-        StreamAudit.run(sql, ledger.sealer(), Inspector.QUICK, streamId, entry.witness());
+        StreamAudit.run(sql, ledger.sealer(), Inspector.QUICK, streamId, entry.knownEnd());
     if (left.isEmpty()) {
       QuarantineTable.delete(sql, streamId);
       if (entry.halted()) {
@@ -196,7 +196,7 @@ public final class Repairer {
             inspector.describe(halting.orElse(left.get(0))),
             entry.since(),
             entry.verifiedAt(),
-            entry.witness()),
+            entry.knownEnd()),
         stuck ? nextAttempt(entry) : 0);
     return new Round(receipts, events, !stuck);
   }

@@ -49,23 +49,23 @@ public final class StoreAudit {
     this.ledger = inspector.ledger();
   }
 
-  public VerifyReport verify(List<Source> witnesses, LongConsumer progress) {
+  public VerifyReport verify(List<Source> copies, LongConsumer progress) {
     // First, since it finds the rows that the rest must not touch.
     List<Receipt> ofTables = new TableRepair(inspector).audit();
     return ofTables.isEmpty()
-        ? verifyStreams(ofTables, witnesses, progress)
+        ? verifyStreams(ofTables, copies, progress)
         : RefusedStatementException.unlessUnreadable(
-                () -> verifyStreams(ofTables, witnesses, progress))
+                () -> verifyStreams(ofTables, copies, progress))
             .orElseGet(() -> new VerifyReport(0, 0, 0, 0, ofTables, null));
   }
 
   private VerifyReport verifyStreams(
-      List<Receipt> ofTables, List<Source> witnesses, LongConsumer progress) {
+      List<Receipt> ofTables, List<Source> copies, LongConsumer progress) {
     Map<String, Optional<Head>> suspects = new TreeMap<>();
     Stream.concat(scan(progress).stream(), listed().stream())
         .forEach(id -> suspects.put(id, Optional.empty()));
     String mirrorProblem = null;
-    for (Source source : witnesses) {
+    for (Source source : copies) {
       try {
         contradictions(source)
             .forEach(theirs -> suspects.put(theirs.streamId(), Optional.of(theirs)));
@@ -77,8 +77,8 @@ public final class StoreAudit {
     Map<List<Object>, Receipt> damage = new LinkedHashMap<>();
     ofTables.forEach(receipt -> damage.put(List.of(receipt.region()), receipt));
     suspects.forEach(
-        (id, witness) ->
-            explain(id, witness)
+        (id, knownEnd) ->
+            explain(id, knownEnd)
                 .forEach(
                     receipt ->
                         damage.putIfAbsent(
@@ -137,11 +137,11 @@ public final class StoreAudit {
 
   private List<Head> contradictions(Source source) {
     List<Head> heads = new ArrayList<>();
-    Witnesses.differences(
+    HeadComparison.differences(
         source.ledger().get(),
         ledger,
         (theirs, ours) -> {
-          if (Witnesses.contradicts(theirs, ours, ledger)
+          if (HeadComparison.contradicts(theirs, ours, ledger)
               && !HeadAcceptance.supersedes(ledger, theirs)) {
             heads.add(theirs);
           }

@@ -8,6 +8,8 @@ import dev.holdfast.persistence.SnapshotDelta;
 import dev.holdfast.persistence.SnapshotInfo;
 import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.internal.audit.Inspector;
+import dev.holdfast.persistence.internal.chain.SnapshotChains;
+import dev.holdfast.persistence.internal.chain.SnapshotTie;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;

@@ -39,7 +39,7 @@ final class PostgresDialect extends Dialect {
   private static final String LOCAL_SETTINGS = SETTINGS.formatted(true) + "; ";
 
   /** A frozen reader holds no row locks, and may spend long on a search between two statements. */
-  private static final String PATIENCE =
+  private static final String TIME_LIMIT =
       "SET LOCAL idle_in_transaction_session_timeout = '5min'; SET LOCAL lock_timeout = '30s'; ";
 
   PostgresDialect(StoreLocation location) {
@@ -180,7 +180,7 @@ final class PostgresDialect extends Dialect {
 
   @Override
   void prepareShared(Sql sql, boolean frozen) {
-    sql.update(LOCAL_SETTINGS + (frozen ? PATIENCE : "") + Sql.SAVEPOINT);
+    sql.update(LOCAL_SETTINGS + (frozen ? TIME_LIMIT : "") + Sql.SAVEPOINT);
   }
 
   @Override
@@ -189,7 +189,7 @@ final class PostgresDialect extends Dialect {
     // empty.
     sql.update(
         "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; "
-            + PATIENCE
+            + TIME_LIMIT
             + "LOCK TABLE @event_journal, @event_tag, @snapshot, @holdfast_head, @holdfast_quarantine IN ACCESS SHARE MODE; "
             + Sql.SAVEPOINT);
   }

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import com.typesafe.config.Config;
 import dev.holdfast.guard.receipt.Outcome;
-import dev.holdfast.persistence.internal.LedgerStore;
 import dev.holdfast.persistence.internal.mirror.Mirror;
 import dev.holdfast.persistence.internal.repair.Repairer;
 import dev.holdfast.persistence.internal.repair.Source;
 import dev.holdfast.persistence.internal.repair.StoreAudit;
 import dev.holdfast.persistence.internal.repair.TableRepair;
+import dev.holdfast.persistence.internal.store.LedgerStore;
 import dev.holdfast.persistence.internal.supervisor.Supervisor.Chore;
 import java.time.Duration;
 import java.util.ArrayList;

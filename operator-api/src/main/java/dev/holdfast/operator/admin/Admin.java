@@ -1,0 +1,112 @@
+package dev.holdfast.operator.admin;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.persistence.BackupReport;
+import dev.holdfast.persistence.SnapshotInfo;
+import dev.holdfast.persistence.StoredReceipt;
+import dev.holdfast.persistence.VerifyReport;
+import dev.holdfast.session.Approval;
+import dev.holdfast.session.Resolution;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.archive.DoneEffect;
+import dev.holdfast.session.archive.PendingCall;
+import dev.holdfast.session.archive.SessionSummary;
+import dev.holdfast.session.archive.TimelineEntry;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The operator's questions and actions. Calls block, and fail with the library's own exceptions.
+ */
+public interface Admin extends AutoCloseable {
+  /**
+   * A session in brief.
+   *
+   * @param digest of its state; null if it is quarantined or erased
+   * @param earlier the session's recent effects that have the name of an approval that it awaits
+   * @param failure why its last turn failed, if it is idle after that
+   */
+  record Detail(
+      SessionSummary summary,
+      long turns,
+      @Nullable String digest,
+      List<PendingCall> pending,
+      List<SnapshotInfo> snapshots,
+      List<DoneEffect> earlier,
+      @Nullable String failure) {
+    static Detail unreadable(SessionSummary summary, List<SnapshotInfo> snapshots) {
+      return new Detail(summary, 0, null, List.of(), snapshots, List.of(), null);
+    }
+
+    /** The unfinished turn or, with none, the last. */
+    public long currentTurn() {
+      return summary.status() == SessionStatus.IDLE ? turns : turns + 1;
+    }
+  }
+
+  /**
+   * A session's state after record {@code sequence}, and whether a fold from the start gave the
+   * same bits.
+   */
+  record Replay(
+      SessionId id,
+      long sequence,
+      long turns,
+      String digest,
+      long snapshotSequence,
+      boolean parity,
+      JsonNode state) {}
+
+  List<SessionSummary> sessions(
+      @Nullable SessionStatus status, String prefix, @Nullable SessionId after, int limit);
+
+  Optional<SessionSummary> find(SessionId id);
+
+  Detail detail(SessionId id);
+
+  List<TimelineEntry> timeline(SessionId id, long from, long to);
+
+  /** The values and lists after a session's last whole turn. */
+  JsonNode state(SessionId id);
+
+  Replay replay(SessionId id, long sequence);
+
+  VerifyReport verify(LongConsumer progress);
+
+  /** Newest first. */
+  List<StoredReceipt> receipts(@Nullable String streamId, long before, int limit);
+
+  List<Receipt> repair(@Nullable String backup, LongConsumer progress);
+
+  List<Receipt> repairWithRewrite(@Nullable String backup, LongConsumer progress);
+
+  default Receipt acceptHead(String streamId, String operator) {
+    return acceptHead(streamId, operator, null);
+  }
+
+  Receipt acceptHead(String streamId, String operator, @Nullable String backup);
+
+  void waiveMirror(String operator);
+
+  BackupReport backup(String folder, LongConsumer progress);
+
+  void resolve(SessionId id, String callId, Resolution resolution, String operator);
+
+  void answer(SessionId id, String callId, Approval approval);
+
+  /** With no {@code turn}, whichever is unfinished. */
+  void cancel(SessionId id, @Nullable Long turn, String operator, String reason);
+
+  void resume(SessionId id, long turn, String operator);
+
+  SessionId fork(SessionId id, long turn, String name, String operator);
+
+  void erase(SessionId id);
+
+  @Override
+  void close();
+}

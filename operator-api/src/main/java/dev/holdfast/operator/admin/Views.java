@@ -1,0 +1,86 @@
+package dev.holdfast.operator.admin;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.EnumNamingStrategies;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
+import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import dev.holdfast.guard.receipt.Evidence;
+import dev.holdfast.session.SessionId;
+import java.io.UncheckedIOException;
+import java.util.regex.Pattern;
+
+/**
+ * The JSON form of what a admin gives: ids as {@code agent/name}, enums in lower case, times in ISO
+ * 8601.
+ */
+public final class Views {
+  public static final ObjectMapper JSON =
+      JsonMapper.builder(
+              JsonFactory.builder()
+                  .streamReadConstraints(
+                      StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
+                  .build())
+          .addModules(
+              new JavaTimeModule(),
+              new SimpleModule().addSerializer(SessionId.class, ToStringSerializer.instance))
+          .addMixIn(SessionId.class, SessionIdForm.class)
+          .addMixIn(Evidence.class, EvidenceForm.class)
+          .enumNamingStrategy(EnumNamingStrategies.KEBAB_CASE)
+          .enable(JsonNodeFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+          .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .disable(
+              SerializationFeature.WRITE_DATES_AS_TIMESTAMPS,
+              SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
+          .build();
+
+  /** What a terminal would act on, or UTF-8 cannot hold. */
+  private static final Pattern UNSAFE =
+      Pattern.compile("[\\p{Cc}\\p{Cs}\\x{202A}-\\x{202E}\\x{2066}-\\x{2069}]");
+
+  private Views() {}
+
+  /** One line of JSON that is safe to print. */
+  public static String line(Object value) {
+    try {
+      return printable(JSON.writeValueAsString(value));
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** {@code text} with each control character as a JSON escape. */
+  public static String printable(String text) {
+    return UNSAFE
+        .matcher(text)
+        .replaceAll(match -> "\\\\u%04x".formatted((int) match.group().charAt(0)));
+  }
+
+  private abstract static class SessionIdForm {
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    @SuppressWarnings("unused") // Jackson reads only the annotation.
+    static SessionId parse(String text) {
+      return SessionId.parse(text);
+    }
+  }
+
+  private abstract static class EvidenceForm {
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    @SuppressWarnings("unused") // Jackson reads only the annotation.
+    EvidenceForm(byte[] bytes) {}
+
+    @JsonValue
+    abstract byte[] bytes();
+  }
+}

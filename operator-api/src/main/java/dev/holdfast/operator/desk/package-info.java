@@ -1,5 +1,0 @@
-/** What an operator asks of a store, in terms that can be printed or sent as JSON. */
-@NullMarked
-package dev.holdfast.operator.desk;
-
-import org.jspecify.annotations.NullMarked;
