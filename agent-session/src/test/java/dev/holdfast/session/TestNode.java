@@ -6,6 +6,7 @@ import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.holdfast.persistence.HoldfastPlugin;
 import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.archive.Archive;
 import dev.holdfast.session.archive.PendingCall;
@@ -13,7 +14,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
 import java.util.function.Consumer;
@@ -51,11 +51,7 @@ final class TestNode implements AutoCloseable {
 
   /** The result, or the failure as it was thrown. */
   static <T> T get(CompletionStage<T> stage) {
-    try {
-      return stage.toCompletableFuture().join();
-    } catch (CompletionException e) {
-      throw (RuntimeException) e.getCause();
-    }
+    return Futures.join(stage);
   }
 
   <T> T read(Function<Archive, T> query) {

@@ -3,11 +3,9 @@ package dev.holdfast.benchmarks.sessions;
 import dev.holdfast.benchmarks.Run;
 import dev.holdfast.benchmarks.Suite;
 import dev.holdfast.persistence.testing.Backend;
+import java.util.List;
 
-/**
- * Names are {@code timers}, {@code conversation} and {@code whole-history}, with {@code h2-} in
- * front for H2.
- */
+/** Sessions that wait, talk and age. A name with {@code h2-} in front runs on H2. */
 public final class SessionsSuite implements Suite {
   @Override
   public void measure(Run run) throws Exception {
@@ -15,6 +13,15 @@ public final class SessionsSuite implements Suite {
       String prefix = backend == Backend.H2 ? "h2-" : "";
       if (run.wants(prefix + "timers")) {
         Timers.measure(run, prefix + "timers", backend.create(run.folder()));
+      }
+      for (String waits : List.of("signals", "sleeps")) {
+        if (run.wants(prefix + waits)) {
+          Growth.waits(run, prefix + waits, backend.create(run.folder()), waits.equals("signals"));
+        }
+      }
+      // H2's page cache would be counted too.
+      if (backend == Backend.POSTGRESQL && run.wants("aged-heap")) {
+        Growth.heap(run, "aged-heap", backend.create(run.folder()));
       }
       if (run.wants(prefix + "conversation")) {
         Conversation.measure(run, prefix + "conversation", backend.create(run.folder()), false);
