@@ -135,28 +135,29 @@ public final class Lane implements AutoCloseable {
   /** Null once the lane is closed and empty. */
   private LaneQueue.@Nullable Batch awaitBatch() {
     Thread self = Thread.currentThread();
-    lock.lock();
-    try {
-      while (!isClosing() || !queue.isEmpty()) {
+    for (boolean slept = false; ; slept = true) {
+      long nanos;
+      lock.lock();
+      try {
+        if (slept && !idle.remove(self)) {
+          waking = false;
+        }
+        if (isClosing() && queue.isEmpty()) {
+          idle.forEach(LockSupport::unpark);
+          return null;
+        }
         long now = now();
         long due = queue.dueAt(now);
         if (due <= now) {
           return queue.start(now);
         }
         // A request that comes during a gathering wakes nobody, and so must be found at its end.
-        long until = Math.min(due, queue.endOfGathering(now));
+        nanos = Math.min(due, queue.endOfGathering(now)) - now;
         idle.push(self);
+      } finally {
         lock.unlock();
-        LockSupport.parkNanos(Math.min(until - now, MAX_IDLE_NANOS));
-        lock.lock();
-        if (!idle.remove(self)) {
-          waking = false;
-        }
       }
-      idle.forEach(LockSupport::unpark);
-      return null;
-    } finally {
-      lock.unlock();
+      LockSupport.parkNanos(Math.min(nanos, MAX_IDLE_NANOS));
     }
   }
 

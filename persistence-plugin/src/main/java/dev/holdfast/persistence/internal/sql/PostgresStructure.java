@@ -95,7 +95,8 @@ final class PostgresStructure implements Structure {
     List<String> columns = List.of(key.split(", "));
     boolean otherIndexFits =
         table.keys.stream()
-            .anyMatch(other -> !other.equals(key) && columns.contains(other.split(", ")[0]));
+            .anyMatch(
+                other -> !other.equals(key) && columns.contains(other.replaceFirst(",.*", "")));
     // Equality takes half the time, but only an order makes the planner take this index and no
     // other.
     String lookUp =

@@ -47,7 +47,7 @@ class PacingTest {
         .forEach(
             writer ->
                 time.after(
-                    writer * 170 * MICRO,
+                    writer * 170L * MICRO,
                     () -> keepWriting("s" + writer, 1, (50 + writer) * MICRO)));
     time.runUntil(() -> commits.size() == 100, Long.MAX_VALUE);
     assertThat(commits.subList(50, 100)).containsOnly(writers);

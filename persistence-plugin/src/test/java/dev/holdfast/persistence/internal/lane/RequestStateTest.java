@@ -21,7 +21,7 @@ class RequestStateTest {
   private static final Write WRITE = write(1, 1);
   private static final Head OURS = WRITE.sealAfter(EMPTY, SEALER).next();
   private static final Head THEIRS = write(1, 2).sealAfter(EMPTY, SEALER).next();
-  private static final Throwable AWAY = new StoreUnavailableException("away");
+
   private static final Map<String, RequestState.Event> EVENTS =
       Map.ofEntries(
           Map.entry("uncached", new RequestState.Begun(null)),
@@ -32,9 +32,9 @@ class RequestStateTest {
           Map.entry("sent", new RequestState.Sent(OURS)),
           Map.entry("committed", new RequestState.Committed()),
           Map.entry("left-out", new RequestState.LeftOut()),
-          Map.entry("locked", new RequestState.FoundLocked(AWAY)),
+          Map.entry("locked", new RequestState.FoundLocked(new StoreUnavailableException("away"))),
           Map.entry("free", new RequestState.FoundFree()),
-          Map.entry("away", new RequestState.Trouble(AWAY)),
+          Map.entry("away", new RequestState.Trouble(new StoreUnavailableException("away"))),
           Map.entry(
               "damaged", new RequestState.Trouble(new DamagedStreamException("s", "a flip"))));
 
