@@ -10,6 +10,7 @@ import dev.holdfast.persistence.testing.TestDatabase;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -124,6 +125,38 @@ class LongSessionTest {
       eventually(() -> waitsAt(node, session, "1.10003"));
       get(node.operations.cancel(session.id(), "ops", ""));
       assertThatThrownBy(() -> get(session.ask("r", ""))).hasMessageContaining("cancelled");
+    }
+  }
+
+  @Test
+  void aBranchThatKeepsWaitingOnItsThreadDoesNotStrandOneThatSuspended() {
+    AtomicBoolean done = new AtomicBoolean();
+    try (TestNode node = new TestNode(database())) {
+      Session<String, String> session =
+          node.session(
+              "a",
+              (turn, request) -> {
+                IntStream.range(0, 100).forEach(call -> turn.now());
+                turn.effect("mark", "", String.class, (input, key) -> "");
+                return turn.<Boolean>parallel(
+                        List.of(
+                            calls -> {
+                              calls.sleep(Duration.ofMillis(500));
+                              return calls.effect(
+                                  "finish",
+                                  "",
+                                  Boolean.class,
+                                  (input, key) -> done.getAndSet(true));
+                            },
+                            calls -> {
+                              while (!calls.step("look", "", Boolean.class, input -> done.get())) {
+                                calls.sleep(Duration.ofMillis(20));
+                              }
+                              return true;
+                            }))
+                    .toString();
+              });
+      assertThat(get(session.ask("r", ""))).isEqualTo("[false, true]");
     }
   }
 

@@ -138,9 +138,9 @@ class RestartTest {
       assertThat(node.read(archive -> archive.summary(id)).status())
           .isEqualTo(SessionStatus.DIVERGED);
       assertThat(get(node.operations.divergence(id))).isPresent();
-      // The one further record is the signal reaching its wait, which needs no code.
+      // One record gives the signal to its wait and claims the turn, and one gives the turn up.
       assertThat(node.read(archive -> archive.summary(id)).records())
-          .isBetween(records, records + 1);
+          .isBetween(records, records + 2);
     }
     try (TestNode node = new TestNode(database)) {
       Session<String, String> session = node.session("a", payAfterSignal("pay", "10"));

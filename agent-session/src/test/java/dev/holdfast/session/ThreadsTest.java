@@ -143,6 +143,24 @@ class ThreadsTest {
   }
 
   @Test
+  void aTurnThatIsKeptCannotBeUsedFromALaterTurnOnItsThread() {
+    List<Turn> kept = new CopyOnWriteArrayList<>();
+    try (TestNode node = new TestNode(Backend.H2.create(folder))) {
+      Session<String, String> session =
+          node.session(
+              "a",
+              (turn, request) -> {
+                kept.forEach(
+                    old -> assertThatThrownBy(old::now).hasMessageContaining("after its end"));
+                kept.add(turn);
+                return request;
+              });
+      IntStream.range(0, 20)
+          .forEach(turn -> assertThat(get(session.ask("r" + turn, "ok"))).isEqualTo("ok"));
+    }
+  }
+
+  @Test
   void aCancelEndsTurnsThatWereWokenAndWaitForASlot() {
     try (TestNode node =
         new TestNode(Backend.H2.create(folder), "holdfast.sessions.max-running-turns = 1")) {

@@ -35,7 +35,6 @@ class OperatorTest {
           "persistence_id",
           "sequence_number",
           "deleted",
-          "writer",
           "write_timestamp",
           "event_ser_id",
           "event_ser_manifest",

@@ -1,5 +1,6 @@
 package dev.holdfast.benchmarks.effects;
 
+import dev.holdfast.benchmarks.Comparison;
 import dev.holdfast.benchmarks.Run;
 import dev.holdfast.benchmarks.Suite;
 import java.time.Duration;
@@ -19,9 +20,9 @@ public final class EffectsSuite implements Suite {
       return;
     }
     try (Runner dbos = new DbosRunner(run.postgres())) {
-      Side.warmUp(run, dbos, 15);
+      Side.warmUp(run, dbos, 20);
       try (Runner holdfast = new HoldfastRunner(run.postgres())) {
-        Side.warmUp(run, holdfast, 20);
+        Side.warmUp(run, holdfast, 30);
         for (int clients : CLIENTS) {
           compare(run, "effects-" + clients, clients, holdfast, dbos);
         }
@@ -42,7 +43,10 @@ public final class EffectsSuite implements Suite {
     Duration length = Duration.ofMillis(run.size(clients < 256 ? 800 : 1_500));
     try (Side ours = new Side(runner, clients, length);
         Side theirs = new Side(dbos, clients, length)) {
-      run.compare(name, "effects/s", ours::round, theirs::round);
+      run.report(
+          name,
+          "effects/s",
+          Comparison.alternate(run.isQuick() ? 0 : 4, run.rounds(), ours::round, theirs::round));
       ours.report(run, name, run.rounds());
       theirs.report(run, name + "-dbos", run.rounds());
     }

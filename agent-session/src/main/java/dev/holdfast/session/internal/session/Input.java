@@ -31,8 +31,8 @@ public sealed interface Input extends Message {
    */
   record RunEnded(SessionState state, List<Entry> unwritten, Ending ending) implements Input {}
 
-  /** The record of an {@link Order.Persist} is durable. */
-  record Persisted(List<Entry> entries, SessionState after) implements Input {}
+  /** The record of an {@link Order.Persist} is durable, and the machine is at it. */
+  record Persisted(List<Entry> entries) implements Input {}
 
   /** The head at {@code sequence} now says that the session has diverged. */
   record MarkedDiverged(long sequence, Divergence divergence) implements Input {}

@@ -160,7 +160,8 @@ public final class LiveSession {
 
   private void borrow(LiveTurn.Lent lent) {
     if (!lent.turn().equals(running)) {
-      dispatch(lent.input());
+      // From the start, since its id may have been filed meanwhile.
+      dispatch(lent.input().request());
       return;
     }
     machine = machine.at(lent.state());
@@ -234,10 +235,11 @@ public final class LiveSession {
     actor.persist(
         new SessionRecord(order.entries(), after),
         () -> {
+          machine = machine.at(after);
           try {
             announce(before, order.entries(), after);
             order.whenDurable().forEach(this::carryOut);
-            feed(new Input.Persisted(order.entries(), after));
+            feed(new Input.Persisted(order.entries()));
             owned = running != null || machine.isOwn(host.self());
             if (running != null) {
               running.takeBack(after);

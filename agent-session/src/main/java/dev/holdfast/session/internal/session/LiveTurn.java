@@ -24,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +38,7 @@ final class LiveTurn implements RunContext, Outbox.Listener {
       implements Message {}
 
   /** The stream is the actor's, while it handles {@code input}. */
-  record Lent(LiveTurn turn, SessionState state, Input input) implements Message {}
+  record Lent(LiveTurn turn, SessionState state, Input.Confirmed input) implements Message {}
 
   /** Made beforehand, for a run that could not even describe its Error. */
   private static final Ending OUT_OF_MEMORY =
@@ -62,7 +63,9 @@ final class LiveTurn implements RunContext, Outbox.Listener {
   private final boolean fresh;
   private final CompletableFuture<Boolean> begun;
   private final AtomicBoolean claimed = new AtomicBoolean();
-  private volatile CompletableFuture<Boolean> news = new CompletableFuture<>();
+  private final AtomicReference<CompletableFuture<Boolean>> news =
+      new AtomicReference<>(new CompletableFuture<>());
+  private volatile boolean suspending;
   private volatile Entry.@Nullable Cancelled cancellation;
   private volatile boolean stopping;
 
@@ -156,7 +159,7 @@ final class LiveTurn implements RunContext, Outbox.Listener {
   }
 
   /** Sends the actor {@code input} again, with the stream and its state. */
-  void lend(Input input) {
+  void lend(Input.Confirmed input) {
     writeStart();
     outbox.lend(state -> actor.accept(new Lent(this, state, input)));
   }
@@ -202,9 +205,7 @@ final class LiveTurn implements RunContext, Outbox.Listener {
 
   /** Has the run's waits look again. */
   private void announce() {
-    CompletableFuture<Boolean> awaited = news;
-    news = new CompletableFuture<>();
-    awaited.complete(true);
+    news.getAndSet(new CompletableFuture<>()).complete(true);
   }
 
   @Override
@@ -256,8 +257,11 @@ final class LiveTurn implements RunContext, Outbox.Listener {
     }
     long end = host.scheduling().nanos() + TimeUnit.MILLISECONDS.toNanos(limit);
     while (true) {
-      CompletableFuture<Boolean> next = news;
-      if (stopping || cancellation != null || !host.scheduling().await(outbox.settle())) {
+      CompletableFuture<Boolean> next = requireNonNull(news.get());
+      if (stopping
+          || suspending
+          || cancellation != null
+          || !host.scheduling().await(outbox.settle())) {
         return Optional.empty();
       }
       Result result =
@@ -269,6 +273,12 @@ final class LiveTurn implements RunContext, Outbox.Listener {
       host.scheduling()
           .await(next, Math.min(left, TimeUnit.MILLISECONDS.toNanos(millisLeft(wait))));
     }
+  }
+
+  @Override
+  public void lineSuspended() {
+    suspending = true;
+    announce();
   }
 
   private long millisLeft(Entry.Called wait) {

@@ -69,7 +69,7 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
     return new SessionMachine(Phase.LOADING, state, List.of(), Filing.FROM_CHUNKS);
   }
 
-  /** After records that its run has stored. */
+  /** After records that were stored. */
   SessionMachine at(SessionState newer) {
     return new SessionMachine(phase, newer, unrecordedLoss, fileFrom);
   }
@@ -90,7 +90,7 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
           .in(phase == Phase.DRAINING ? Phase.LEAVING : Phase.RESTING)
           .runEnded(ended, facts);
     } else if (input instanceof Input.Persisted persisted) {
-      return at(persisted.after()).persisted(persisted.entries(), facts);
+      return persisted(persisted.entries(), facts);
     } else if (input instanceof Input.MarkedDiverged marked
         && marked.sequence() == state.sequence()) {
       return stay(new Order.RefuseAsks(Refusals.diverged(marked.divergence())), CONTINUE);
@@ -141,7 +141,8 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
     Entry started =
         new Entry.TurnStarted(
             state.turns() + 1, ask.requestId(), ask.request(), facts.now, facts.self);
-    return in(Phase.RUNNING).stay(new Order.StartRun(state, started, ask.untilStarted()));
+    return in(Phase.RUNNING)
+        .stay(new Order.StartRun(state, started, ask.untilStarted()), new Order.Rest(facts.now));
   }
 
   private Step resumeTurn(Facts facts) {

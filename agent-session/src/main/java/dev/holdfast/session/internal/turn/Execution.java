@@ -56,6 +56,9 @@ public final class Execution {
   final boolean finished;
   final boolean compensating;
 
+  /** Its thread may now run another turn. */
+  volatile boolean over;
+
   /** {@code finished} is for a turn that is only being checked, and whose record is complete. */
   public Execution(
       String storeId,
@@ -97,6 +100,8 @@ public final class Execution {
       return new Ending.Flipped(e);
     } catch (RuntimeException | Error e) {
       return new Ending.Errored(Failure.of(e));
+    } finally {
+      over = true;
     }
   }
 
@@ -269,6 +274,7 @@ public final class Execution {
 
   void awaits(String position) {
     awaiting.add(position);
+    outside.lineSuspended();
   }
 
   /**

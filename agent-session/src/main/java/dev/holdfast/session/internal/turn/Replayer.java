@@ -175,6 +175,9 @@ public final class Replayer {
     }
 
     @Override
+    public void lineSuspended() {}
+
+    @Override
     public boolean allowsNewCalls() {
       return false;
     }

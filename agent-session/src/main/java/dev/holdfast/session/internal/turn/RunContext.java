@@ -30,6 +30,12 @@ public interface RunContext {
    */
   Optional<Result> awaitResult(Entry.Called wait);
 
+  /**
+   * One line of calls has suspended. Only a new run can continue it, so no other may keep this one
+   * waiting.
+   */
+  void lineSuspended();
+
   /** Whether calls that are not in the record may be made. If not, the run stops at the first. */
   boolean allowsNewCalls();
 

@@ -282,9 +282,9 @@ class Scope implements Calls {
 
   /** Work from inside a step or another thread would be missing on replay. */
   final void checkInOwnCode() {
-    if (!Thread.currentThread().equals(owner) || busy) {
+    if (!Thread.currentThread().equals(owner) || busy || execution.over) {
       throw new IllegalStateException(
-          "The turn was used inside a step, an effect, a branch or another thread. Use it from the turn's own code; in a branch, use the Calls that it is given.");
+          "The turn was used inside a step, an effect, a branch or another thread, or after its end. Use it from the turn's own code; in a branch, use the Calls that it is given.");
     }
     check();
   }

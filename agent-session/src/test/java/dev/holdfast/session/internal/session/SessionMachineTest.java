@@ -89,7 +89,7 @@ class SessionMachineTest {
   @ParameterizedTest
   @CsvSource({
     "LOADING, asked, tick, LOADING, ''",
-    "LOADING, asked, loaded, RUNNING, StartRun",
+    "LOADING, asked, loaded, RUNNING, StartRun Rest",
     "LOADING, asked, loaded-loss, RESTING, Lost",
     "LOADING, idle, signal, LOADING, Reply",
     "LOADING, own, leave, STOPPED, Stop",

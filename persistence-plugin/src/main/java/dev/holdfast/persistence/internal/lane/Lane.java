@@ -12,6 +12,7 @@ import dev.holdfast.persistence.internal.lane.RequestState.Stage;
 import dev.holdfast.persistence.internal.ledger.Head;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -23,6 +24,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Group commit. The writes and head reads of one stream are served in order, and those of different
@@ -42,7 +44,7 @@ public final class Lane implements AutoCloseable {
   private final List<Thread> threads;
   private final long origin = System.nanoTime();
   private final ReentrantLock lock = new ReentrantLock();
-  private final LaneQueue queue;
+  private LaneQueue queue;
 
   /** The last to become idle is woken first, so that a light load stays on one thread. */
   private final Deque<Thread> idle = new ArrayDeque<>();
@@ -53,10 +55,14 @@ public final class Lane implements AutoCloseable {
   private volatile long skipped;
 
   public Lane(Inspector inspector, Consumer<String> onChange, Limits limits) {
+    this(new LedgerLaneStore(inspector), onChange, limits);
+  }
+
+  Lane(LaneStore store, Consumer<String> onChange, Limits limits) {
     this.limits = limits;
     this.onChange = onChange;
     this.queue = new LaneQueue(heads, limits.maxRounds);
-    this.round = new Round(new LedgerLaneStore(inspector), this::now);
+    this.round = new Round(store, this::now);
     ThreadFactory factory = Threads.named("holdfast-lane");
     this.threads =
         Stream.generate(() -> factory.newThread(this::work)).limit(limits.maxRounds).toList();
@@ -118,18 +124,54 @@ public final class Lane implements AutoCloseable {
     return idle.pop();
   }
 
+  /** A turn that fills the heap hits all threads, and must not end this one. */
   private void work() {
-    for (LaneQueue.Batch batch = awaitBatch(); batch != null; batch = awaitBatch()) {
-      round.run(batch.requests());
-      List<Request> settled;
-      lock.lock();
+    List<Request> unanswered = List.of();
+    Throwable trouble = null;
+    while (true) {
       try {
-        settled = queue.finish(batch, now());
-      } finally {
-        lock.unlock();
+        if (trouble != null) {
+          startOver(unanswered, trouble);
+          trouble = null;
+        }
+        LaneQueue.Batch batch = awaitBatch();
+        if (batch == null) {
+          return;
+        }
+        unanswered = batch.requests();
+        round.run(unanswered);
+        unanswered = finish(batch);
+        answer(unanswered);
+        unanswered = List.of();
+      } catch (RuntimeException | Error e) {
+        trouble = e;
+        LockSupport.parkNanos(MAX_IDLE_NANOS);
       }
-      answer(settled);
     }
+  }
+
+  private List<Request> finish(LaneQueue.Batch batch) {
+    lock.lock();
+    try {
+      return batch.queue().finish(batch, now());
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** The queue may be half changed, so all its requests fail. Any of them may have been stored. */
+  private void startOver(List<Request> unanswered, Throwable trouble) {
+    List<Request> failed = new ArrayList<>(unanswered);
+    lock.lock();
+    try {
+      failed.addAll(queue.unsettled());
+      queue = new LaneQueue(heads, limits.maxRounds);
+    } finally {
+      lock.unlock();
+    }
+    failed.forEach(request -> request.answer.completeExceptionally(trouble));
+    LoggerFactory.getLogger(Lane.class)
+        .error("{} requests failed in the lane", failed.size(), trouble);
   }
 
   /** Null once the lane is closed and empty. */

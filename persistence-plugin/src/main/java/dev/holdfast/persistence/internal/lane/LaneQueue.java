@@ -7,7 +7,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
+import java.util.stream.Stream;
 
 /**
  * The requests that wait in a lane, and which of them go into the next round. A stream has one
@@ -18,10 +20,10 @@ final class LaneQueue {
   private static final long MAX_ROUND_BYTES = 16 << 20;
 
   /** The requests of one round, of different streams. */
-  record Batch(List<Request> requests, long started) {}
+  record Batch(LaneQueue queue, List<Request> requests, long started) {}
 
   private final HeadCache heads;
-  private final Map<String, Request> lastOfStream = new HashMap<>();
+  private final Map<String, Request> firstOfStream = new HashMap<>();
   private final Queue<Request> ready = new ArrayDeque<>();
   private final Queue<Request> paused = new ArrayDeque<>();
   private Pacing pacing;
@@ -38,16 +40,24 @@ final class LaneQueue {
   }
 
   boolean isEmpty() {
-    return lastOfStream.isEmpty();
+    return firstOfStream.isEmpty();
+  }
+
+  /** Those in a round too. */
+  List<Request> unsettled() {
+    return firstOfStream.values().stream()
+        .flatMap(first -> Stream.iterate(first, Objects::nonNull, request -> request.follower))
+        .toList();
   }
 
   void add(Request request) {
     waiting++;
-    Request before = lastOfStream.put(request.streamId, request);
-    if (before == null) {
+    Request first = firstOfStream.putIfAbsent(request.streamId, request);
+    if (first == null) {
       ready.add(request);
     } else {
-      before.follower = request;
+      first.last.follower = request;
+      first.last = request;
     }
   }
 
@@ -78,7 +88,7 @@ final class LaneQueue {
     }
     waiting -= requests.size();
     pacing = pacing.started(now);
-    return new Batch(requests, now);
+    return new Batch(this, requests, now);
   }
 
   /** Takes a round's requests back, and gives those that are to be answered. */
@@ -116,8 +126,10 @@ final class LaneQueue {
       settled.add(next);
     }
     if (next == null) {
-      lastOfStream.remove(request.streamId);
+      firstOfStream.remove(request.streamId);
     } else {
+      next.last = request.last;
+      firstOfStream.put(request.streamId, next);
       ready.add(next);
     }
   }

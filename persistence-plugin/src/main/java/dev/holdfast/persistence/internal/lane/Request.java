@@ -27,6 +27,9 @@ final class Request {
   /** The next request of the same stream, which waits for this one. */
   @Nullable Request follower;
 
+  /** While this is the first of its stream, the last of its followers. */
+  Request last = this;
+
   Request(
       String streamId,
       @Nullable Write write,

@@ -5,10 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.guard.seal.Sealer;
 import dev.holdfast.persistence.DamagedStreamException;
 import dev.holdfast.persistence.StoreUnavailableException;
-import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.Head;
-import dev.holdfast.persistence.internal.ledger.Payload;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -39,20 +36,7 @@ class RequestStateTest {
               "damaged", new RequestState.Trouble(new DamagedStreamException("s", "a flip"))));
 
   private static Write write(long sequence, int content) {
-    EventRow row =
-        new EventRow(
-            0,
-            "s",
-            sequence,
-            false,
-            "",
-            0,
-            "",
-            new Payload(0L, "", new byte[content]),
-            Payload.NONE,
-            null,
-            null);
-    return new Write("s", sequence, sequence, List.of(row), null);
+    return SimulatedLane.write("s", sequence, 0, new byte[content], null);
   }
 
   @ParameterizedTest

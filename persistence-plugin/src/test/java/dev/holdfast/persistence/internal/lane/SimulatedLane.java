@@ -35,6 +35,12 @@ public final class SimulatedLane {
 
   public CompletableFuture<Head> append(
       String streamId, long sequence, byte[] payload, StreamStatus status) {
+    return submit(
+        streamId, write(streamId, sequence, clock.getAsLong() / 1_000_000, payload, status));
+  }
+
+  static Write write(
+      String streamId, long sequence, long millis, byte[] payload, StreamStatus status) {
     EventRow row =
         new EventRow(
             0,
@@ -42,13 +48,13 @@ public final class SimulatedLane {
             sequence,
             false,
             "",
-            clock.getAsLong() / 1_000_000,
+            millis,
             "",
             new Payload(0L, "", payload),
             Payload.NONE,
             null,
             null);
-    return submit(streamId, new Write(streamId, sequence, sequence, List.of(row), status));
+    return new Write(streamId, sequence, sequence, List.of(row), status);
   }
 
   public CompletableFuture<Head> readHead(String streamId) {
