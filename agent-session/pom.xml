@@ -118,6 +118,18 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The longest tests here wait for leases, servers and clusters. -->
+          <forkCount>3</forkCount>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
     <profile>
       <!-- Runs DiscoveryTest. Pekko Management brings an older pekko-discovery, which Pekko's version check would refuse in every other test. -->

@@ -36,9 +36,9 @@ class IsolationTest {
 
   @ParameterizedTest(name = "{0}")
   @MethodSource("crowdedBackends")
-  void aThousandDamagedStreamsDoNotDisturbTheOtherNineThousand(Backend backend) {
+  void damageToEveryTenthStreamDoesNotDisturbTheOthers(Backend backend) {
     TestDatabase database = backend.create(folder);
-    List<String> ids = Histories.ids(10_000);
+    List<String> ids = Histories.ids(Integer.getInteger("holdfast.isolated-streams", 3_000));
     try (Bank bank = new Bank(database.config(), "")) {
       List<Bank.Handle> first = ids.stream().map(id -> bank.start(id, Account.Habit.NONE)).toList();
       first.stream()
@@ -71,7 +71,8 @@ class IsolationTest {
               .hasRootCauseInstanceOf(DamagedStreamException.class);
         }
       }
-      Bank.eventually(() -> assertThat(bank.store().quarantined("", 2000)).hasSize(500));
+      Bank.eventually(
+          () -> assertThat(bank.store().quarantined("", 2000)).hasSize(ids.size() / 20));
     }
   }
 

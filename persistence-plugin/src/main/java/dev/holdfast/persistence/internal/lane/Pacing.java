@@ -40,7 +40,7 @@ record Pacing(
     if (rounds > 0) {
       return rounds == maxRounds ? Phase.FULL : Phase.BUSY;
     }
-    return now < gatherUntil ? Phase.GATHERING : Phase.IDLE;
+    return expected > 1 && now < gatherUntil ? Phase.GATHERING : Phase.IDLE;
   }
 
   /** When a round is to start, unless more than these {@code waiting} requests come. */
