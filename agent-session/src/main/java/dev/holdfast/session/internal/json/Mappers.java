@@ -28,6 +28,9 @@ public final class Mappers {
   /** How deeply a user's value may nest. */
   public static final int MAX_DEPTH = 500;
 
+  /** A pool with no bound would keep all that a burst of turns has made. */
+  private static final int POOLED_BUFFERS = 32;
+
   /** For Holdfast's own records and messages, which hold users' values as {@link Json}. */
   public static final ObjectMapper OWN =
       builder((factory, generator) -> generator)
@@ -44,7 +47,7 @@ public final class Mappers {
             .addDecorator(generators)
             // Turns keep nothing on their threads, so buffers kept there would be made anew for
             // each.
-            .recyclerPool(JsonRecyclerPools.newConcurrentDequePool())
+            .recyclerPool(JsonRecyclerPools.newBoundedPool(POOLED_BUFFERS))
             .streamReadConstraints(
                 StreamReadConstraints.builder()
                     .maxStringLength(Integer.MAX_VALUE)
