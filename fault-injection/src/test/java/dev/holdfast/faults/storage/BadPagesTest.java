@@ -8,6 +8,7 @@ import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.persistence.StoreSettings;
 import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.persistence.testing.Backend;
@@ -15,6 +16,8 @@ import dev.holdfast.persistence.testing.OnEachBackend;
 import dev.holdfast.persistence.testing.PostgresServer;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.persistence.testing.TestNode;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -170,6 +173,41 @@ class BadPagesTest {
             .matches(report -> report.isClean() && report.events() == 200);
         assertThat(SessionStore.of(store).streamsDue(Instant.now(), null, 1000)).hasSameSizeAs(IDS);
         assertThat(IDS).allMatch(id -> histories.readsBack(store, id));
+      }
+    }
+  }
+
+  @Test
+  void aRowThatOnlyTheUniqueIndexStillSeesIsReplaced() {
+    try (PostgresServer server = PostgresServer.launchOrSkip("fsync=off", "autovacuum=off")) {
+      TestDatabase database = TestDatabase.at(server.url());
+      Histories histories;
+      List<DataFile> tables;
+      try (StoreFixture rig = new StoreFixture(database.settings())) {
+        histories = rig.histories;
+        histories.append(IDS, 1, 100);
+        rig.store.backup(folder.resolve("backup"), copied -> {});
+        tables = List.of(file(rig, "holdfast_head"), file(rig, "event_journal"));
+      }
+      // A row of each table now claims to come from a transaction that has yet to begin.
+      whileStopped(
+          server,
+          () -> {
+            for (int table = 0; table < tables.size(); table++) {
+              ByteBuffer page =
+                  ByteBuffer.wrap(tables.get(table).read()).order(ByteOrder.LITTLE_ENDIAN);
+              tables.get(table).flip((page.getInt(24 + 4 * table) & 0x7fff) + 2L, 0);
+            }
+          });
+      try (Store store = Store.open(database.settings(), Access.WRITE)) {
+        assertThat(IDS.stream().filter(id -> !histories.readsBack(store, id))).hasSize(2);
+        assertThat(store.repair(StoreLocation.of(folder.resolve("backup")), checked -> {}))
+            .extracting(Receipt::summary)
+            .contains(
+                "a hidden row of holdfast_head: unreadable",
+                "a hidden row of event_journal: unreadable");
+        assertThat(IDS).allMatch(id -> histories.readsBack(store, id));
+        assertThat(store.verify(checked -> {}).isClean()).isTrue();
       }
     }
   }

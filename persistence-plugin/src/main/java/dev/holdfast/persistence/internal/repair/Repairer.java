@@ -12,10 +12,12 @@ import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.Payload;
 import dev.holdfast.persistence.internal.ledger.QuarantineTable;
 import dev.holdfast.persistence.internal.ledger.ReceiptTable;
+import dev.holdfast.persistence.internal.sql.RefusedStatementException;
 import dev.holdfast.persistence.internal.sql.Sql;
 import dev.holdfast.persistence.internal.sql.Table;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -73,7 +75,15 @@ public final class Repairer {
    * Repairs what can be proved, and returns a receipt for each piece of damage, repaired or not.
    */
   public List<Receipt> repair(String streamId) {
+    return repair(streamId, false);
+  }
+
+  /**
+   * With {@code rewrite}, a table is rewritten where that is needed, however long it is blocked.
+   */
+  List<Receipt> repair(String streamId, boolean rewrite) {
     List<Receipt> receipts = new ArrayList<>();
+    Set<Table> rewritten = new HashSet<>();
     for (int round = 0; round < MAX_ROUNDS; round++) {
       Optional<QuarantineTable.Entry> listed =
           ledger.database().read(sql -> QuarantineTable.find(sql, streamId));
@@ -94,7 +104,30 @@ public final class Repairer {
       // Sources are read before the transaction, so that a frozen one holds no lock here.
       List<Fix> fixes = new Planner(ledger, sources, rebuilding).plan(findings);
       String whyNot = fixes.isEmpty() && !findings.isEmpty() ? whyUnrepaired() : "";
-      Round done = ledger.database().write(sql -> apply(sql, streamId, findings, fixes, whyNot));
+      Round done;
+      try {
+        done = ledger.database().write(sql -> apply(sql, streamId, findings, fixes, whyNot));
+      } catch (RefusedStatementException e) {
+        Optional<Table> holding =
+            fixes.stream()
+                .map(fix -> fix.finding().part().table())
+                .filter(table -> !rewritten.contains(table))
+                .findFirst();
+        if (e.reason() != RefusedStatementException.Reason.DUPLICATE_KEY || holding.isEmpty()) {
+          throw e;
+        }
+        rewritten.add(holding.get());
+        List<Receipt> ofTable =
+            new TableRepair(inspector).dropHiddenRow(holding.get(), sources, rewrite);
+        done =
+            new Round(
+                ofTable,
+                List.of(),
+                ofTable.stream().noneMatch(receipt -> receipt.outcome() == Outcome.UNREPAIRED));
+        if (!done.again) {
+          postpone(streamId);
+        }
+      }
       receipts.addAll(done.receipts);
       done.events.forEach(inspector.observer()::publish);
       if (!done.again) {
@@ -108,7 +141,7 @@ public final class Repairer {
         .filter(owner -> !owner.equals(streamId))
         .distinct()
         .toList()
-        .forEach(owner -> receipts.addAll(repair(owner)));
+        .forEach(owner -> receipts.addAll(repair(owner, rewrite)));
     return receipts;
   }
 

@@ -131,7 +131,7 @@ public final class StoreAudit {
     }
     work.addAll(listed());
     return Stream.concat(
-            ofTables.stream(), work.stream().flatMap(id -> repairer.repair(id).stream()))
+            ofTables.stream(), work.stream().flatMap(id -> repairer.repair(id, rewrite).stream()))
         .toList();
   }
 

@@ -113,6 +113,16 @@ public final class TableRepair {
     return faults.isEmpty() ? List.of() : store(mend(table, faults, sources, false));
   }
 
+  /**
+   * For a missing row whose key is taken. Damage to a row's header can hide it from every query,
+   * but not from a unique index.
+   */
+  List<Receipt> dropHiddenRow(Table table, List<Source> sources, boolean forced) {
+    Structure.Fault fault =
+        new Structure.Fault("a hidden row of " + table.sqlName(), Structure.Kind.ROWS);
+    return store(mend(table, List.of(fault), sources, forced));
+  }
+
   /** For a faulty index, new indexes are tried first, since they give up nothing. */
   private List<Receipt> mend(
       Table table, List<Structure.Fault> faults, List<Source> sources, boolean forced) {
