@@ -187,7 +187,11 @@ class BadPagesTest {
         histories = rig.histories;
         histories.append(IDS, 1, 100);
         rig.store.backup(folder.resolve("backup"), copied -> {});
-        tables = List.of(file(rig, "holdfast_head"), file(rig, "event_journal"));
+        tables =
+            List.of(
+                file(rig, "holdfast_schema"),
+                file(rig, "holdfast_head"),
+                file(rig, "event_journal"));
       }
       // A row of each table now claims to come from a transaction that has yet to begin.
       whileStopped(

@@ -92,7 +92,7 @@ public final class TableRepair {
     store(receipts);
     for (Account account : accounts()) {
       try {
-        database.change(account.mend);
+        account.mend.run();
         receipts.addAll(store(List.of(account.receipt.apply(account.outcome))));
       } catch (RefusedStatementException e) {
         receipts.add(account.receipt.apply(Outcome.UNREPAIRED));
@@ -202,7 +202,19 @@ public final class TableRepair {
   }
 
   /** A damaged row of the store's own. */
-  private record Account(Function<Outcome, Receipt> receipt, Outcome outcome, Consumer<Sql> mend) {}
+  private record Account(Function<Outcome, Receipt> receipt, Outcome outcome, Runnable mend) {}
+
+  /** The table has one page. It is rewritten first, since a hidden row may hold a key. */
+  private void refill(Table table, Consumer<Sql> rows) {
+    try {
+      if (database.dialect().isServer()) {
+        structure.rewrite(table, false);
+      }
+    } catch (RefusedStatementException e) {
+      LOG.debug("{} is mended in place: {}", table.sqlName(), e.getMessage());
+    }
+    database.change(rows);
+  }
 
   private List<Account> accounts() {
     List<Account> accounts = new ArrayList<>();
@@ -218,7 +230,10 @@ public final class TableRepair {
                       outcome,
                       "the identity that the store was opened with"),
               Outcome.REPAIRED,
-              sql -> StoreTable.restore(sql, ledger.identity(), ledger.sealer())));
+              () ->
+                  refill(
+                      Table.HOLDFAST_STORE,
+                      sql -> StoreTable.restore(sql, ledger.identity(), ledger.sealer()))));
     }
     if (!Migrations.areListed(database)) {
       accounts.add(
@@ -232,7 +247,7 @@ public final class TableRepair {
                       outcome,
                       "the version that the store was opened with"),
               Outcome.REDERIVED,
-              Migrations::listAgain));
+              () -> refill(Table.HOLDFAST_SCHEMA, Migrations::listAgain)));
     }
     for (ReceiptTable.Damaged row :
         database.read(sql -> ReceiptTable.damaged(sql, ledger.sealer()))) {
@@ -252,7 +267,7 @@ public final class TableRepair {
                       outcome,
                       original == null ? "no copy of a receipt is kept" : "CRC search"),
               original == null ? Outcome.SET_ASIDE : Outcome.REPAIRED,
-              sql -> ReceiptTable.mend(sql, row)));
+              () -> database.change(sql -> ReceiptTable.mend(sql, row))));
     }
     return accounts;
   }
