@@ -23,6 +23,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -212,6 +213,47 @@ class BadPagesTest {
                 "a hidden row of event_journal: unreadable");
         assertThat(IDS).allMatch(id -> histories.readsBack(store, id));
         assertThat(store.verify(checked -> {}).isClean()).isTrue();
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"length", "columns"})
+  void aRowThatTheServerWouldMisreadIsOneThatNoQueryFollows(String damaged) {
+    try (PostgresServer server = PostgresServer.launchOrSkip("fsync=off")) {
+      StoreSettings settings = TestDatabase.at(server.url()).settings();
+      Histories histories;
+      DataFile events;
+      byte[] payload;
+      try (StoreFixture rig = new StoreFixture(settings)) {
+        histories = rig.histories;
+        histories.append(IDS, 1, 400);
+        rig.store.backup(folder.resolve("backup"), copied -> {});
+        events = file(rig, "event_journal");
+        payload = rig.faults.read(Row.event(IDS.get(7), 1), "event_payload");
+      }
+      whileStopped(
+          server,
+          () -> {
+            if (damaged.equals("length")) {
+              // In the four bytes before the payload, this adds 1,024 to its length.
+              events.flip(events.find(payload).get(0) - 3L, 4);
+            } else {
+              // The header of the eighth row counts its fifteen columns as none.
+              int row =
+                  ByteBuffer.wrap(events.read()).order(ByteOrder.LITTLE_ENDIAN).getInt(24 + 4 * 7)
+                      & 0x7fff;
+              IntStream.range(0, 4).forEach(bit -> events.flip(row + 18L, bit));
+            }
+          });
+      try (Store store = Store.open(settings, Access.WRITE)) {
+        assertThat(store.verify(checked -> {}).damage())
+            .extracting(Receipt::summary)
+            .anyMatch(summary -> summary.endsWith("of event_journal: unreadable"));
+        assertThat(IDS.stream().filter(id -> !histories.readsBack(store, id)))
+            .containsExactly(IDS.get(7));
+        store.repair(StoreLocation.of(folder.resolve("backup")), checked -> {});
+        assertThat(IDS).allMatch(id -> histories.readsBack(store, id));
       }
     }
   }

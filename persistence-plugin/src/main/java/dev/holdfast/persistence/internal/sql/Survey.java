@@ -1,5 +1,6 @@
 package dev.holdfast.persistence.internal.sql;
 
+import dev.holdfast.guard.seal.Sealed;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -25,6 +26,13 @@ final class Survey {
   /** Divides by zero for a value that is held in its row, and claims a length that no page has. */
   private static final String LENGTH_CHECK =
       "1 / (OCTET_LENGTH(%1$s) >= 0 AND pg_column_size(%1$s) <= GREATEST(8192, %2$s))::INTEGER";
+
+  /**
+   * A length that is wrong by little shifts the columns after it, past the end of the row. The seal
+   * comes last and has one size, so it shows that.
+   */
+  private static final String SEAL_CHECK =
+      "1 / (OCTET_LENGTH(seal) = " + Sealed.SEAL_BYTES + ")::INTEGER";
 
   private static final int PAGES_PER_STEP = 1024;
 
@@ -65,13 +73,25 @@ final class Survey {
                     row.getBoolean(5)));
     // A damaged length can crash the server that follows it, so each is checked before the next
     // column is touched.
-    List<String> lengths =
+    List<String> sizes =
         columns.stream()
             .filter(Attribute::varies)
             .map(
                 column ->
-                    LENGTH_CHECK.formatted(
-                        column.name, column.bounded ? "0" : "OCTET_LENGTH(" + column.name + ")"))
+                    column.name.equals("seal")
+                        ? SEAL_CHECK
+                        : LENGTH_CHECK.formatted(
+                            column.name,
+                            column.bounded ? "0" : "OCTET_LENGTH(" + column.name + ")"))
+            .toList();
+    // A row whose header counts no columns raises no error, and gives nulls that no reader expects.
+    List<String> safety =
+        Stream.concat(
+                sizes.stream(),
+                columns.stream()
+                    .filter(column -> column.required && column.varies)
+                    .limit(1)
+                    .map(column -> "1 / num_nonnulls(" + column.name + ")"))
             .toList();
     String values =
         columns.stream()
@@ -92,7 +112,7 @@ final class Survey {
                                     + rows)
                         .collect(Collectors.joining("; ")),
                     Sql.BAD_VALUE);
-    List<String> all = Stream.concat(lengths.stream(), Stream.of(values)).toList();
+    List<String> all = Stream.concat(safety.stream(), Stream.of(values)).toList();
     Survey survey = new Survey(table);
     steps(sql, table)
         .forEach(pages -> survey.search(rows -> passes.test(all, rows), pages.from, pages.until));
@@ -101,7 +121,7 @@ final class Survey {
             .anyMatch(
                 page ->
                     !page.getValue().isEmpty()
-                        && !passes.test(lengths, rows(page.getKey(), page.getValue())));
+                        && !passes.test(safety, rows(page.getKey(), page.getValue())));
     return survey;
   }
 
@@ -118,7 +138,10 @@ final class Survey {
         .mapToObj(from -> new Pages(from, Math.min(pages, from + PAGES_PER_STEP)));
   }
 
-  /** Whether a query that meets one of its bad rows could crash the server, and not merely fail. */
+  /**
+   * Whether a query that meets one of its bad rows could crash the server or mislead its reader,
+   * and not merely fail.
+   */
   boolean isDangerous() {
     return dangerous;
   }

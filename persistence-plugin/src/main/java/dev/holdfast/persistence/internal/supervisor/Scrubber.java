@@ -1,8 +1,10 @@
 package dev.holdfast.persistence.internal.supervisor;
 
+import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.audit.Scan;
 import dev.holdfast.persistence.internal.ledger.EventTable;
+import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.StoreTable;
 import dev.holdfast.persistence.internal.repair.TableRepair;
 import dev.holdfast.persistence.internal.sql.Database;
@@ -51,11 +53,7 @@ final class Scrubber {
         phase
             .map(p -> new Scan.Position(p, scrub.streamId(), scrub.sequence()))
             .orElse(Scan.Position.START);
-    Scan.Step step =
-        Scan.step(
-            inspector.ledger(),
-            from,
-            Math.max(2, Math.min(EventTable.PAGE_ROWS, pace.recordsPerSecond / STEPS_PER_SECOND)));
+    Scan.Step step = scan(inspector.ledger(), from);
     step.suspects().forEach(streamId -> inspector.report(streamId, null));
     Scan.Position next = step.next();
     // The pass itself reads through the indexes.
@@ -76,5 +74,20 @@ final class Scrubber {
         Math.max(
             1000 * step.records() / pace.recordsPerSecond,
             1000 * step.bytes() / pace.bytesPerSecond));
+  }
+
+  private Scan.Step scan(Ledger ledger, Scan.Position from) {
+    try {
+      return Scan.step(
+          ledger,
+          from,
+          Math.max(2, Math.min(EventTable.PAGE_ROWS, pace.recordsPerSecond / STEPS_PER_SECOND)));
+    } catch (RuntimeException e) {
+      if (!(e instanceof StoreException)) {
+        // A damaged row can hold what its table forbids, which only the audit of the tables finds.
+        ledger.database().suspect().set(true);
+      }
+      throw e;
+    }
   }
 }
