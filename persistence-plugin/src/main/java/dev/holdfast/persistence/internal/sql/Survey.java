@@ -29,10 +29,12 @@ final class Survey {
 
   /**
    * A length that is wrong by little shifts the columns after it, past the end of the row. The seal
-   * comes last and has one size, so it shows that.
+   * comes last and has one size, so it shows that. One that is merely cut short still begins with
+   * its version.
    */
   private static final String SEAL_CHECK =
-      "1 / (OCTET_LENGTH(seal) = " + Sealed.SEAL_BYTES + ")::INTEGER";
+      "1 / (CASE WHEN OCTET_LENGTH(seal) BETWEEN 1 AND %1$d - 1 THEN get_byte(seal, 0) = 1 ELSE OCTET_LENGTH(seal) IN (0, %1$d) END)::INTEGER"
+          .formatted(Sealed.SEAL_BYTES);
 
   private static final int PAGES_PER_STEP = 1024;
 
