@@ -56,7 +56,7 @@ public final class Scenario {
   private final Store observer;
   private final Archive archive;
   private final ValueCodec codec;
-  private final Supplier<CrashSwitch> lifelines;
+  private final Supplier<CrashSwitch> crashSwitches;
   private final Map<String, Supplier<? extends AgentDefinition<?, ?>>> deployed =
       new LinkedHashMap<>();
   private final Map<String, Sessions<?, ?>> registered = new HashMap<>();
@@ -67,17 +67,17 @@ public final class Scenario {
   private final List<CompletableFuture<?>> dying = new ArrayList<>();
   private KitNode node;
 
-  Scenario(Config config, HoldfastSetup setup, Instant start, Supplier<CrashSwitch> lifelines) {
+  Scenario(Config config, HoldfastSetup setup, Instant start, Supplier<CrashSwitch> crashSwitches) {
     this.config = config;
     this.clock = new ManualClock(start);
     this.nodeClock = new ManualClock(start);
     this.setup = setup.withClock(nodeClock);
-    this.lifelines = lifelines;
+    this.crashSwitches = crashSwitches;
     this.codec = new ValueCodec(setup.jacksonModules(), Integer.MAX_VALUE);
     this.observer = Store.open(StoreSettings.at(scratch.location()), Access.READ);
     this.archive = new Archive(observer, setup);
     this.backoffs = new ShortBackoffs(observer, archive, nodeClock);
-    this.node = new KitNode(scratch, lifelines.get(), config, this.setup);
+    this.node = new KitNode(scratch, crashSwitches.get(), config, this.setup);
   }
 
   /**
@@ -255,7 +255,7 @@ public final class Scenario {
           .filter(call -> call.key() != null && call.doubt() == null)
           .forEach(call -> caughtInFlight.add(call.key()));
     }
-    node = new KitNode(scratch, lifelines.get(), config, setup);
+    node = new KitNode(scratch, crashSwitches.get(), config, setup);
     deployed.values().forEach(definition -> register(definition.get()));
   }
 
