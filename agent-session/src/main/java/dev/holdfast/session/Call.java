@@ -3,7 +3,10 @@ package dev.holdfast.session;
 import com.fasterxml.jackson.core.type.TypeReference;
 import java.lang.reflect.Type;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param retry an effect keeps its key through all attempts
  * @param inDoubt what happens to an effect whose outcome is unknown
  * @param clean the exceptions that mean that an effect was not performed
+ * @param limits each attempt takes a place under each of these
  */
 public record Call<O>(
     String name,
@@ -22,8 +26,14 @@ public record Call<O>(
     @Nullable Duration timeout,
     Retry retry,
     InDoubt<O> inDoubt,
-    Predicate<Exception> clean) {
+    Predicate<Exception> clean,
+    List<Limit> limits) {
   public Call {
+    // Taken in one order, so that no two calls hold each other's places. A rate comes last.
+    limits =
+        limits.stream()
+            .sorted(Comparator.comparing(Limit::isRate).thenComparing(Limit::name))
+            .toList();
     if (name.isEmpty() || name.length() > 1024) {
       throw new IllegalArgumentException("A call's name has 1 to 1024 characters");
     }
@@ -41,11 +51,12 @@ public record Call<O>(
   }
 
   private static <O> Call<O> withDefaults(String name, Type resultType) {
-    return new Call<>(name, resultType, null, Retry.NEVER, InDoubt.park(), thrown -> false);
+    return new Call<>(
+        name, resultType, null, Retry.NEVER, InDoubt.park(), thrown -> false, List.of());
   }
 
   public Call<O> withTimeout(Duration newTimeout) {
-    return new Call<>(name, resultType, newTimeout, retry, inDoubt, clean);
+    return new Call<>(name, resultType, newTimeout, retry, inDoubt, clean, limits);
   }
 
   /** Short for {@link Retry#upTo}. */
@@ -54,11 +65,11 @@ public record Call<O>(
   }
 
   public Call<O> withRetries(Retry newRetry) {
-    return new Call<>(name, resultType, timeout, newRetry, inDoubt, clean);
+    return new Call<>(name, resultType, timeout, newRetry, inDoubt, clean, limits);
   }
 
   public Call<O> whenInDoubt(InDoubt<O> policy) {
-    return new Call<>(name, resultType, timeout, retry, policy, clean);
+    return new Call<>(name, resultType, timeout, retry, policy, clean, limits);
   }
 
   /** Declares that an exception of this type means that the effect was not performed. */
@@ -68,6 +79,20 @@ public record Call<O>(
 
   /** As {@link #cleanOn}. Declarations add up. */
   public Call<O> cleanIf(Predicate<Exception> more) {
-    return new Call<>(name, resultType, timeout, retry, inDoubt, clean.or(more));
+    return new Call<>(name, resultType, timeout, retry, inDoubt, clean.or(more), limits);
+  }
+
+  /** Limits add up. */
+  public Call<O> withLimit(Limit limit) {
+    return new Call<>(
+        name,
+        resultType,
+        timeout,
+        retry,
+        inDoubt,
+        clean,
+        Stream.concat(
+                limits.stream().filter(other -> !other.key().equals(limit.key())), Stream.of(limit))
+            .toList());
   }
 }

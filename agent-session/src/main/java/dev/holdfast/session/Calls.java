@@ -1,11 +1,13 @@
 package dev.holdfast.session;
 
+import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a turn, or one parallel branch of it, can do durably. Use it only on the thread that was
@@ -31,7 +33,39 @@ public interface Calls {
   }
 
   /**
-   * Runs work that is safe to repeat, such as a model call or a read, and records its result.
+   * Work inside a database transaction. It must not commit, roll back or close {@code connection}.
+   */
+  @FunctionalInterface
+  interface Update<I, O> {
+    O run(Connection connection, I input) throws Exception;
+  }
+
+  /**
+   * Gives the reply to a request that a waiting turn has taken. What it throws fails that request
+   * alone.
+   */
+  @FunctionalInterface
+  interface Responder<I> {
+    Object answer(Calls calls, I request) throws Exception;
+  }
+
+  SessionId sessionId();
+
+  /** The turn's number: 1 for a session's first. */
+  long number();
+
+  /** The id of the request that began the turn. */
+  String requestId();
+
+  /**
+   * The session's state. Changes take effect together, when the turn ends well. A branch sees its
+   * own changes, and its parent sees them once the group has ended. Two branches may not change the
+   * same name.
+   */
+  State state();
+
+  /**
+   * * Runs work that is safe to repeat, such as a model call or a read, and records its result.
    *
    * @throws CallFailedException if it failed, now or when it was recorded
    */
@@ -63,10 +97,76 @@ public interface Calls {
   Optional<String> resolvedBy();
 
   /**
+   * An effect on the application's own database. Its writes and its result commit together, so it
+   * happens exactly once and needs no policy for doubt.
+   *
+   * @throws CallFailedException if it was rolled back, now or when it was recorded
+   */
+  <I, O> O transaction(
+      Call<O> call, Transactions database, I input, Update<? super I, ? extends O> update);
+
+  default <I, O> O transaction(
+      String name,
+      Transactions database,
+      I input,
+      Class<O> resultType,
+      Update<? super I, ? extends O> update) {
+    return transaction(Call.of(name, resultType), database, input, update);
+  }
+
+  /**
+   * Registers an effect that undoes earlier work. These run, last first, if the turn fails or is
+   * cancelled. A branch's also run when its group throws, or it loses a race.
+   */
+  <I, O> void onFailure(Call<O> call, I input, Tool<? super I, ? extends O> tool);
+
+  default <I> void onFailure(String name, I input, Tool<? super I, ?> tool) {
+    onFailure(Call.of(name, Object.class), input, tool);
+  }
+
+  /**
+   * Has another session run one turn, exactly once, and waits for its reply without a thread. A
+   * cancel is passed on to it.
+   *
+   * @throws CallFailedException if that turn failed, or would have to wait for this one
+   */
+  <I, O> O ask(Session<I, O> child, I request);
+
+  /** As {@link #ask}, but goes on at once, and passes no cancel on. Gives the request's id. */
+  default <I> String start(Session<I, ?> other, I request) {
+    return start(other, null, request);
+  }
+
+  /** The same under an id of your own, which that session runs once. With null, one is made. */
+  <I> String start(Session<I, ?> other, @Nullable String requestId, I request);
+
+  /** Leaves a value, exactly once, for another session's {@link #awaitSignal}. */
+  void signal(Session<?, ?> other, String name, Object value);
+
+  /**
    * Runs all branches at once, and returns their results in order. When all have ended, the first
    * failure is thrown.
    */
   <O> List<O> parallel(List<? extends Branch<O>> branches);
+
+  /** As {@link #parallel}, but the first failure cancels the other branches. */
+  <O> List<O> failFast(List<? extends Branch<O>> branches);
+
+  /** Returns or throws as the first branch to end does, and cancels the others. */
+  <O> O race(List<? extends Branch<O>> branches);
+
+  /**
+   * Runs {@code work} as a branch. Until that has ended, the session's requests go to {@code
+   * responder}, one after another, and begin no turn.
+   */
+  <I, O> O whileAnswering(Class<I> requestType, Responder<? super I> responder, Branch<O> work);
+
+  /**
+   * Marks a change to the turn's code. Returns 0 in a turn that got past this point before the
+   * marker existed, and otherwise the {@code latest} that was deployed when the turn first came
+   * here.
+   */
+  int version(String change, int latest);
 
   /**
    * Waits, holding no thread, until an operator answers.
@@ -100,7 +200,8 @@ public interface Calls {
   UUID newId();
 
   /**
-   * Sends text, such as a model's next token, to whoever is watching. Not stored. Allowed anywhere.
+   * Sends text, such as a model's next token, to whoever is watching. Not stored. Also allowed
+   * inside a step or an effect.
    */
   void progress(String text);
 }

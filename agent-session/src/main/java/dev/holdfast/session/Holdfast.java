@@ -23,8 +23,8 @@ public final class Holdfast implements Extension {
   private final Operations operations;
 
   private Holdfast(ActorSystem<?> system) {
-    node = new Node(system);
-    operations = new Operations(node);
+    node = new Node(system, this::handle);
+    operations = new Operations(node, new Schedules(node));
   }
 
   /** Opens the store and starts hosting sessions, the first time that it is called. */
@@ -38,12 +38,34 @@ public final class Holdfast implements Extension {
   /** Hosts an agent on this node, and resumes its unfinished turns. Register it on every node. */
   public <I, O> Sessions<I, O> register(AgentDefinition<I, O> definition) {
     node.register(definition);
-    return name -> new Session<>(node, definition, new SessionId(definition.name(), name));
+    return name ->
+        new Session<>(
+            node,
+            new SessionId(definition.name(), name),
+            definition.requestType(),
+            definition.replyType());
   }
 
   public <I, O> Sessions<I, O> register(
       String name, Class<I> requestType, Class<O> replyType, Agent<I, O> agent) {
     return register(AgentDefinition.of(name, requestType, replyType, agent));
+  }
+
+  /**
+   * The sessions of an agent that is registered elsewhere or later, as for one that asks its own
+   * kind.
+   */
+  public <I, O> Sessions<I, O> sessions(String agent, Class<I> requestType, Class<O> replyType) {
+    SessionId.checkAgent(agent);
+    return name -> handle(new SessionId(agent, name), requestType, replyType);
+  }
+
+  private <I, O> Session<I, O> handle(SessionId id, Class<I> requestType, Class<O> replyType) {
+    return new Session<>(node, id, requestType, replyType);
+  }
+
+  public Schedules schedules() {
+    return operations.schedules();
   }
 
   public JsonValues values() {

@@ -5,6 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.holdfast.guard.gate.RegionMap;
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.persistence.DamagedStreamException;
+import dev.holdfast.persistence.ErasedStreamException;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.session.archive.Archive;
@@ -12,15 +14,22 @@ import dev.holdfast.session.archive.PendingCall;
 import dev.holdfast.session.archive.StateAt;
 import dev.holdfast.session.internal.effect.Forks;
 import dev.holdfast.session.internal.effect.Resumption;
+import dev.holdfast.session.internal.fold.Messages;
 import dev.holdfast.session.internal.node.Node;
+import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.Result;
+import dev.holdfast.session.internal.schedule.ScheduleAgent;
+import dev.holdfast.session.internal.snapshot.Loader;
+import dev.holdfast.session.internal.state.Keys;
 import dev.holdfast.session.internal.wire.Answer;
 import dev.holdfast.session.internal.wire.Command;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,9 +38,31 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Operations {
   private final Node node;
+  private final Schedules schedules;
 
-  Operations(Node node) {
+  Operations(Node node, Schedules schedules) {
     this.node = node;
+    this.schedules = schedules;
+  }
+
+  public Schedules schedules() {
+    return schedules;
+  }
+
+  /** The limits that calls are using or waiting for now, on any process of the store. */
+  public CompletionStage<List<Limit.Usage>> limits() {
+    return node.gateway().offThread(node::limits);
+  }
+
+  /**
+   * Takes a request out of a session's queue. It then counts as cancelled. Refused if it is not
+   * queued.
+   */
+  public CompletionStage<Void> withdraw(SessionId id, String requestId, String operator) {
+    return node.gateway()
+        .tell(
+            id,
+            () -> new Command.Withdraw(Keys.checkId("A request id", requestId), operator, false));
   }
 
   /** Runs a query on the stored sessions, off the caller's thread. */
@@ -91,12 +122,21 @@ public final class Operations {
    * turn ends without compensations. Refused unless that turn is the unfinished one.
    */
   public CompletionStage<Void> cancel(SessionId id, long turn, String operator, String reason) {
-    return node.gateway().tell(id, () -> new Command.Cancel(newActionId(), turn, operator, reason));
+    return node.gateway().tell(id, () -> cancelOf(id, turn, operator, reason));
   }
 
   /** Cancels whichever turn is unfinished. Name the turn if you decided from an earlier look. */
   public CompletionStage<Void> cancel(SessionId id, String operator, String reason) {
-    return node.gateway().tell(id, () -> new Command.Cancel(newActionId(), null, operator, reason));
+    return node.gateway().tell(id, () -> cancelOf(id, null, operator, reason));
+  }
+
+  private static Command cancelOf(
+      SessionId id, @Nullable Long turn, String operator, String reason) {
+    if (id.agent().equals(ScheduleAgent.NAME)) {
+      throw new SessionException.Refused(
+          "Session " + id + " is a schedule. Pause or remove that instead.");
+    }
+    return new Command.Cancel(newActionId(), turn, operator, reason);
   }
 
   /**
@@ -144,13 +184,42 @@ public final class Operations {
    */
   public CompletionStage<Void> erase(SessionId id) {
     return read(archive -> {
-          archive.summary(id);
+          List<Entry.Queued> awaited = unanswered(archive.summary(id).id());
           node.store().erase(id.streamId());
-          return true;
+          return awaited;
         })
         .thenCompose(
-            erased ->
-                node.gateway().tell(id, Command.Evict::new).exceptionally(alreadyGone -> null));
+            awaited ->
+                CompletableFuture.allOf(
+                    Stream.concat(
+                            Stream.of(node.gateway().tell(id, Command.Evict::new)),
+                            awaited.stream()
+                                .flatMap(request -> reportErasure(id, request).stream()))
+                        .map(told -> told.exceptionally(gone -> null).toCompletableFuture())
+                        .toArray(CompletableFuture<?>[]::new)));
+  }
+
+  private List<Entry.Queued> unanswered(SessionId id) {
+    try {
+      return Messages.unanswered(
+          Loader.fromSnapshot(node.store(), id.streamId(), Long.MAX_VALUE).state());
+    } catch (DamagedStreamException | ErasedStreamException e) {
+      return List.of();
+    }
+  }
+
+  /** A parent would otherwise wait for its erased child until it is cancelled. */
+  private Optional<CompletionStage<Void>> reportErasure(SessionId id, Entry.Queued request) {
+    Result erased =
+        Result.failed(
+            new Failure(SessionException.Erased.class.getName(), "Session " + id + " was erased"));
+    return Optional.ofNullable(request.origin())
+        .map(
+            origin ->
+                node.gateway()
+                    .tell(
+                        SessionId.parse(origin.session()),
+                        () -> new Command.Report(origin.position(), request.requestId(), erased)));
   }
 
   /** Records in a session's stream something that an operator did to it by other means. */

@@ -20,11 +20,13 @@ public abstract sealed class SessionException extends RuntimeException {
    * again, unless an operator resumes the turn.
    */
   public static final class TurnFailed extends SessionException {
-    /** The {@link Failure#type} of a cancelled turn. */
+    /** The {@link Failure#type} of a cancelled turn, or a withdrawn request. */
     public static final String CANCELLED = "cancelled";
 
-    private static final long serialVersionUID = 1;
+    /** The {@link Failure#type} of a request that would have made sessions wait for one another. */
+    public static final String CIRCLE = "circle";
 
+    private static final long serialVersionUID = 1;
     private final Failure failure;
 
     @SuppressWarnings("serial") // List.copyOf gives a serializable list.

@@ -9,9 +9,9 @@ import org.jspecify.annotations.Nullable;
 public enum SessionStatus {
   /** Between turns. */
   IDLE,
-  /** In a turn, which resumes by itself if its node was lost. */
+  /** In a turn, or about to begin a queued one. It resumes by itself if its node was lost. */
   RUNNING,
-  /** Waiting for a timer, a signal or a retry. */
+  /** Waiting for a timer, a signal, a retry, a child or a place under a limit. */
   WAITING,
   AWAITING_APPROVAL,
   /** Parked until an operator says what became of an effect. */

@@ -5,9 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SortedSet;
 
-/**
- * A session's keyed values and append-only lists. Each read is verified, and gives a fresh object.
- */
+/** A session's keyed values and lists. Each read is verified, and gives a fresh object. */
 public interface StateView {
   <T> Optional<T> get(String key, Class<T> type);
 
@@ -23,6 +21,6 @@ public interface StateView {
 
   SortedSet<String> listNames();
 
-  /** A SHA-256 that depends on the content alone, and not on how it came about. */
+  /** A SHA-256 that depends on the content alone, and on what was trimmed from its lists. */
   String digest();
 }

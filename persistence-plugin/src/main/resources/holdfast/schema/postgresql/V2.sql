@@ -7,6 +7,19 @@ CREATE TABLE IF NOT EXISTS @holdfast_lease (
   pid BIGINT NOT NULL
 );
 
+-- A row for each process that uses a limit, with the places that it holds. It runs out as a lease does.
+CREATE TABLE IF NOT EXISTS @holdfast_share (
+  name VARCHAR NOT NULL,
+  process BIGINT NOT NULL,
+  renewed_at BIGINT NOT NULL,
+  lasts BIGINT NOT NULL,
+  places INTEGER NOT NULL,
+  held INTEGER NOT NULL,
+  waiting INTEGER NOT NULL,
+  waiting_since BIGINT NOT NULL,
+  PRIMARY KEY (name, process)
+);
+
 -- A seal must cover the bytes on disk, so the database compresses nothing.
 ALTER TABLE @event_journal
   ALTER persistence_id SET STORAGE EXTERNAL, ALTER writer SET STORAGE EXTERNAL, ALTER adapter_manifest SET STORAGE EXTERNAL,

@@ -1,6 +1,5 @@
 package dev.holdfast.session.archive;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.persistence.DamagedStreamException;
 import dev.holdfast.persistence.ErasedStreamException;
 import dev.holdfast.persistence.SnapshotInfo;
@@ -26,11 +25,13 @@ import dev.holdfast.session.internal.state.Keys;
 import dev.holdfast.session.internal.turn.Replayer;
 import dev.holdfast.session.internal.wire.Answer;
 import dev.holdfast.session.internal.wire.Refusals;
-import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -42,6 +43,7 @@ import org.jspecify.annotations.Nullable;
 public final class Archive {
   private static final int PAGE = 500;
   private static final int RECENT_RECORDS = 1000;
+  private static final int MAX_DESCENDANTS = 10_000;
 
   private final Store store;
   private final ValueCodec values;
@@ -119,6 +121,69 @@ public final class Archive {
    */
   public StateAt stateAt(SessionId id, long sequence) {
     return describe(load(id, sequence));
+  }
+
+  /** A session that does not exist waits for nothing. */
+  public WaitingFor waitingFor(SessionId id) {
+    SessionStatus status = find(id).map(SessionSummary::status).orElse(null);
+    SessionState state = status == null ? SessionState.EMPTY : load(id, Long.MAX_VALUE).state();
+    PendingCalls pending = new PendingCalls(values);
+    return new WaitingFor(
+        status == SessionStatus.DIVERGED ? status : state.status(),
+        state.open() == null ? null : state.open().started().requestId(),
+        pending.of(state),
+        pending.queued(state),
+        haltedBelow(state));
+  }
+
+  /**
+   * Read from the children themselves, since one that is quarantined could tell its parent nothing.
+   */
+  private List<SessionSummary> haltedBelow(SessionState top) {
+    List<SessionSummary> halted = new ArrayList<>();
+    Set<SessionId> seen = new HashSet<>();
+    Queue<SessionId> unvisited = new ArrayDeque<>(children(top));
+    while (!unvisited.isEmpty() && seen.size() < MAX_DESCENDANTS) {
+      Optional.of(unvisited.remove())
+          .filter(seen::add)
+          .flatMap(this::find)
+          .ifPresent(
+              child -> {
+                if (child.status() == SessionStatus.WAITING) {
+                  unvisited.addAll(children(load(child.id(), Long.MAX_VALUE).state()));
+                } else if (child.status() != SessionStatus.IDLE
+                    && child.status() != SessionStatus.RUNNING) {
+                  halted.add(child);
+                }
+              });
+    }
+    return halted;
+  }
+
+  private static List<SessionId> children(SessionState state) {
+    return state.open() == null
+        ? List.of()
+        : state.open().children().stream()
+            .map(call -> SessionId.parse(call.called().name()))
+            .toList();
+  }
+
+  /**
+   * Whether the request has its reply or failure. One to an erased session counts as having failed.
+   */
+  public boolean hasOutcome(SessionId id, String requestId) {
+    return find(id)
+        .filter(
+            summary ->
+                summary.status() == SessionStatus.ERASED
+                    || chunk(id, load(id, Long.MAX_VALUE).state(), Keys.request(requestId))
+                        .isPresent())
+        .isPresent();
+  }
+
+  private Optional<byte[]> chunk(SessionId id, SessionState state, String key) {
+    return guarded(
+        id, () -> Filing.find(state, key, record -> Loader.record(store, id.streamId(), record)));
   }
 
   /** The session when turn {@code turn} had just ended. */
@@ -238,11 +303,7 @@ public final class Archive {
   }
 
   private Optional<Long> endOfTurn(SessionId id, SessionState state, long turn) {
-    return guarded(
-            id,
-            () ->
-                Filing.find(
-                    state, Keys.turn(turn), record -> Loader.record(store, id.streamId(), record)))
+    return chunk(id, state, Keys.turn(turn))
         .map(Filing::recordIn)
         .or(() -> turn == 0 ? Optional.of(0L) : Optional.empty());
   }
@@ -262,31 +323,11 @@ public final class Archive {
 
   private StateAt describe(Loader.Loaded loaded) {
     SessionState state = loaded.state();
-    OpenTurn open = state.open();
-    List<PendingCall> pending =
-        open == null
-            ? List.of()
-            : open.pending().stream()
-                .map(
-                    call -> {
-                      Entry.Called called = call.called();
-                      Long deadline = call.deadline();
-                      return new PendingCall(
-                          open.callId(call),
-                          PendingCall.Kind.valueOf(called.kind().name()),
-                          called.name(),
-                          values.<JsonNode>decode(called.input(), JsonNode.class),
-                          called.key() == null ? null : called.key().asText(),
-                          deadline == null ? null : Instant.ofEpochMilli(deadline),
-                          call.doubt(),
-                          RecordCodec.readFailureIfAny(call.tries().failure()));
-                    })
-                .toList();
     return new StateAt(
         state.sequence(),
         state.turns(),
         new ChunkState(state.values(), values),
-        pending,
+        new PendingCalls(values).of(state),
         loaded.snapshotSequence());
   }
 

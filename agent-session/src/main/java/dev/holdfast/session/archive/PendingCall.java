@@ -31,6 +31,12 @@ public record PendingCall(
     EFFECT,
     APPROVAL,
     SIGNAL,
-    TIMER
+    TIMER,
+    /** A request to the session that the call names. */
+    CHILD,
+    /** The next request to this session, which the turn will answer. */
+    REQUEST,
+    /** A place under the limit that is the call's input. */
+    LIMIT
   }
 }

@@ -1,7 +1,10 @@
 package dev.holdfast.session.archive;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.persistence.StoredEvent;
+import dev.holdfast.session.internal.fold.Messages;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.record.Entry;
@@ -12,11 +15,13 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Describes records as they are read. */
 final class Timeline implements Consumer<StoredEvent> {
   private final Consumer<TimelineEntry> visitor;
-  private final Map<String, String> names = new HashMap<>();
+  private final Map<String, Entry.Called> calls = new HashMap<>();
   private long turn;
 
   Timeline(SessionState before, Consumer<TimelineEntry> visitor) {
@@ -24,7 +29,7 @@ final class Timeline implements Consumer<StoredEvent> {
     OpenTurn open = before.open();
     turn = open == null ? before.turns() : open.number();
     if (open != null) {
-      open.calls().forEach((position, call) -> names.put(position, call.called().name()));
+      open.calls().forEach((position, call) -> calls.put(position, call.called()));
     }
   }
 
@@ -47,9 +52,18 @@ final class Timeline implements Consumer<StoredEvent> {
   private String summarize(Entry entry) {
     if (entry instanceof Entry.TurnStarted started) {
       turn = started.turn();
-      return "turn " + turn + " started, request " + started.requestId();
+      return "turn " + turn + " started, request " + started.requestId() + from(started.origin());
+    } else if (entry instanceof Entry.Queued queued) {
+      return "request " + queued.requestId() + from(queued.origin()) + " queued";
+    } else if (entry instanceof Entry.Withdrawn withdrawn) {
+      return "request "
+          + withdrawn.requestId()
+          + " will not run: "
+          + RecordCodec.readFailure(withdrawn.failure()).message();
+    } else if (entry instanceof Entry.Delivered delivered) {
+      return delivered.mail().size() + " of its messages delivered";
     } else if (entry instanceof Entry.Called called) {
-      names.put(called.position(), called.name());
+      calls.put(called.position(), called);
       Result result = called.result();
       return called.kind().name().toLowerCase(Locale.ROOT)
           + " "
@@ -61,6 +75,18 @@ final class Timeline implements Consumer<StoredEvent> {
                   : called.kind() == Entry.Kind.STEP ? " tried" : " awaited");
     } else if (entry instanceof Entry.Completed completed) {
       Result result = completed.result();
+      Entry.Called called = calls.get(completed.position());
+      Entry.Kind kind = called == null ? null : called.kind();
+      if (kind == Entry.Kind.PARALLEL) {
+        return call(completed.position())
+            + " decided by branch "
+            + RecordCodec.read(requireNonNull(result.value()).read(), Integer.class);
+      }
+      if (kind == Entry.Kind.REQUEST) {
+        return call(completed.position())
+            + " took "
+            + Messages.requestIn(requireNonNull(result.value())).requestId();
+      }
       return call(completed.position())
           + (result.hasFailed()
               ? " failed with " + result.readFailure().type()
@@ -91,7 +117,7 @@ final class Timeline implements Consumer<StoredEvent> {
       return "turn " + turn + " resumed by " + unpaused.operator();
     } else if (entry instanceof Entry.Resumed resumed) {
       turn = resumed.started().turn();
-      resumed.calls().forEach(called -> names.put(called.position(), called.name()));
+      resumed.calls().forEach(called -> calls.put(called.position(), called));
       return "turn " + turn + " resumed by " + resumed.operator();
     } else if (entry instanceof Entry.Resent resent) {
       return call(resent.position()) + " sent again, same key";
@@ -101,8 +127,14 @@ final class Timeline implements Consumer<StoredEvent> {
       return call(resolved.position())
           + (resolved.result() == null ? " released to be sent again by " : " answered by ")
           + resolved.operator();
-    } else if (entry instanceof Entry.Suspended) {
-      return "turn " + turn + " suspended";
+    } else if (entry instanceof Entry.Suspended suspended) {
+      return "turn "
+          + turn
+          + " suspended"
+          + suspended.held().stream()
+              .map(held -> ", " + held.name() + " waits for limit " + held.limit())
+              .distinct()
+              .collect(Collectors.joining());
     } else if (entry instanceof Entry.Signalled signalled) {
       return "signal " + signalled.name() + " received";
     } else if (entry instanceof Entry.Cancelled cancelled) {
@@ -136,6 +168,14 @@ final class Timeline implements Consumer<StoredEvent> {
   }
 
   private String call(String position) {
-    return turn + "." + position + " " + names.getOrDefault(position, "");
+    return turn
+        + "."
+        + position
+        + " "
+        + (calls.containsKey(position) ? calls.get(position).name() : "");
+  }
+
+  private static String from(Entry.@Nullable Origin origin) {
+    return origin == null ? "" : " from " + origin.session();
   }
 }

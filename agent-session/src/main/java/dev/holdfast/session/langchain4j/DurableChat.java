@@ -5,13 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.guard.seal.Hash;
 import dev.holdfast.session.Agent;
+import dev.holdfast.session.Approval;
 import dev.holdfast.session.Call;
+import dev.holdfast.session.Calls;
+import dev.holdfast.session.Limit;
 import dev.holdfast.session.Retry;
 import dev.holdfast.session.Session;
+import dev.holdfast.session.Sessions;
 import dev.holdfast.session.StateView;
 import dev.holdfast.session.Turn;
 import dev.langchain4j.agent.tool.ReturnBehavior;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
+import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.data.message.ChatMessage;
 import dev.langchain4j.data.message.SystemMessage;
@@ -27,6 +32,7 @@ import dev.langchain4j.service.tool.ToolProvider;
 import dev.langchain4j.service.tool.ToolService;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,6 +40,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +61,8 @@ public final class DurableChat implements Agent<String, String> {
   private final @Nullable SystemMessage system;
   private final List<AiServiceTool> tools;
   private final List<ToolProvider> providers;
+  private final Map<String, Sessions<String, ?>> agents;
+  private final boolean answersDuringApprovals;
   private final Map<String, ToolPolicy> policies;
   private final ToolPolicy defaultPolicy;
   private final Call<JsonNode> modelCall;
@@ -66,6 +75,8 @@ public final class DurableChat implements Agent<String, String> {
     system = builder.system;
     tools = List.copyOf(builder.tools);
     providers = List.copyOf(builder.providers);
+    agents = Map.copyOf(builder.agents);
+    answersDuringApprovals = builder.answersDuringApprovals;
     policies = Map.copyOf(builder.policies);
     defaultPolicy = builder.defaultPolicy;
     modelCall = builder.modelCall;
@@ -106,13 +117,19 @@ public final class DurableChat implements Agent<String, String> {
    */
   @Override
   public String run(Turn turn, String request) {
-    if (request.isBlank()) {
-      throw new IllegalArgumentException("A chat message cannot be blank");
-    }
+    return run((Calls) turn, request);
+  }
+
+  /**
+   * The same in a branch. Chats in branches of one group each need a {@link Builder#memory} of
+   * their own.
+   */
+  public String run(Calls turn, String request) {
+    checkNotBlank(request);
     Exchange exchange = new Exchange(turn, memory, request);
     try {
       String reply = converse(turn, request, exchange);
-      exchange.store();
+      exchange.finish();
       return reply;
     } catch (RuntimeException e) {
       exchange.failed();
@@ -120,13 +137,14 @@ public final class DurableChat implements Agent<String, String> {
     }
   }
 
-  private String converse(Turn turn, String request, Exchange exchange) {
+  private String converse(Calls turn, String request, Exchange exchange) {
     List<JsonNode> before = exchange.before();
     Supplier<List<ChatMessage>> prompt = () -> prompt(before, exchange.elements());
     Toolbox toolbox =
         new Toolbox(
             tools,
             providers,
+            agents,
             name -> policies.getOrDefault(name, defaultPolicy),
             turn,
             UserMessage.from(request),
@@ -139,21 +157,12 @@ public final class DurableChat implements Agent<String, String> {
           turn.step(
               modelCall,
               List.of(before, digest),
-              input ->
-                  History.element(
-                      model
-                          .chat(
-                              ChatRequest.builder()
-                                  .messages(prompt.get())
-                                  .toolSpecifications(toolbox.specifications())
-                                  .build(),
-                              turn::progress)
-                          .aiMessage()));
+              input -> History.element(ask(turn, prompt.get(), toolbox.specifications())));
       exchange.add(element);
       AiMessage answer = History.answer(element);
       Optional<String> reply =
           answer.hasToolExecutionRequests()
-              ? runTools(toolbox, answer.toolExecutionRequests(), exchange)
+              ? runTools(turn, toolbox, answer.toolExecutionRequests(), exchange)
               : Optional.of(Objects.requireNonNullElse(answer.text(), ""));
       if (reply.isPresent()) {
 
@@ -164,6 +173,50 @@ public final class DurableChat implements Agent<String, String> {
         "The model still asks for tools after "
             + maxModelCalls
             + " calls, the most that maxModelCalls allows");
+  }
+
+  private AiMessage ask(Calls turn, List<ChatMessage> messages, List<ToolSpecification> offered)
+      throws Exception {
+    return model
+        .chat(
+            ChatRequest.builder().messages(messages).toolSpecifications(offered).build(),
+            turn::progress)
+        .aiMessage();
+  }
+
+  private void awaitApproval(Calls turn, Exchange exchange, Function<Calls, Approval> approval) {
+    if (answersDuringApprovals) {
+      turn.whileAnswering(
+          String.class, (calls, message) -> answerAside(calls, exchange, message), approval::apply);
+    } else {
+      var unused = approval.apply(turn);
+    }
+  }
+
+  /** The model is offered no tool, since the turn's own call is still open. */
+  private String answerAside(Calls calls, Exchange exchange, String message) {
+    checkNotBlank(message);
+    JsonNode answer =
+        calls.step(
+            modelCall,
+            message,
+            input -> {
+              List<ChatMessage> messages =
+                  prompt(exchange.before(), exchange.whileAwaitingApproval());
+              messages.addAll(History.messages(exchange.asides(), Integer.MAX_VALUE));
+              messages.add(UserMessage.from(message));
+              return History.element(
+                  AiMessage.from(
+                      Objects.requireNonNullElse(ask(calls, messages, List.of()).text(), "")));
+            });
+    exchange.addAside(message, answer);
+    return History.answer(answer).text();
+  }
+
+  private static void checkNotBlank(String message) {
+    if (message.isBlank()) {
+      throw new IllegalArgumentException("A chat message cannot be blank");
+    }
   }
 
   private List<ChatMessage> prompt(List<JsonNode> before, List<JsonNode> exchange) {
@@ -179,14 +232,15 @@ public final class DurableChat implements Agent<String, String> {
   }
 
   /** Gives the reply if the tools' return behaviour ends the exchange. */
-  private static Optional<String> runTools(
-      Toolbox toolbox, List<ToolExecutionRequest> calls, Exchange exchange) {
+  private Optional<String> runTools(
+      Calls turn, Toolbox toolbox, List<ToolExecutionRequest> calls, Exchange exchange) {
     Map<String, ReturnBehavior> found = toolbox.find(calls);
     List<ToolExecutionResultMessage> results = new ArrayList<>();
     for (ToolExecutionRequest call : calls) {
       JsonNode result =
           found.containsKey(call.name())
-              ? toolbox.run(call, exchange::keep)
+              ? toolbox.run(
+                  call, approval -> awaitApproval(turn, exchange, approval), exchange::keep)
               : History.error(call, "There is no tool named " + call.name());
       exchange.addResult(result);
       results.add(History.result(call, result));
@@ -210,6 +264,8 @@ public final class DurableChat implements Agent<String, String> {
     private final List<AiServiceTool> tools = new ArrayList<>();
     private final List<ToolProvider> providers = new ArrayList<>();
     private final Map<String, ToolPolicy> policies = new TreeMap<>();
+    private final Map<String, Sessions<String, ?>> agents = new HashMap<>();
+    private boolean answersDuringApprovals;
     private ToolPolicy defaultPolicy = ToolPolicy.effect();
     private @Nullable SystemMessage system;
     private Call<JsonNode> modelCall =
@@ -239,6 +295,33 @@ public final class DurableChat implements Agent<String, String> {
     /** Such as an {@code McpToolProvider}. */
     public Builder toolProvider(ToolProvider provider) {
       providers.add(provider);
+      return this;
+    }
+
+    /**
+     * Offers another agent as a tool that takes a request in words. Each call is a {@link
+     * Calls#ask} to the session that is named after this one, so the two keep one conversation. Of
+     * its policy, only the approval applies.
+     */
+    public Builder agentTool(String name, String description, Sessions<String, ?> agent) {
+      tools.add(AgentTools.tool(name, description));
+      agents.put(name, agent);
+      return this;
+    }
+
+    /**
+     * While a tool awaits its approval, the model answers the session's further messages, without
+     * tools. They enter the memory after the exchange that waited. For an agent that takes and
+     * gives text.
+     */
+    public Builder answerDuringApprovals() {
+      answersDuringApprovals = true;
+      return this;
+    }
+
+    /** For each attempt at a model call. */
+    public Builder modelLimit(Limit limit) {
+      modelCall = modelCall.withLimit(limit);
       return this;
     }
 

@@ -1,10 +1,11 @@
 package dev.holdfast.session.langchain4j;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.session.Calls;
 import dev.holdfast.session.State;
-import dev.holdfast.session.Turn;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 
 /**
  * One request and all that follows from it, on its way into the memory. It enters when the model
@@ -14,13 +15,14 @@ final class Exchange {
   /** In format r1, a turn that caught an exchange's failure went on without any of it. */
   private static final String KEEPS_FAILED = "holdfast-chat-keeps-failed-exchanges";
 
-  private final Turn turn;
+  private final Calls turn;
   private final String memory;
   private final List<JsonNode> elements = new CopyOnWriteArrayList<>();
+  private final List<JsonNode> asides = new CopyOnWriteArrayList<>();
   private final List<JsonNode> before;
   private int stored;
 
-  Exchange(Turn turn, String memory, String request) {
+  Exchange(Calls turn, String memory, String request) {
     this.turn = turn;
     this.memory = memory;
     State state = turn.state();
@@ -55,7 +57,33 @@ final class Exchange {
     turn.state().keep(memory);
   }
 
-  void store() {
+  /** Its elements, with a result for each open call that says why it is open. */
+  List<JsonNode> whileAwaitingApproval() {
+    return Stream.concat(
+            elements.stream(),
+            History.openCalls(elements).stream()
+                .map(
+                    call ->
+                        History.text(
+                            "This call has not run yet. The turn is waiting for an operator's approval.")))
+        .toList();
+  }
+
+  /** The exchanges that took place while this one waited. */
+  List<JsonNode> asides() {
+    return asides;
+  }
+
+  void addAside(String request, JsonNode answer) {
+    asides.addAll(List.of(History.text(request), answer));
+  }
+
+  void finish() {
+    elements.addAll(asides);
+    store();
+  }
+
+  private void store() {
     for (; stored < elements.size(); stored++) {
       turn.state().append(memory, elements.get(stored));
     }

@@ -113,19 +113,31 @@ final class History {
    * with no result. Reads no further back than the last message of the model.
    */
   static List<JsonNode> closing(List<JsonNode> elements) {
-    int last = elements.size() - 1;
-    while (last >= 0 && !elements.get(last).path("type").asText().equals("AI")) {
-      last--;
-    }
+    int last = lastAnswer(elements);
     if (last < 0 || endsExchange(elements.get(last))) {
       return List.of();
     }
     return Stream.concat(
-            answer(elements.get(last)).toolExecutionRequests().stream()
-                .skip(elements.size() - 1L - last)
+            openCalls(elements).stream()
                 .map(call -> error(call, "The turn ended before this call gave a result.")),
             Stream.of(element(AiMessage.from("(The turn ended here, before I could answer.)"))))
         .toList();
+  }
+
+  /** The calls in the model's last message that have no result yet. */
+  static List<ToolExecutionRequest> openCalls(List<JsonNode> elements) {
+    int last = lastAnswer(elements);
+    return answer(elements.get(last)).toolExecutionRequests().stream()
+        .skip(elements.size() - 1L - last)
+        .toList();
+  }
+
+  private static int lastAnswer(List<JsonNode> elements) {
+    int last = elements.size() - 1;
+    while (last >= 0 && !elements.get(last).path("type").asText().equals("AI")) {
+      last--;
+    }
+    return last;
   }
 
   private static boolean endsExchange(JsonNode element) {

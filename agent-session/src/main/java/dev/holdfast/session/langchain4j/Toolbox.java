@@ -4,15 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.session.Approval;
 import dev.holdfast.session.Call;
 import dev.holdfast.session.CallFailedException;
+import dev.holdfast.session.Calls;
 import dev.holdfast.session.Failure;
 import dev.holdfast.session.NotApprovedException;
 import dev.holdfast.session.NotPerformedException;
 import dev.holdfast.session.OutcomeUnknownException;
 import dev.holdfast.session.Resolution;
 import dev.holdfast.session.SessionException;
-import dev.holdfast.session.Turn;
+import dev.holdfast.session.Sessions;
 import dev.holdfast.session.UnusableResultException;
 import dev.holdfast.session.internal.failure.Causes;
 import dev.holdfast.session.internal.turn.Turns;
@@ -42,6 +44,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -63,8 +66,9 @@ final class Toolbox {
 
   private final List<AiServiceTool> fixed;
   private final List<ToolProvider> providers;
+  private final Map<String, Sessions<String, ?>> agents;
   private final Function<String, ToolPolicy> policies;
-  private final Turn turn;
+  private final Calls turn;
   private final UserMessage request;
   private final Supplier<List<ChatMessage>> messages;
   private volatile @Nullable Map<String, AiServiceTool> tools;
@@ -72,12 +76,14 @@ final class Toolbox {
   Toolbox(
       List<AiServiceTool> fixed,
       List<ToolProvider> providers,
+      Map<String, Sessions<String, ?>> agents,
       Function<String, ToolPolicy> policies,
-      Turn turn,
+      Calls turn,
       UserMessage request,
       Supplier<List<ChatMessage>> messages) {
     this.fixed = fixed;
     this.providers = providers;
+    this.agents = agents;
     this.policies = policies;
     this.turn = turn;
     this.request = request;
@@ -108,9 +114,13 @@ final class Toolbox {
   /**
    * Runs one call durably, and gives its outcome as an element of the {@link History}.
    *
+   * @param awaiting runs the wait for an approval
    * @param beforeCall runs once nothing stands in the way of the call
    */
-  JsonNode run(ToolExecutionRequest call, Runnable beforeCall) {
+  JsonNode run(
+      ToolExecutionRequest call,
+      Consumer<Function<Calls, Approval>> awaiting,
+      Runnable beforeCall) {
     ToolPolicy policy = policies.apply(call.name());
     String arguments = Objects.requireNonNullElse(call.arguments(), "{}");
     Optional<String> misfit =
@@ -126,9 +136,18 @@ final class Toolbox {
     }
     try {
       if (policy.needsApproval()) {
-        turn.awaitApproval(call.name(), Arguments.readable(arguments));
+        JsonNode detail = Arguments.readable(arguments);
+        Duration timeout = policy.approvalTimeout();
+        awaiting.accept(
+            calls ->
+                timeout == null
+                    ? calls.awaitApproval(call.name(), detail)
+                    : calls.awaitApproval(call.name(), detail, timeout));
       }
       beforeCall.run();
+      if (agents.containsKey(call.name())) {
+        return AgentTools.ask(turn, agents.get(call.name()), call, arguments);
+      }
       if (!policy.hasSideEffect()) {
         return turn.step(
             policy.call(call.name()), arguments, input -> execute(call, input, Map.of()));

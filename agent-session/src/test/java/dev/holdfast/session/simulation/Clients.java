@@ -26,7 +26,6 @@ final class Clients {
   private final World world;
   private final Set<Long> unanswered = new HashSet<>();
   private final Set<String> handled = new HashSet<>();
-  private long calls;
 
   Clients(World world) {
     this.world = world;
@@ -35,19 +34,25 @@ final class Clients {
       String letters =
           Shop.LETTERS
               .chars()
-              .filter(letter -> world.chance(letter == 'l' ? 5 : 30))
+              .filter(
+                  letter ->
+                      world.chance(
+                          letter == 'l' ? 5 : Shop.RARE_LETTERS.indexOf(letter) >= 0 ? 10 : 30))
               .mapToObj(Character::toString)
               .collect(Collectors.joining());
       String requestId = "r" + turn;
       for (int copies = world.chance(30) ? 2 : 1; copies > 0; copies--) {
-        Command.Ask ask = new Command.Ask(requestId, Json.ofText(letters), world.chance(40));
+        Command.Ask ask = new Command.Ask(requestId, Json.ofText(letters), world.chance(40), null);
         sometime(() -> call(session, ask, answer -> world.promises.answered(session, ask, answer)));
       }
-      if (letters.contains("w") && world.chance(70)) {
+      if ((letters.contains("w") || letters.contains("b")) && world.chance(70)) {
         act(session, new Command.Signal("s" + turn, "go", Json.ofText("signal-" + turn)));
       }
       if (world.chance(20)) {
         act(session, new Command.Cancel("c" + turn, null, "ops", ""));
+      }
+      if (world.chance(15)) {
+        act(session, new Command.Withdraw(requestId, "ops", false));
       }
       sometime(() -> read(session));
     }
@@ -99,7 +104,7 @@ final class Clients {
           call(
               session,
               new Command.Resolve(
-                  id + " " + calls,
+                  id + " " + world.newCallId(),
                   callId,
                   "ops",
                   happened ? Result.of(Json.ofText("paid")) : null,
@@ -112,7 +117,7 @@ final class Clients {
   }
 
   private void call(SessionId session, Command command, Consumer<Answer> onAnswer) {
-    long id = calls++;
+    long id = world.newCallId();
     unanswered.add(id);
     send(session, id, command, onAnswer);
   }

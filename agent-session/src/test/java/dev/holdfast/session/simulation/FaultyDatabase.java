@@ -38,7 +38,8 @@ final class FaultyDatabase extends MemoryDatabase {
   }
 
   boolean isAtRest() {
-    return states.values().stream().allMatch(state -> state.open() == null);
+    return states.values().stream()
+        .allMatch(state -> state.open() == null && state.streamStatus().wakeAt() == null);
   }
 
   @Override

@@ -14,7 +14,13 @@ enum PlantedFault {
   /** A tool's timeout counts as "not performed". */
   TIMEOUT_IS_CLEAN("performed twice"),
   /** A head never says that its session is due. */
-  NO_WAKE_UP("never ended");
+  NO_WAKE_UP("never ended"),
+  /** A message counts as delivered when it is sent. */
+  MAIL_UNACKNOWLEDGED("never ended"),
+  /** A search for circles sees no other session. */
+  CIRCLES_UNSEEN("never ended"),
+  /** Every call gets a place at once. */
+  LIMIT_IGNORED("limit was exceeded");
 
   /** Part of the complaint that it must lead to. */
   final String complaint;

@@ -5,11 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.session.CallFailedException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.fold.Fold;
+import dev.holdfast.session.internal.fold.Messages;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.RecordedCall;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.Positions;
+import dev.holdfast.session.internal.record.RecordCodec;
+import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.state.Chunks;
 import dev.holdfast.session.internal.state.Keys;
 import dev.holdfast.session.internal.wire.Answer;
@@ -20,6 +24,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Holds what is stored, sent and answered against the README's promises. */
 final class Promises {
@@ -30,10 +35,12 @@ final class Promises {
   private final Map<String, Boolean> intents = new HashMap<>();
 
   private final Map<String, String> keyOfPayment = new HashMap<>();
-  private final Set<String> started = new HashSet<>();
+
   private final Set<String> actions = new HashSet<>();
   private final Set<String> takenSignals = new HashSet<>();
-  private final Map<String, Entry.TurnEnded> ends = new HashMap<>();
+  private final Set<String> stored = new HashSet<>();
+  private final Map<SessionId, List<String>> queues = new HashMap<>();
+  private final Map<String, Result> outcomes = new HashMap<>();
   private final Map<SessionId, Integer> successes = new HashMap<>();
 
   Promises(World world) {
@@ -58,12 +65,17 @@ final class Promises {
   void stored(SessionId id, SessionState before, List<Entry> record) {
     OpenTurn turn = before.open();
     for (Entry entry : record) {
-      if (entry instanceof Entry.TurnStarted start) {
-        check(
-            turn == null && started.add(id + start.requestId()),
-            "A request began a second turn, or one inside another");
-      } else if (entry instanceof Entry.Called called && called.key() != null) {
-        intents.put(called.key().asText(), turn != null && turn.cancelled() != null);
+      requests(id, entry);
+      if (entry instanceof Entry.TurnStarted) {
+        check(turn == null, "A turn began inside another");
+      } else if (entry instanceof Entry.Called called && called.kind() == Entry.Kind.EFFECT) {
+        intents.put(
+            called.key().asText(),
+            turn != null
+                && turn.cancelled() != null
+                && !Positions.isCompensation(called.position()));
+      } else if (entry instanceof Entry.Suspended suspended && !suspended.held().isEmpty()) {
+        world.note("held", id);
       } else if (entry instanceof Entry.Action action) {
         check(actions.add(id + action.id()), "An action was taken twice");
       } else if (entry instanceof Entry.Released released && released.failure() != null) {
@@ -72,20 +84,75 @@ final class Promises {
             world.everyProcess.get(turn.runs().owner().intValue()).hasEverLapsed(),
             "A turn was taken from a process that held its lease");
       } else if (entry instanceof Entry.TurnEnded ended) {
-        ends.put(id + turn.started().requestId(), ended);
+        conclude(id, turn.started().requestId(), ended.result());
         ended(id, Fold.apply(before, record.subList(0, record.size() - 1)).open(), ended);
       }
     }
   }
 
+  /** Each request is stored once, and is taken once, in its order. */
+  private void requests(SessionId id, Entry entry) {
+    List<String> queue = queues.computeIfAbsent(id, first -> new ArrayList<>());
+    if (entry instanceof Entry.Queued queued) {
+      check(stored.add(id + queued.requestId()), "A request was stored twice");
+      queue.add(queued.requestId());
+    } else if (entry instanceof Entry.TurnStarted start) {
+      check(
+          queue.isEmpty()
+              ? stored.add(id + start.requestId())
+              : queue.remove(0).equals(start.requestId()),
+          "A request began a second turn, or jumped the queue");
+    } else if (entry instanceof Entry.Withdrawn withdrawn) {
+      check(queue.remove(withdrawn.requestId()), "A request that had begun was withdrawn");
+      world.note(RecordCodec.readFailure(withdrawn.failure()).type() + " in the queue", id);
+      conclude(id, withdrawn.requestId(), new Result(null, withdrawn.failure(), null));
+    } else if (entry instanceof Entry.Completed completed
+        && completed.result().value() != null
+        && new String(completed.result().value().read(), UTF_8).startsWith("{\"type\":\"queue\"")) {
+      check(
+          queue.remove(0).equals(Messages.requestIn(completed.result().value()).requestId()),
+          "A turn took a request out of order");
+    } else if (entry instanceof Entry.Called called && called.kind() == Entry.Kind.REPLY) {
+      conclude(id, called.name(), called.result());
+    }
+  }
+
+  private void conclude(SessionId id, String requestId, Result outcome) {
+    check(outcomes.put(id + requestId, outcome) == null, "A request had two outcomes");
+  }
+
   private void ended(SessionId id, OpenTurn turn, Entry.TurnEnded end) {
-    for (RecordedCall call : turn.calls().values()) {
-      if (call.called().key() != null) {
+    Set<String> returned =
+        turn.calls().values().stream()
+            .filter(call -> call.called().kind() == Entry.Kind.RETURN)
+            .map(call -> call.called().input().asText())
+            .collect(Collectors.toSet());
+    for (RecordedCall call : turn.inOrder()) {
+      Entry.Called called = call.called();
+      world.note(
+          Positions.isCompensation(called.position()) && called.kind() == Entry.Kind.EFFECT
+              ? "undone"
+              : called.kind().name(),
+          id);
+      if (called.kind() == Entry.Kind.REQUEST && call.result() != null) {
+        outcomes.putIfAbsent(
+            id + Messages.requestIn(call.result().value()).requestId(), end.result());
+      } else if (called.kind() == Entry.Kind.CHILD && call.result() != null) {
+        Result own = outcomes.get(called.name() + called.key().asText());
+        check(
+            own != null
+                && (own.hasFailed()
+                    ? call.result().hasFailed()
+                    : own.value().sameAs(call.result().value())),
+            "A parent's result is not its child's outcome");
+      } else if (called.kind() == Entry.Kind.EFFECT) {
         boolean done = call.result() != null && !call.result().hasFailed();
         check(
             done == world.shop.hasPerformed(call.called().key().asText()),
             "The record and the receiver disagree about an effect");
-      } else if (call.called().kind() == Entry.Kind.SIGNAL && call.result() != null) {
+      } else if (call.called().kind() == Entry.Kind.SIGNAL
+          && call.result() != null
+          && !returned.contains(called.position())) {
         Json signal = call.result().value();
         world.note(signal == null ? "timeout of a wait" : "signal taken", id);
         check(signal == null || takenSignals.add(signal.asText()), "A signal was taken twice");
@@ -113,16 +180,16 @@ final class Promises {
   }
 
   void answered(SessionId id, Command.Ask ask, Answer answer) {
-    Entry.TurnEnded end = ends.get(id + ask.requestId());
-    if (ask.untilStarted()) {
+    Result outcome = outcomes.get(id + ask.requestId());
+    if (ask.untilStored()) {
       check(
-          answer instanceof Answer.Done && started.contains(id + ask.requestId()),
+          answer instanceof Answer.Done && stored.contains(id + ask.requestId()),
           "A request was accepted before it was stored");
-    } else if (check(end != null, "A reply came before the turn's end was stored")) {
+    } else if (check(outcome != null, "A reply came before it was stored")) {
       check(
           answer instanceof Answer.Replied reply
-              ? !end.result().hasFailed() && reply.value().sameAs(end.result().value())
-              : end.result().hasFailed(),
+              ? !outcome.hasFailed() && reply.value().sameAs(outcome.value())
+              : outcome.hasFailed(),
           "A reply is not the stored one");
     }
   }
@@ -139,6 +206,7 @@ final class Promises {
   }
 
   void atEnd() {
+    check(outcomes.keySet().equals(stored), "A stored request never ended");
     for (SessionId id : World.SESSIONS) {
       check(
           count(world.database.state(id).values()) == successes.getOrDefault(id, 0),

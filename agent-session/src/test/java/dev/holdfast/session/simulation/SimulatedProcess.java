@@ -1,5 +1,7 @@
 package dev.holdfast.session.simulation;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import com.typesafe.config.ConfigFactory;
 import dev.holdfast.persistence.internal.lane.SimulatedLane;
 import dev.holdfast.persistence.internal.ledger.Head;
@@ -7,6 +9,7 @@ import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.json.ValueCodec;
 import dev.holdfast.session.internal.session.Host;
 import dev.holdfast.session.internal.session.Input;
+import dev.holdfast.session.internal.session.ProgressLogs;
 import dev.holdfast.session.internal.session.Scheduling;
 import dev.holdfast.session.internal.session.SessionSettings;
 import dev.holdfast.session.internal.session.StoppedSessions;
@@ -25,7 +28,7 @@ import java.util.function.Consumer;
 
 /**
  * A process with one slot for runs. A run waits by running the world's other tasks on its own
- * stack, so there is only ever one thread.
+ * stack, so only one thread ever runs.
  */
 final class SimulatedProcess implements Scheduling {
   /** Unwinds the run of a process that has crashed. */
@@ -75,7 +78,10 @@ final class SimulatedProcess implements Scheduling {
             Map.of("shop", world.shop.agent(this)),
             new SimulatedRecords(world, this),
             this,
+            this::sendMail,
+            (limit, granted) -> world.limit.request(this, granted),
             new StoppedSessions(),
+            new ProgressLogs(),
             (caller, answer) -> callers.get(caller.id()).accept(answer),
             event -> {});
     after(world.random.nextLong(World.SECOND), this::sweep);
@@ -107,6 +113,35 @@ final class SimulatedProcess implements Scheduling {
                             ? new SimulatedActor(world, this, session)
                             : actor)
                 .tell(new Request(new Request.Caller(null, callId), command)));
+  }
+
+  /** As the gateway does, through any process. */
+  private CompletableFuture<Answer> sendMail(SessionId to, Command command) {
+    CompletableFuture<Answer> answer = new CompletableFuture<>();
+    sendUntilAnswered(to, world.newCallId(), command, answer);
+    return world.planted == PlantedFault.MAIL_UNACKNOWLEDGED
+        ? completedFuture(new Answer.Done())
+        : answer;
+  }
+
+  private void sendUntilAnswered(
+      SessionId to, long callId, Command command, CompletableFuture<Answer> result) {
+    if (!result.isDone()) {
+
+      (world.chance(85) ? this : world.any())
+          .send(
+              to,
+              callId,
+              command,
+              answer -> {
+                if (!(answer instanceof Answer.Retry)) {
+                  execute(() -> result.complete(answer));
+                }
+              });
+      if (world.planted != PlantedFault.MAIL_UNACKNOWLEDGED) {
+        after(2 * World.SECOND, () -> sendUntilAnswered(to, callId, command, result));
+      }
+    }
   }
 
   private void sweep() {
@@ -148,6 +183,10 @@ final class SimulatedProcess implements Scheduling {
 
   boolean hasEverLapsed() {
     return lapsedBefore || Math.min(nanos(), silentUntil) - silentSince >= LEASE;
+  }
+
+  boolean hasCrashed() {
+    return crashed;
   }
 
   /** Whether an effect of its could still arrive. */
@@ -197,7 +236,7 @@ final class SimulatedProcess implements Scheduling {
 
   @Override
   public Executor branches() {
-    return Runnable::run;
+    return branch -> execute(() -> world.branches.start(branch));
   }
 
   @Override
@@ -212,7 +251,13 @@ final class SimulatedProcess implements Scheduling {
 
   @Override
   public <T> T await(CompletableFuture<T> result) {
-    world.runUntil(() -> crashed || (result.isDone() && !isSilent()));
+    if (!world.branches.isInBranch()) {
+      world.runUntil(() -> crashed || (result.isDone() && !isSilent()));
+    } else if (!result.isDone()
+        && !world.branches.block(
+            resume -> result.whenComplete((value, failure) -> execute(resume)))) {
+      throw new Gone();
+    }
     if (crashed) {
       throw new Gone();
     }
@@ -222,7 +267,9 @@ final class SimulatedProcess implements Scheduling {
   @Override
   public void await(CompletableFuture<?> change, long nanos) {
     CompletableFuture<Boolean> first = change.thenApply(changed -> true);
-    after(Math.max(0, nanos), () -> first.complete(false));
+    if (nanos < Long.MAX_VALUE) {
+      after(Math.max(0, nanos), () -> first.complete(false));
+    }
     await(first);
   }
 

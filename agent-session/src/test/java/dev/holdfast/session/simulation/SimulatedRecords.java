@@ -8,6 +8,7 @@ import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.StreamStatus;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.session.Records;
@@ -61,6 +62,17 @@ record SimulatedRecords(World world, SimulatedProcess process) implements Record
                 sequence ->
                     RecordCodec.decode(
                         world.database.payloads(id.streamId()).get((int) sequence - 1))));
+  }
+
+  @Override
+  public <T> CompletionStage<T> readSessions(Function<Function<SessionId, SessionState>, T> work) {
+    return later(
+        () ->
+            work.apply(
+                id ->
+                    world.planted == PlantedFault.CIRCLES_UNSEEN
+                        ? SessionState.EMPTY
+                        : world.database.state(id)));
   }
 
   @Override

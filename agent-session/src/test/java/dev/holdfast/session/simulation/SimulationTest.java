@@ -66,6 +66,17 @@ class SimulationTest {
               "Parked",
               "Resolved",
               "Replied",
+              "Queued",
+              "Delivered",
+              "CHILD",
+              "START",
+              "SEND",
+              "REPLY",
+              "RETURN",
+              "undone",
+              "held",
+              "circle in the queue",
+              "cancelled in the queue",
               "TURN_FAILED");
     }
   }

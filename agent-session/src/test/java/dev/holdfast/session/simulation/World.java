@@ -18,7 +18,7 @@ final class World {
   static final long MILLI = 1_000_000;
   static final long SECOND = 1_000 * MILLI;
   static final List<SessionId> SESSIONS =
-      List.of(SessionId.parse("shop/a"), SessionId.parse("shop/b"));
+      List.of(SessionId.parse("shop/a"), SessionId.parse("shop/b"), SessionId.parse("shop/child"));
 
   /** Clients begin, and faults strike, in this first stretch. */
   static final long BUSY = 4 * SECOND;
@@ -31,6 +31,8 @@ final class World {
   final Promises promises = new Promises(this);
   final FaultyDatabase database = new FaultyDatabase(this);
   final Shop shop = new Shop(this);
+  final Branches branches = new Branches();
+  final SimulatedLimit limit = new SimulatedLimit(this);
   final List<SimulatedProcess> everyProcess = new ArrayList<>();
 
   /** What happened, and when. */
@@ -43,6 +45,7 @@ final class World {
       ((InstantSource) () -> Instant.ofEpochSecond(1_000_000_000, time.now()))
           .withZone(ZoneOffset.UTC);
 
+  private long calls;
   private final SimulatedProcess[] current = new SimulatedProcess[2];
 
   World(long seed, PlantedFault planted) {
@@ -68,7 +71,9 @@ final class World {
       promises.check(ended, "A turn never ended, or a caller was never answered");
       promises.atEnd();
     }
-    return promises.broken();
+    List<String> broken = List.copyOf(promises.broken());
+    branches.end();
+    return broken;
   }
 
   /** Faults at random times seldom meet a commit or a tool, so those invite one too. */
@@ -83,6 +88,7 @@ final class World {
       case 0 -> {
         if (process.crash()) {
           note("crash", process);
+          limit.crashed(process);
           time.after(random.nextLong(3 * SECOND), () -> start(List.of(current).indexOf(process)));
         }
       }
@@ -104,6 +110,10 @@ final class World {
   private void start(int slot) {
     current[slot] = new SimulatedProcess(this, everyProcess.size());
     everyProcess.add(current[slot]);
+  }
+
+  long newCallId() {
+    return calls++;
   }
 
   SimulatedProcess any() {

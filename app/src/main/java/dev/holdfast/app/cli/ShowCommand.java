@@ -72,6 +72,21 @@ final class ShowCommand extends AdminCommand {
     if (!json) {
       detail.pending().forEach(call -> print(describe(call)));
       detail
+          .halted()
+          .forEach(
+              child -> print("Halted below it: " + child.id() + ", " + child.status().label()));
+      detail
+          .queued()
+          .forEach(
+              queued ->
+                  print(
+                      "Queued "
+                          + queued.requestId()
+                          + " at "
+                          + queued.at()
+                          + ": "
+                          + excerpt(queued.request())));
+      detail
           .earlier()
           .forEach(
               effect ->

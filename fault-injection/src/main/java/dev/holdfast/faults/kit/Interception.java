@@ -13,11 +13,11 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.time.Clock;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -108,7 +108,16 @@ final class Interception implements InvocationHandler {
             (Calls.Tool<Object, Object>)
                 (input, key) -> context.crashSwitch.call(() -> send(call, tool, input, key));
       }
-      case "parallel" -> arguments[0] = branches((List<Calls.Branch<Object>>) arguments[0]);
+      case "transaction" ->
+          arguments[3] =
+              update((Call<?>) arguments[0], (Calls.Update<Object, Object>) arguments[3]);
+      case "parallel", "failFast", "race" ->
+          arguments[0] =
+              ((List<Calls.Branch<Object>>) arguments[0]).stream().map(this::branch).toList();
+      case "whileAnswering" -> {
+        arguments[1] = responder((Calls.Responder<Object>) arguments[1]);
+        arguments[2] = branch((Calls.Branch<Object>) arguments[2]);
+      }
       default -> {}
     }
     Object result = Proxies.forward(calls, method, arguments);
@@ -126,15 +135,32 @@ final class Interception implements InvocationHandler {
     return UUID.nameUUIDFromBytes((path + "/" + ++draws).getBytes(UTF_8));
   }
 
-  private List<Calls.Branch<Object>> branches(List<Calls.Branch<Object>> branches) {
-    List<Calls.Branch<Object>> wrapped = new ArrayList<>();
-    for (Calls.Branch<Object> branch : branches) {
-      String branchPath = draw().toString();
-      wrapped.add(
-          scope ->
-              branch.run(Proxies.of(Calls.class, new Interception(context, scope, branchPath))));
-    }
-    return wrapped;
+  private Calls.Branch<Object> branch(Calls.Branch<Object> branch) {
+    String branchPath = draw().toString();
+    return scope -> branch.run(intercepted(scope, branchPath));
+  }
+
+  private Calls.Responder<Object> responder(Calls.Responder<Object> responder) {
+    String groupPath = draw().toString();
+    AtomicInteger answers = new AtomicInteger();
+    return (scope, request) ->
+        responder.answer(intercepted(scope, groupPath + "/" + answers.incrementAndGet()), request);
+  }
+
+  private Calls intercepted(Calls scope, String scopePath) {
+    return Proxies.of(Calls.class, new Interception(context, scope, scopePath));
+  }
+
+  /** A crash after its commit is the one before the entry of its result. */
+  private Calls.Update<Object, Object> update(Call<?> call, Calls.Update<Object, Object> update) {
+    return (connection, input) ->
+        context.crashSwitch.call(
+            () -> {
+              context.crashSwitch.pass("before transaction " + call.name() + " writes");
+              Object result = update.run(connection, input);
+              context.crashSwitch.pass("before transaction " + call.name() + " commits");
+              return result;
+            });
   }
 
   private Object send(Call<?> call, Calls.Tool<Object, Object> tool, Object input, String key)

@@ -10,6 +10,7 @@ import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StoreSettings;
 import dev.holdfast.persistence.StoredReceipt;
+import dev.holdfast.persistence.StreamInfo;
 import dev.holdfast.session.Agent;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Calls;
@@ -23,20 +24,25 @@ import dev.holdfast.session.Sessions;
 import dev.holdfast.session.archive.Archive;
 import dev.holdfast.session.archive.PendingCall;
 import dev.holdfast.session.internal.json.ValueCodec;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.h2.jdbcx.JdbcConnectionPool;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,12 +65,13 @@ public final class Scenario {
   private final Supplier<CrashSwitch> crashSwitches;
   private final Map<String, Supplier<? extends AgentDefinition<?, ?>>> deployed =
       new LinkedHashMap<>();
-  private final Map<String, Sessions<?, ?>> registered = new HashMap<>();
+  private final Map<String, Sessions<?, ?>> registered = new ConcurrentHashMap<>();
   private final Map<SessionId, TestSession<?, ?>> sessions = new LinkedHashMap<>();
   private final List<ScriptedTool<?, ?>> tools = new ArrayList<>();
   private final Map<String, Interception.Sent> sent = new ConcurrentHashMap<>();
   private final Set<String> caughtInFlight = new HashSet<>();
   private final List<CompletableFuture<?>> dying = new ArrayList<>();
+  private final List<JdbcConnectionPool> databases = new ArrayList<>();
   private KitNode node;
 
   Scenario(Config config, HoldfastSetup setup, Instant start, Supplier<CrashSwitch> crashSwitches) {
@@ -119,6 +126,25 @@ public final class Scenario {
 
   public Instant now() {
     return clock.instant();
+  }
+
+  /**
+   * Makes an H2 database in memory for {@link Calls#transaction}, with these statements run. It
+   * outlives crashes.
+   */
+  public DataSource database(String... statements) {
+    JdbcConnectionPool pool =
+        JdbcConnectionPool.create("jdbc:h2:mem:application-" + UUID.randomUUID(), "", "");
+    databases.add(pool);
+    try (Connection connection = pool.getConnection();
+        Statement statement = connection.createStatement()) {
+      for (String sql : statements) {
+        statement.execute(sql);
+      }
+    } catch (SQLException e) {
+      throw new IllegalArgumentException("The database could not be set up", e);
+    }
+    return pool;
   }
 
   /** Kills the node where it stands, and starts another on the same store. */
@@ -183,7 +209,7 @@ public final class Scenario {
     TestWaits.until(
         "the sessions to end their turns or to wait",
         () -> {
-          boolean settled = sessions.keySet().stream().allMatch(this::isSettled);
+          boolean settled = backoffs.soon().stream().allMatch(this::isSettled);
           if (node.crashSwitch.isCut()) {
             revive();
             return false;
@@ -207,7 +233,7 @@ public final class Scenario {
   /** All that can be seen from outside, under headings, each a list of lines. */
   Map<String, List<String>> outcome() {
     Map<String, List<String>> outcome = new LinkedHashMap<>();
-    sessions.values().forEach(session -> session.describe(outcome, this::json));
+    everySession().forEach(id -> session(id).describe(outcome, this::json));
     // Sorted, because parallel branches have no order.
     outcome.put(
         "effects",
@@ -230,19 +256,29 @@ public final class Scenario {
     backoffs.close();
     observer.close();
     return CompletableFuture.allOf(dying.toArray(CompletableFuture<?>[]::new))
-        .whenComplete((gone, failure) -> scratch.close());
+        .whenComplete(
+            (gone, failure) -> {
+              scratch.close();
+              databases.forEach(JdbcConnectionPool::dispose);
+            });
   }
 
-  private boolean isSettled(SessionId id) {
-    return archive
-        .find(id)
-        .map(
-            summary ->
-                summary.status() != SessionStatus.RUNNING
-                    && (summary.wakeAt() == null
-                        || (summary.wakeAt().isAfter(nodeClock.instant())
-                            && backoffs.first(id, summary.records()).isEmpty())))
-        .orElse(true);
+  private boolean isSettled(StreamInfo stream) {
+    return SessionStatus.DIVERGED.label().equals(stream.status().label())
+        || SessionId.ofStream(stream.id())
+            .map(
+                id ->
+                    requireNonNull(stream.status().wakeAt()).isAfter(nodeClock.instant())
+                        && backoffs.first(id, stream.lastSequence()).isEmpty())
+            .orElse(true);
+  }
+
+  /** Those that a test has named, and those that turns and schedules have begun. */
+  private Set<SessionId> everySession() {
+    deployed
+        .keySet()
+        .forEach(agent -> archive.forEach(null, agent + "/", summary -> session(summary.id())));
+    return sessions.keySet();
   }
 
   private void revive() {
@@ -250,9 +286,9 @@ public final class Scenario {
     if (node.crashSwitch.isUnderCrashTest()) {
       TestWaits.until(
           "the calls that were in flight at the crash", () -> !node.crashSwitch.hasCallsInFlight());
-      sessions.keySet().stream()
+      everySession().stream()
           .flatMap(id -> pending(id).stream())
-          .filter(call -> call.key() != null && call.doubt() == null)
+          .filter(call -> call.kind() == PendingCall.Kind.EFFECT && call.doubt() == null)
           .forEach(call -> caughtInFlight.add(call.key()));
     }
     node = new KitNode(scratch, crashSwitches.get(), config, setup);
@@ -272,7 +308,7 @@ public final class Scenario {
 
   /** Plays the operator, who looks up what became of an effect that the crash left in doubt. */
   private boolean resolveOneDoubt() {
-    for (SessionId id : caughtInFlight.isEmpty() ? Set.<SessionId>of() : sessions.keySet()) {
+    for (SessionId id : caughtInFlight.isEmpty() ? Set.<SessionId>of() : everySession()) {
       for (PendingCall call : pending(id)) {
         if (call.doubt() != null && caughtInFlight.remove(call.key())) {
           Interception.Sent seen = sent.get(call.key());

@@ -14,6 +14,7 @@ import dev.holdfast.session.archive.PendingCall;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -49,12 +50,20 @@ final class ShortBackoffs implements AutoCloseable {
         .min(Comparator.naturalOrder());
   }
 
+  /** The undamaged streams that are due, or soon will be, as of one moment. */
+  List<StreamInfo> soon() {
+    return SessionStore.of(store)
+        .streamsDue(clock.instant().plus(LONGEST), null, Integer.MAX_VALUE)
+        .stream()
+        .filter(stream -> stream.damage() == null)
+        .toList();
+  }
+
   private void skip() {
     Instant now = clock.instant();
     try {
-      for (StreamInfo stream :
-          SessionStore.of(store).streamsDue(now.plus(LONGEST), null, Integer.MAX_VALUE)) {
-        if (stream.damage() == null && requireNonNull(stream.status().wakeAt()).isAfter(now)) {
+      for (StreamInfo stream : soon()) {
+        if (requireNonNull(stream.status().wakeAt()).isAfter(now)) {
           SessionId.ofStream(stream.id())
               .flatMap(id -> first(id, stream.lastSequence()))
               .ifPresent(clock::advanceTo);

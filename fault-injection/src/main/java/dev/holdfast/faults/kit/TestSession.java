@@ -7,13 +7,16 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.guard.attribution.Flip;
 import dev.holdfast.session.Approval;
 import dev.holdfast.session.Resolution;
+import dev.holdfast.session.Schedule;
 import dev.holdfast.session.Session;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.Sessions;
 import dev.holdfast.session.StateView;
 import dev.holdfast.session.archive.PendingCall;
 import dev.holdfast.session.archive.SessionSummary;
+import dev.holdfast.session.archive.WaitingFor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -53,16 +56,18 @@ public final class TestSession<I, O> {
     return scenario.session(new SessionId(id.agent(), name));
   }
 
+  /** This agent's sessions, for other agents to ask. That use outlasts crashes. */
+  public Sessions<I, O> sessions() {
+    return name -> scenario.handle(new SessionId(id.agent(), name));
+  }
+
   /** The ordinary handle, good until the next crash. */
   public Session<I, O> handle() {
     return scenario.handle(id);
   }
 
-  /** Starts a turn. Request ids count from 1. */
+  /** Submits a request, which queues if a turn is unfinished. Request ids count from 1. */
   public TestSession<I, O> send(I request) {
-    if (!requests.isEmpty() && isInTurn()) {
-      throw new AssertionError("The last turn has not ended: " + situation());
-    }
     requests.add(request);
     return act(() -> handle().submit(Integer.toString(requests.size()), request));
   }
@@ -73,10 +78,42 @@ public final class TestSession<I, O> {
    * @throws SessionException.TurnFailed if its turn failed
    */
   public O reply() {
-    if (requests.isEmpty() || isInTurn()) {
+    return reply(requests.size());
+  }
+
+  /** The same, for the request with this number. */
+  public O reply(int number) {
+    if (number < 1
+        || number > requests.size()
+        || (status() != SessionStatus.ERASED
+            && status() != SessionStatus.QUARANTINED
+            && !hasOutcome(number))) {
       throw new AssertionError("There is no reply: " + situation());
     }
-    return reply(requests.size());
+    return scenario.call(() -> handle().ask(Integer.toString(number), requests.get(number - 1)));
+  }
+
+  /** Takes the request with this number out of the queue. */
+  public TestSession<I, O> withdraw(int number) {
+    return act(() -> handle().withdraw(Integer.toString(number)));
+  }
+
+  /**
+   * Sets a schedule that sends this session {@code request}. {@link Scenario#advance} makes it
+   * fire.
+   */
+  public TestSession<I, O> schedule(String name, Schedule schedule, I request) {
+    return act(
+        () ->
+            scenario
+                .holdfast()
+                .schedules()
+                .put(name, schedule, handle(), request)
+                .thenAccept(status -> {}));
+  }
+
+  public WaitingFor waitingFor() {
+    return scenario.archive().waitingFor(id);
   }
 
   /** Allows the oldest call that awaits approval. */
@@ -140,9 +177,9 @@ public final class TestSession<I, O> {
       return;
     }
     List<String> replies = new ArrayList<>();
-    for (int number = 1; number <= requests.size() - (isInTurn() ? 1 : 0); number++) {
+    for (int number = 1; number <= requests.size(); number++) {
       try {
-        replies.add(json.apply(reply(number)));
+        replies.add(hasOutcome(number) ? json.apply(reply(number)) : "none yet");
       } catch (SessionException.TurnFailed e) {
         replies.add(e.getMessage());
       }
@@ -193,11 +230,14 @@ public final class TestSession<I, O> {
                                 : " (recorded " + at.recorded() + ", now " + at.actual() + ")"))
                 .orElse("")
         : status
-            + pending().stream().map(call -> ", at " + call.name()).collect(Collectors.joining());
+            + pending().stream()
+                .map(call -> ", at " + call.name())
+                .sorted()
+                .collect(Collectors.joining());
   }
 
-  private O reply(int number) {
-    return scenario.call(() -> handle().ask(Integer.toString(number), requests.get(number - 1)));
+  private boolean hasOutcome(int number) {
+    return scenario.archive().hasOutcome(id, Integer.toString(number));
   }
 
   private TestSession<I, O> answer(boolean approved) {

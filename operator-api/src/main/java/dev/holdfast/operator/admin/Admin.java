@@ -14,6 +14,7 @@ import dev.holdfast.session.archive.DoneEffect;
 import dev.holdfast.session.archive.PendingCall;
 import dev.holdfast.session.archive.SessionSummary;
 import dev.holdfast.session.archive.TimelineEntry;
+import dev.holdfast.session.archive.WaitingFor;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongConsumer;
@@ -27,6 +28,7 @@ public interface Admin extends AutoCloseable {
    * A session in brief.
    *
    * @param digest of its state; null if it is quarantined or erased
+   * @param halted the sessions below it that wait for a person
    * @param earlier the session's recent effects that have the name of an approval that it awaits
    * @param failure why its last turn failed, if it is idle after that
    */
@@ -35,11 +37,14 @@ public interface Admin extends AutoCloseable {
       long turns,
       @Nullable String digest,
       List<PendingCall> pending,
+      List<WaitingFor.Queued> queued,
+      List<SessionSummary> halted,
       List<SnapshotInfo> snapshots,
       List<DoneEffect> earlier,
       @Nullable String failure) {
     static Detail unreadable(SessionSummary summary, List<SnapshotInfo> snapshots) {
-      return new Detail(summary, 0, null, List.of(), snapshots, List.of(), null);
+      return new Detail(
+          summary, 0, null, List.of(), List.of(), List.of(), snapshots, List.of(), null);
     }
 
     /** The unfinished turn or, with none, the last. */

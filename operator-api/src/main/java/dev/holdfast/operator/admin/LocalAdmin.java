@@ -24,6 +24,7 @@ import dev.holdfast.session.archive.PendingCall;
 import dev.holdfast.session.archive.SessionSummary;
 import dev.holdfast.session.archive.StateAt;
 import dev.holdfast.session.archive.TimelineEntry;
+import dev.holdfast.session.archive.WaitingFor;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,11 +87,14 @@ public final class LocalAdmin implements Admin {
               .filter(call -> call.kind() == PendingCall.Kind.APPROVAL)
               .map(PendingCall::name)
               .collect(Collectors.toSet());
+      WaitingFor waiting = archive.waitingFor(id);
       return new Detail(
           summary,
           now.turns(),
           now.state().digest(),
           now.pending(),
+          waiting.queued(),
+          waiting.halted(),
           archive.snapshots(id),
           approvals.isEmpty() ? List.of() : archive.recentEffects(id, approvals),
           summary.status() == SessionStatus.IDLE
@@ -250,6 +254,11 @@ public final class LocalAdmin implements Admin {
             Views.printable(operator));
   }
 
+  public WaitingFor waitingFor(SessionId id) {
+    summary(id);
+    return archive.waitingFor(id);
+  }
+
   public SessionSummary summary(SessionId id) {
     return archive.summary(id);
   }
@@ -296,7 +305,7 @@ public final class LocalAdmin implements Admin {
     return operations().withStore(unused -> work.get()).toCompletableFuture();
   }
 
-  private Operations operations() {
+  public Operations operations() {
     return requireNonNull(operations, "this admin has no node");
   }
 

@@ -4,6 +4,8 @@ import dev.holdfast.persistence.StreamStatus;
 import dev.holdfast.persistence.internal.engine.Engines;
 import dev.holdfast.persistence.internal.lease.LeaseTable;
 import dev.holdfast.persistence.internal.lease.LocalLeases;
+import dev.holdfast.persistence.internal.lease.LocalShares;
+import dev.holdfast.persistence.internal.lease.ShareTable;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.sql.Database;
 import java.util.concurrent.CompletionStage;
@@ -25,9 +27,14 @@ public final class SessionJournal {
     return database.dialect().isServer() ? new LeaseTable(database) : new LocalLeases(database);
   }
 
+  public Shares shares() {
+    Database database = engines.get().store().ledger().database();
+    return database.dialect().isServer() ? new ShareTable(database) : new LocalShares();
+  }
+
   /**
-   * Stores an event exactly as the journal does, with no actor on the way. The result completes on
-   * the lane's thread, so what follows it must be brief.
+   * * Stores an event exactly as the journal does, with no actor on the way. The result completes
+   * on the lane's thread, so what follows it must be brief.
    */
   public CompletionStage<?> append(String streamId, NumberedEvent event) {
     return engines.async(

@@ -31,7 +31,11 @@ public final class Losses {
     OpenTurn open = state.open();
     if (open != null) {
       open.inOrder().stream()
-          .filter(call -> call.called().key() != null && call.result() == null && !call.parked())
+          .filter(
+              call ->
+                  call.called().kind() == Entry.Kind.EFFECT
+                      && call.result() == null
+                      && !call.parked())
           .forEach(
               call ->
                   entries.add(

@@ -9,8 +9,10 @@ import dev.holdfast.session.internal.fold.Fold;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.RecordedCall;
 import dev.holdfast.session.internal.fold.SessionState;
+import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Change;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.GroupRule;
 import dev.holdfast.session.internal.record.Positions;
 import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.snapshot.Loader;
@@ -42,7 +44,8 @@ public final class Resumption {
             record.subList(0, record.size() - 1));
     OpenTurn turn = requireNonNull(before.open());
     List<RecordedCall> calls = turn.inOrder();
-    if (turn.cancelled() != null || turn.hasCompensation()) {
+    Set<String> last = lastCalls(calls);
+    if (turn.cancelled() != null || last.stream().anyMatch(Positions::isCompensation)) {
       throw new SessionException.Refused(
           "Turn "
               + turn.number()
@@ -52,7 +55,6 @@ public final class Resumption {
               + (turn.cancelled() != null ? "it was cancelled" : "its compensations ran")
               + ". Send a new request.");
     }
-    Set<String> last = lastCalls(calls);
     List<Entry.Called> standing = new ArrayList<>();
     Map<String, String> resolvedBy = new TreeMap<>();
     List<Entry> after = new ArrayList<>();
@@ -65,9 +67,16 @@ public final class Resumption {
                   .toList()));
     }
     for (RecordedCall call : calls) {
-      Result result = requireNonNull(call.result());
+      Result result = call.result();
       String position = call.called().position();
-      if (!last.contains(position) || (!result.hasFailed() && result.unusable() == null)) {
+      if (result == null) {
+        // Its branch was cancelled there.
+        continue;
+      }
+      if (last.contains(position) && call.rule() == GroupRule.FAIL_FAST) {
+        // The failure that decided it is tried again, so the other branches go on too.
+        standing.add(call.called().with(Result.of(Json.ofNull())));
+      } else if (!last.contains(position) || (!result.hasFailed() && result.unusable() == null)) {
         standing.add(call.called().with(result));
         Optional.ofNullable(call.resolvedBy()).ifPresent(name -> resolvedBy.put(position, name));
       } else if (call.called().kind() == Entry.Kind.EFFECT) {

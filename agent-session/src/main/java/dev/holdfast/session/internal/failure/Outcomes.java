@@ -12,8 +12,10 @@ import java.net.UnknownHostException;
 import java.net.http.HttpConnectTimeoutException;
 import java.nio.channels.UnresolvedAddressException;
 import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLRecoverableException;
 import java.sql.SQLTimeoutException;
+import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
@@ -101,7 +103,7 @@ public final class Outcomes {
                   || cause instanceof TimeoutException
                   || cause instanceof InterruptedException
                   || cause instanceof SessionException
-                  || lostTheDatabase(cause)
+                  || isLostDatabase(cause)
                   || ClientErrors.status(cause).isPresent())
               && !isDeclared(cause, declaredClean))) {
         return true;
@@ -110,10 +112,18 @@ public final class Outcomes {
     return false;
   }
 
-  private static boolean lostTheDatabase(Throwable link) {
+  /** Whether a database went away or did not answer, as against refusing something. */
+  public static boolean lostTheDatabase(Throwable thrown) {
+    return Causes.of(thrown).stream().anyMatch(Outcomes::isLostDatabase);
+  }
+
+  private static boolean isLostDatabase(Throwable link) {
     return link instanceof SQLTimeoutException
+        || link instanceof SQLTransientConnectionException
+        || link instanceof SQLNonTransientConnectionException
         || link instanceof SQLRecoverableException
-        || (link instanceof SQLException sql && String.valueOf(sql.getSQLState()).startsWith("08"));
+        || (link instanceof SQLException sql
+            && String.valueOf(sql.getSQLState()).matches("(08|57P).*"));
   }
 
   private static boolean madeNoConnection(Throwable link) {

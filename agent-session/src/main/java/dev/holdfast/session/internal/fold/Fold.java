@@ -11,21 +11,20 @@ import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.state.Keys;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Applies one record to a state. */
 public final class Fold {
-  private final long sequence;
-  private final Consumer<String> touched;
-  private SessionState state;
+  private final Edits edits;
+  private final Messages messages;
   private long turns;
   private @Nullable OpenTurn open;
 
   private Fold(SessionState before, Consumer<String> touched) {
-    this.sequence = before.sequence() + 1;
-    this.touched = touched;
-    this.state = before;
+    this.edits = new Edits(before, touched);
+    this.messages = new Messages(edits);
     this.turns = before.turns();
     this.open = before.open();
   }
@@ -45,45 +44,53 @@ public final class Fold {
     Fold fold = new Fold(before, touched);
     record.forEach(fold::apply);
     return new SessionState(
-        fold.sequence, fold.turns, fold.state.values(), fold.state.books(), fold.open);
+        fold.edits.sequence(), fold.turns, fold.state().values(), fold.state().books(), fold.open);
   }
 
   private void apply(Entry entry) {
     if (entry instanceof Entry.Action action) {
-      count(Keys.action(action.id()), sequence);
+      edits.count(Keys.action(action.id()), edits.sequence());
     }
     if (entry instanceof Entry.TurnStarted started) {
+      messages.started(started);
       open = OpenTurn.of(started, started.owner(), 0);
+    } else if (entry instanceof Entry.Queued queued) {
+      ChunkQueue.REQUESTS.add(edits, queued);
+    } else if (entry instanceof Entry.Withdrawn withdrawn) {
+      messages.withdrawn(withdrawn);
+    } else if (entry instanceof Entry.Delivered delivered) {
+      delivered.mail().forEach(number -> ChunkQueue.MAIL.removeAt(edits, number));
     } else if (entry instanceof Entry.Resumed resumed) {
       reopen(resumed);
     } else if (entry instanceof Entry.Lost lost) {
-      set(Keys.LOST_TURNS, lost.lostTurns().read());
+      edits.set(Keys.LOST_TURNS, lost.lostTurns().read());
+      Optional.ofNullable(open).ifPresent(messages::askChildrenAgain);
     } else if (entry instanceof Entry.Filed filed) {
       file(filed);
     } else if (entry instanceof Entry.Signalled signalled) {
-      long index = state.count(Keys.signalsReceived(signalled.name()));
-      set(Keys.signal(signalled.name(), index), signalled.value().read());
-      count(Keys.signalsReceived(signalled.name()), index + 1);
+      long index = state().count(Keys.signalsReceived(signalled.name()));
+      edits.set(Keys.signal(signalled.name(), index), signalled.value().read());
+      edits.count(Keys.signalsReceived(signalled.name()), index + 1);
     } else if (entry instanceof Entry.Forked forked) {
       turns = forked.turn();
       change(forked.changes(), forked.digest());
-      count(Keys.turn(turns), sequence);
+      edits.count(Keys.turn(turns), edits.sequence());
     } else if (!(entry instanceof Entry.Noted)) {
       open = inTurn(requireNonNull(open, "no turn is open"), entry);
     }
   }
 
   private void file(Entry.Filed filed) {
-    filed.chunks().forEach(chunk -> set(chunk.key(), null));
-    long filings = Filing.count(state);
-    set(Keys.filing(filings), Filing.indexOf(filed, sequence));
-    count(Keys.FILINGS, filings + 1);
+    filed.chunks().forEach(chunk -> edits.set(chunk.key(), null));
+    long filings = Filing.count(state());
+    edits.set(Keys.filing(filings), Filing.indexOf(filed, edits.sequence()));
+    edits.count(Keys.FILINGS, filings + 1);
   }
 
   private void reopen(Entry.Resumed resumed) {
     change(resumed.changes(), resumed.digest());
-    set(Keys.turn(turns), null);
-    set(Keys.request(resumed.started().requestId()), null);
+    edits.set(Keys.turn(turns), null);
+    edits.set(Keys.request(resumed.started().requestId()), null);
     turns--;
     OpenTurn turn = OpenTurn.of(resumed.started(), null, resumed.earlierAttempts());
     for (Entry.Called called : resumed.calls()) {
@@ -97,12 +104,9 @@ public final class Fold {
 
   private @Nullable OpenTurn inTurn(OpenTurn turn, Entry entry) {
     if (entry instanceof Entry.Called called) {
-      if (called.key() != null && called.attempt() == null) {
-        count(Keys.taken(called.key().asText()), sequence);
-      }
-      return turn.advancedBy(RecordedCall.of(turn.calls().size(), called));
+      return call(turn, called);
     } else if (entry instanceof Entry.Completed completed) {
-      return turn.advancedBy(complete(turn.call(completed.position()), completed.result()));
+      return complete(turn, turn.call(completed.position()), completed.result());
     } else if (entry instanceof Entry.Retrying retrying) {
       RecordedCall call = turn.call(retrying.position()).after(retrying);
       return retrying.doubt() == null ? turn.advancedBy(call) : turn.with(call);
@@ -123,6 +127,7 @@ public final class Fold {
     } else if (entry instanceof Entry.Unpaused) {
       return turn.withRuns(turn.runs().unpaused());
     } else if (entry instanceof Entry.Cancelled cancelled) {
+      messages.cancelled(turn, turn.after(cancelled));
       return turn.after(cancelled);
     } else if (entry instanceof Entry.Suspended suspended) {
       return turn.after(suspended);
@@ -130,43 +135,54 @@ public final class Fold {
     Entry.TurnEnded ended = (Entry.TurnEnded) entry;
     change(ended.changes(), ended.digest());
     turns = turn.number();
-    count(Keys.turn(turns), sequence);
-    set(
-        Keys.request(turn.started().requestId()),
-        ('"' + (sequence + ":" + SessionState.requestDigest(turn.started().request())) + '"')
-            .getBytes(UTF_8));
+    edits.count(Keys.turn(turns), edits.sequence());
+    messages.ended(turn, ended);
     return null;
   }
 
-  private RecordedCall complete(RecordedCall call, Result result) {
-    if (call.called().kind() == Entry.Kind.SIGNAL && result.value() != null) {
-      String name = call.called().name();
-      long index = state.count(Keys.signalsTaken(name));
-      set(Keys.signal(name, index), null);
-      count(Keys.signalsTaken(name), index + 1);
+  private OpenTurn call(OpenTurn turn, Entry.Called called) {
+    if (called.key() != null && called.attempt() == null) {
+      edits.count(Keys.taken(called.key().asText()), edits.sequence());
     }
-    return call.withResult(result);
+    if (called.kind() == Entry.Kind.RETURN) {
+      long index = state().count(Keys.signalsTaken(called.name())) - 1;
+      Result taken = requireNonNull(turn.call(called.input().asText()).result());
+      edits.set(Keys.signal(called.name(), index), requireNonNull(taken.value()).read());
+      edits.count(Keys.signalsTaken(called.name()), index);
+    }
+    messages.called(turn, called);
+    return turn.advancedBy(RecordedCall.of(turn.calls().size(), called));
+  }
+
+  private OpenTurn complete(OpenTurn turn, RecordedCall call, Result result) {
+    Entry.Called called = call.called();
+    OpenTurn after = turn.advancedBy(call.withResult(result));
+    if (called.kind() == Entry.Kind.SIGNAL && result.value() != null) {
+      long index = state().count(Keys.signalsTaken(called.name()));
+      edits.set(Keys.signal(called.name(), index), null);
+      edits.count(Keys.signalsTaken(called.name()), index + 1);
+    } else if (called.kind() == Entry.Kind.PARALLEL) {
+      messages.cancelled(turn, after);
+      return after.withoutCancelledWaits();
+    }
+    messages.completed(called, result);
+    return after;
   }
 
   private void change(List<Change> changes, String digest) {
     for (Change change : changes) {
       Json value = open == null ? change.value() : open.valueOf(change);
-      set(change.key(), value == null ? null : value.read());
+      edits.set(change.key(), value == null ? null : value.read());
     }
-    String folded = state.values().digest();
+    String folded = state().values().digest();
     if (!folded.equals(digest)) {
-      throw state
+      throw state()
           .values()
           .mismatch(Hash.of(digest.getBytes(UTF_8)), Hash.of(folded.getBytes(UTF_8)));
     }
   }
 
-  private void count(String key, long number) {
-    set(key, Long.toString(number).getBytes(UTF_8));
-  }
-
-  private void set(String key, byte @Nullable [] value) {
-    state = state.withChunk(key, value);
-    touched.accept(key);
+  private SessionState state() {
+    return edits.state();
   }
 }

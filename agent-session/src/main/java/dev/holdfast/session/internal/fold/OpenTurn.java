@@ -5,11 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Change;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.GroupRule;
+import dev.holdfast.session.internal.record.Positions;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.HashTreePMap;
@@ -20,8 +24,8 @@ import org.pcollections.PSet;
 /**
  * The unfinished turn.
  *
- * @param waits the positions of the approvals, signals and timers that have no result
- * @param suspended its code has stopped, and running it again would get no further
+ * @param waits the positions of the waits that have no result, less those of cancelled branches
+ * @param blockedOn present if its code has stopped, and running it again would get no further
  * @param kept by key, the changes that take effect even if it fails
  * @param earlierAttempts see {@link Entry.Resumed}
  */
@@ -30,7 +34,7 @@ public record OpenTurn(
     PMap<String, RecordedCall> calls,
     PSet<String> waits,
     Entry.@Nullable Cancelled cancelled,
-    boolean suspended,
+    Entry.@Nullable Suspended blockedOn,
     Runs runs,
     PMap<String, Change> kept,
     int earlierAttempts) {
@@ -41,7 +45,7 @@ public record OpenTurn(
         HashTreePMap.empty(),
         HashTreePSet.empty(),
         null,
-        false,
+        null,
         Runs.ownedBy(owner),
         HashTreePMap.empty(),
         earlierAttempts);
@@ -51,28 +55,85 @@ public record OpenTurn(
     return started.turn();
   }
 
+  public boolean suspended() {
+    return blockedOn != null;
+  }
+
+  /** The calls that it suspended on for want of a place under a limit. */
+  public List<Entry.Held> held() {
+    return blockedOn == null ? List.of() : blockedOn.held();
+  }
+
+  /** Whether the turn, or a group round {@code position}, has cancelled that call. */
+  public boolean isCancelled(String position) {
+    return (cancelled != null && !Positions.isCompensation(position))
+        || isInCancelledBranch(position);
+  }
+
+  /** Compensations and answers run to their end, whatever is decided above them. */
+  private boolean isInCancelledBranch(String position) {
+    String group = Positions.parent(position);
+    String line = Positions.line(position);
+    if (group.isEmpty() || line.endsWith(Positions.UNDO) || line.endsWith(Positions.ANSWER)) {
+      return false;
+    }
+    return call(group)
+            .decision()
+            .filter(decider -> !line.equals(Positions.branch(group, decider)))
+            .isPresent()
+        || isInCancelledBranch(group);
+  }
+
+  /** The calls that wait for another session. */
+  public List<RecordedCall> children() {
+    return waitsOf(Entry.Kind.CHILD);
+  }
+
+  /** Whether it would take a request from the queue now. */
+  public boolean awaitsRequest() {
+    return !waitsOf(Entry.Kind.REQUEST).isEmpty();
+  }
+
+  /** Whether it is inside a group that answers requests. */
+  public boolean answersRequests() {
+    return cancelled == null
+        && calls.values().stream()
+            .anyMatch(
+                call ->
+                    call.rule() == GroupRule.ANSWERING
+                        && call.decision().isEmpty()
+                        && !isInCancelledBranch(call.called().position()));
+  }
+
+  private List<RecordedCall> waitsOf(Entry.Kind kind) {
+    return waits.isEmpty()
+        ? List.of()
+        : pendingAmong(waits.stream().map(this::call).filter(call -> call.called().kind() == kind));
+  }
+
   public List<RecordedCall> inOrder() {
     return calls.values().stream().sorted(Comparator.comparingInt(RecordedCall::order)).toList();
   }
 
   /**
-   * Calls with no result, oldest first. A cancelled turn waits only for effects that may have been
-   * performed, and for its compensations.
+   * Calls with no result, oldest first. Of those that are cancelled, only children, and effects
+   * that may have been performed.
    */
   public List<RecordedCall> pending() {
     return pendingAmong(calls.values().stream());
   }
 
-  /** The waits among the {@link #pending} calls, in a time that does not grow with the turn. */
+  /** The {@link #pending} waits other than children, in a time that does not grow with the turn. */
   List<RecordedCall> pendingWaits() {
-    return pendingAmong(waits.stream().map(this::call));
+    return pendingAmong(
+        waits.stream().map(this::call).filter(call -> call.called().kind() != Entry.Kind.CHILD));
   }
 
   private List<RecordedCall> pendingAmong(Stream<RecordedCall> some) {
     return some.filter(
             call ->
                 call.result() == null
-                    && (cancelled == null || call.isUnsettled() || call.isCompensation()))
+                    && (call.isUnsettled() || !isCancelled(call.called().position())))
         .sorted(Comparator.comparingInt(RecordedCall::order))
         .toList();
   }
@@ -86,16 +147,22 @@ public record OpenTurn(
     return number()
         + "."
         + call.called().position()
-        + (call.called().key() != null && attempt > 1 ? "@" + attempt : "");
+        + (call.called().kind() == Entry.Kind.EFFECT && attempt > 1 ? "@" + attempt : "");
   }
 
   /** Whether it has failed, and has begun to undo its effects. */
   public boolean hasCompensation() {
-    return calls.values().stream().anyMatch(RecordedCall::isCompensation);
+    return calls.containsKey(Positions.UNDO + 1);
+  }
+
+  /** The pending calls that do not wait for a place under a limit. */
+  public Stream<RecordedCall> pendingUnheld() {
+    Set<String> held = held().stream().map(Entry.Held::position).collect(Collectors.toSet());
+    return pending().stream().filter(call -> !held.contains(call.called().position()));
   }
 
   public Optional<Long> nextDeadline() {
-    return pending().stream()
+    return pendingUnheld()
         .map(RecordedCall::deadline)
         .filter(Objects::nonNull)
         .min(Comparator.naturalOrder());
@@ -131,42 +198,60 @@ public record OpenTurn(
 
   private OpenTurn with(RecordedCall call, Runs newRuns) {
     Entry.Called called = call.called();
-    boolean isWait =
-        called.kind() == Entry.Kind.APPROVAL
-            || called.kind() == Entry.Kind.SIGNAL
-            || called.kind() == Entry.Kind.TIMER;
     PSet<String> open =
-        !isWait
+        !called.kind().isWait()
             ? waits
-            : call.result() == null
-                ? waits.plus(called.position())
-                : waits.minus(called.position());
+            : isOpenWait(call) ? waits.plus(called.position()) : waits.minus(called.position());
     return new OpenTurn(
         started,
         calls.plus(called.position(), call),
         open,
         cancelled,
-        false,
+        null,
         newRuns,
         kept,
         earlierAttempts);
   }
 
+  private boolean isOpenWait(RecordedCall wait) {
+    return wait.result() == null
+        && (wait.isUnsettled() || !isInCancelledBranch(wait.called().position()));
+  }
+
+  OpenTurn withoutCancelledWaits() {
+    PSet<String> open =
+        HashTreePSet.from(waits.stream().filter(position -> isOpenWait(call(position))).toList());
+    return new OpenTurn(started, calls, open, cancelled, blockedOn, runs, kept, earlierAttempts);
+  }
+
   OpenTurn withRuns(Runs newRuns) {
-    return new OpenTurn(started, calls, waits, cancelled, false, newRuns, kept, earlierAttempts);
+    return new OpenTurn(started, calls, waits, cancelled, null, newRuns, kept, earlierAttempts);
   }
 
   OpenTurn after(Entry.Cancelled cancel) {
-    return new OpenTurn(started, calls, waits, cancel, false, runs, kept, earlierAttempts);
+    return new OpenTurn(started, calls, waits, cancel, null, runs, kept, earlierAttempts);
   }
 
   OpenTurn after(Entry.Suspended suspension) {
     // An answer or a cancel may have come while the code was still running.
     boolean blocked =
-        suspension.awaiting().stream().allMatch(position -> call(position).isBlocked())
+        suspension.awaiting().stream()
+                .map(this::call)
+                .allMatch(
+                    call ->
+                        call.isBlocked()
+                            && (call.isUnsettled()
+                                || !isInCancelledBranch(call.called().position())))
             && (suspension.sawCancel() || cancelled == null);
     return new OpenTurn(
-        started, calls, waits, cancelled, blocked, Runs.ownedBy(null), kept, earlierAttempts);
+        started,
+        calls,
+        waits,
+        cancelled,
+        blocked ? suspension : null,
+        Runs.ownedBy(null),
+        kept,
+        earlierAttempts);
   }
 
   OpenTurn after(Entry.Kept more) {
@@ -174,7 +259,7 @@ public record OpenTurn(
     for (Change change : more.changes()) {
       all = all.plus(change.key(), change);
     }
-    return new OpenTurn(started, calls, waits, cancelled, suspended, runs, all, earlierAttempts);
+    return new OpenTurn(started, calls, waits, cancelled, blockedOn, runs, all, earlierAttempts);
   }
 
   /** Whether it began in record format r1, whose code checked less. */

@@ -1,8 +1,14 @@
 package dev.holdfast.session.internal.fold;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.GroupRule;
+import dev.holdfast.session.internal.record.Positions;
 import dev.holdfast.session.internal.record.Result;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,9 +26,6 @@ public record RecordedCall(
     Tries tries,
     boolean parked,
     @Nullable String resolvedBy) {
-  /** What the positions of compensations start with. */
-  public static final String UNDO = "undo.";
-
   /**
    * The attempts so far.
    *
@@ -143,14 +146,26 @@ public record RecordedCall(
         && (called.kind() != Entry.Kind.EFFECT || parked || tries.retryAt != null);
   }
 
-  /** Whether it is an effect with no result that may have been performed. */
+  /** Whether it is a child with no result, or such an effect that may have been performed. */
   public boolean isUnsettled() {
     return result == null
-        && called.kind() == Entry.Kind.EFFECT
-        && (tries.retryAt == null || tries.doubt != null);
+        && (called.kind() == Entry.Kind.CHILD
+            || (called.kind() == Entry.Kind.EFFECT
+                && (tries.retryAt == null || tries.doubt != null)));
+  }
+
+  /** Null unless it is a group of branches. */
+  public @Nullable GroupRule rule() {
+    return called.kind() == Entry.Kind.PARALLEL ? GroupRule.ofCall(called.name()) : null;
+  }
+
+  /** Of a group, the branch that has cancelled the others. */
+  public Optional<Integer> decision() {
+    String value = new String(requireNonNull(requireNonNull(result).value()).read(), UTF_8);
+    return value.equals("null") ? Optional.empty() : Optional.of(Integer.parseInt(value));
   }
 
   public boolean isCompensation() {
-    return called.position().startsWith(UNDO);
+    return Positions.isCompensation(called.position());
   }
 }

@@ -34,7 +34,7 @@ public record SessionState(
     long sequence, long turns, Chunks values, Chunks books, @Nullable OpenTurn open) {
   public static final SessionState EMPTY = new SessionState(0, 0, Chunks.EMPTY, Chunks.EMPTY, null);
 
-  /** A request whose turn has ended, in record {@code sequence}. */
+  /** A request whose outcome is in record {@code sequence}. */
   public record Answered(String requestDigest, long sequence) {
     public static Answered of(byte[] chunk) {
       String text = new String(chunk, 1, chunk.length - 2, UTF_8);
@@ -67,7 +67,7 @@ public record SessionState(
 
   public SessionStatus status() {
     if (open == null) {
-      return SessionStatus.IDLE;
+      return ChunkQueue.REQUESTS.isEmpty(this) ? SessionStatus.IDLE : SessionStatus.RUNNING;
     }
     if (isPaused(open)) {
       return open.runs().diverged() ? SessionStatus.DIVERGED : SessionStatus.STUCK;
@@ -84,19 +84,22 @@ public record SessionState(
   }
 
   /**
-   * A running turn is always due, so that the sweeper resumes it if its node is lost. So is one
-   * whose signal has come but has not been handed to it yet.
+   * A session with anything to do is always due, so that the sweeper resumes it if its node is
+   * lost.
    */
   public StreamStatus streamStatus() {
+    SessionStatus status = status();
     Optional<Long> wake =
-        open == null
-            ? Optional.empty()
-            : isPaused(open)
-                ? Optional.ofNullable(open.runs().retryAt())
-                : open.suspended() && Settlement.due(this, Long.MIN_VALUE).isEmpty()
-                    ? open.nextDeadline()
-                    : Optional.of(0L);
-    return new StreamStatus(status().label(), wake.map(Instant::ofEpochMilli).orElse(null));
+        status == SessionStatus.RUNNING || !ChunkQueue.MAIL.isEmpty(this)
+            ? Optional.of(0L)
+            : open == null
+                ? Optional.empty()
+                : isPaused(open)
+                    ? Optional.ofNullable(open.runs().retryAt())
+                    : open.held().isEmpty() && Settlement.due(this, Long.MIN_VALUE).isEmpty()
+                        ? open.nextDeadline()
+                        : Optional.of(0L);
+    return new StreamStatus(status.label(), wake.map(Instant::ofEpochMilli).orElse(null));
   }
 
   /** A cancel ends the pause of a turn that is stuck or diverged. */
@@ -140,7 +143,7 @@ public record SessionState(
                   open.started(),
                   open.inOrder(),
                   open.cancelled(),
-                  open.suspended(),
+                  open.blockedOn(),
                   open.runs(),
                   open.keptChanges(),
                   open.earlierAttempts())));

@@ -42,6 +42,7 @@ final class Admission extends BehaviorInterceptor<Message, Message> {
       if (request.command() instanceof Command.Evict) {
         // At once: a session that was not in memory would go on to recover its erased stream, and
         // log that as a failure.
+        session.erased();
         request.caller().answer(new Answer.Done());
         return Behaviors.stopped();
       }

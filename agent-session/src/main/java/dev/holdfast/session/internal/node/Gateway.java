@@ -4,6 +4,7 @@ import dev.holdfast.guard.memory.BitFlipException;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.session.Peers;
 import dev.holdfast.session.internal.session.SessionSettings;
 import dev.holdfast.session.internal.wire.Answer;
 import dev.holdfast.session.internal.wire.Command;
@@ -15,6 +16,7 @@ import dev.holdfast.session.internal.wire.Response;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
@@ -33,12 +35,13 @@ import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.Props;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** Carries this node's calls to their sessions, and keeps sending each until it is answered. */
 @SuppressWarnings(
     "serial") // Pekko's function types are Serializable, but these lambdas stay local.
-public final class Gateway {
+public final class Gateway implements Peers {
   private static final Duration TICK = Duration.ofMillis(50);
   private static final long RESEND_NANOS = TimeUnit.SECONDS.toNanos(2);
   private static final long LARGE_RESEND_NANOS = TimeUnit.SECONDS.toNanos(8);
@@ -49,26 +52,19 @@ public final class Gateway {
 
   private static final class Pending {
     final SessionId session;
-    final Request request;
+    volatile Request request;
     final Duration timeout;
     final Consumer<Answer> onAnswer;
-    final Consumer<SessionException> onFailure;
     final long started = System.nanoTime();
     volatile long resendAt = started + RESEND_NANOS;
     int retries;
     String lastCause = "";
 
-    Pending(
-        SessionId session,
-        Request request,
-        Duration timeout,
-        Consumer<Answer> onAnswer,
-        Consumer<SessionException> onFailure) {
+    Pending(SessionId session, Request request, Duration timeout, Consumer<Answer> onAnswer) {
       this.session = session;
       this.request = request;
       this.timeout = timeout;
       this.onAnswer = onAnswer;
-      this.onFailure = onFailure;
     }
   }
 
@@ -113,8 +109,17 @@ public final class Gateway {
               session,
               made,
               settings.askTimeout(),
-              answer -> complete(result, () -> read.apply(answer)),
-              failure -> callers.execute(() -> result.completeExceptionally(failure)));
+              answer ->
+                  complete(
+                      result,
+                      () -> {
+                        failureIn(answer)
+                            .ifPresent(
+                                failure -> {
+                                  throw failure;
+                                });
+                        return read.apply(answer);
+                      }));
       // The caller may cancel the result, or give it a timeout.
       var unused = result.whenComplete((value, failure) -> abandon(id));
     } catch (RuntimeException e) {
@@ -130,6 +135,14 @@ public final class Gateway {
     CompletableFuture<Void> done = answered.thenAccept(answer -> {});
     var unused = done.whenComplete((none, failure) -> answered.cancel(false));
     return done;
+  }
+
+  @Override
+  public CompletableFuture<Answer> send(SessionId to, Command command) {
+    CompletableFuture<Answer> result = new CompletableFuture<>();
+    long id = start(to, command, settings.askTimeout(), result::complete);
+    var unused = result.whenComplete((answer, cancelled) -> abandon(id));
+    return result;
   }
 
   private void abandon(long id) {
@@ -161,29 +174,72 @@ public final class Gateway {
   CompletableFuture<Boolean> offer(SessionId session, Command command, Duration timeout) {
     CompletableFuture<Boolean> done = new CompletableFuture<>();
     start(
-        session, command, timeout, answer -> done.complete(true), failure -> done.complete(false));
+        session,
+        command,
+        timeout,
+        answer ->
+            done.complete(!(answer instanceof Answer.Refusal || answer instanceof Answer.Retry)));
     return done;
   }
 
-  public void watch(SessionId session, Flow.Subscriber<? super Progress> subscriber) {
+  /** A retry is passed on only when the gateway has given up. */
+  private static Optional<SessionException> failureIn(Answer answer) {
+    return answer instanceof Answer.Refusal refusal
+        ? Optional.of(refusal.toException())
+        : answer instanceof Answer.Retry retry
+            ? Optional.of(new SessionException.Unanswered(retry.cause()))
+            : Optional.empty();
+  }
+
+  /** See {@link Command.Watch}. */
+  public void watch(
+      SessionId session, @Nullable String after, Flow.Subscriber<? super Progress> subscriber) {
     SubmissionPublisher<Progress> publisher = new SubmissionPublisher<>(callers, WATCH_BUFFER);
     publisher.subscribe(subscriber);
     long id =
         start(
             session,
-            new Command.Watch(),
+            new Command.Watch(after),
             Duration.ofDays(36_500),
             answer ->
-                publisher.offer(
-                    ((Answer.Progressed) answer).progress(),
-                    (slow, dropped) -> {
-                      publisher.closeExceptionally(
-                          new SessionException.Overloaded(
-                              "The subscriber is " + WATCH_BUFFER + " items behind"));
-                      return false;
-                    }),
-            publisher::closeExceptionally);
+                failureIn(answer)
+                    .ifPresentOrElse(
+                        publisher::closeExceptionally,
+                        () ->
+                            ((Answer.Progressed) answer)
+                                .progress()
+                                .forEach(progress -> publish(publisher, progress))));
     watches.put(id, publisher);
+  }
+
+  private static void publish(SubmissionPublisher<Progress> publisher, Progress progress) {
+    if (!publisher.isClosed()) {
+      publisher.offer(
+          progress,
+          (slow, dropped) -> {
+            publisher.closeExceptionally(
+                new SessionException.Overloaded(
+                    "The subscriber is " + WATCH_BUFFER + " items behind"));
+            return false;
+          });
+    }
+  }
+
+  /**
+   * Progress that does not follow the last is dropped. The next sending of the watch brings what is
+   * missing.
+   */
+  private static void progressed(Pending call, Answer.Progressed answer) {
+    String after = ((Command.Watch) call.request.command()).after();
+    if (after == null || after.isEmpty() ? answer.first() : after.equals(answer.after())) {
+      List<Progress> progress = answer.progress();
+      call.request =
+          new Request(
+              call.request.caller(),
+              new Command.Watch(
+                  progress.isEmpty() ? answer.after() : progress.get(progress.size() - 1).id()));
+      call.onAnswer.accept(answer);
+    }
   }
 
   private <T> void complete(CompletableFuture<T> result, Supplier<T> work) {
@@ -198,19 +254,10 @@ public final class Gateway {
   }
 
   private long start(
-      SessionId session,
-      Command command,
-      Duration timeout,
-      Consumer<Answer> onAnswer,
-      Consumer<SessionException> onFailure) {
+      SessionId session, Command command, Duration timeout, Consumer<Answer> onAnswer) {
     long id = ids.incrementAndGet();
     Pending call =
-        new Pending(
-            session,
-            new Request(new Request.Caller(self, id), command),
-            timeout,
-            onAnswer,
-            onFailure);
+        new Pending(session, new Request(new Request.Caller(self, id), command), timeout, onAnswer);
     pending.put(id, call);
     if (stopped) {
       giveUp(call, "this node is stopping");
@@ -279,13 +326,10 @@ public final class Gateway {
       call.resendAt =
           System.nanoTime()
               + Math.min(RESEND_NANOS, FIRST_RETRY_NANOS << Math.min(call.retries++, 10));
-    } else if (response.answer() instanceof Answer.Progressed) {
-      call.onAnswer.accept(response.answer());
-    } else if (response.answer() instanceof Answer.Refusal refusal) {
-      fail(call, refusal.toException());
+    } else if (response.answer() instanceof Answer.Progressed progressed) {
+      progressed(call, progressed);
     } else {
-      pending.remove(response.id());
-      call.onAnswer.accept(response.answer());
+      finish(call, response.answer());
     }
   }
 
@@ -325,15 +369,15 @@ public final class Gateway {
   }
 
   private void giveUp(Pending call, String why) {
-    fail(
+    finish(
         call,
-        new SessionException.Unanswered(
+        new Answer.Retry(
             "Session " + call.session + ": " + why + ". Ask again with the same request id."));
   }
 
-  private void fail(Pending call, SessionException failure) {
+  private void finish(Pending call, Answer answer) {
     if (pending.remove(call.request.caller().id()) != null) {
-      call.onFailure.accept(failure);
+      call.onAnswer.accept(answer);
     }
   }
 }

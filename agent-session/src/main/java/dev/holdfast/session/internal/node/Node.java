@@ -9,16 +9,21 @@ import dev.holdfast.persistence.spi.SessionJournal;
 import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.HoldfastSetup;
+import dev.holdfast.session.Limit;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.archive.Archive;
 import dev.holdfast.session.internal.json.ValueCodec;
+import dev.holdfast.session.internal.limit.Limiter;
+import dev.holdfast.session.internal.schedule.ScheduleAgent;
 import dev.holdfast.session.internal.session.Host;
 import dev.holdfast.session.internal.session.Input;
+import dev.holdfast.session.internal.session.ProgressLogs;
 import dev.holdfast.session.internal.session.SessionSettings;
 import dev.holdfast.session.internal.session.StoppedSessions;
 import dev.holdfast.session.internal.snapshot.Loader;
 import dev.holdfast.session.internal.wire.Message;
 import dev.holdfast.session.internal.wire.Request;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.pekko.actor.typed.ActorRef;
@@ -48,8 +53,12 @@ public final class Node {
   private final Gateway gateway;
   private final Archive archive;
   private final Sweeper sweeper;
+  private final Limiter limiter;
 
-  public Node(ActorSystem<?> system) {
+  private final ScheduleAgent.Handles handles;
+
+  public Node(ActorSystem<?> system, ScheduleAgent.Handles handles) {
+    this.handles = handles;
     Config config = system.settings().config();
     boolean alone = config.getBoolean("holdfast.single-node");
     HoldfastSetup setup =
@@ -69,6 +78,7 @@ public final class Node {
     SessionJournal journal = new SessionJournal(system);
     plugin = HoldfastPlugin.get(system);
     owners = new Owners(journal.leases(), settings.lease());
+    limiter = new Limiter(journal.shares(), owners.self(), settings.lease());
     TurnThreads threads = new TurnThreads(settings.maxRunningTurns(), system.executionContext());
     host =
         new Host(
@@ -80,7 +90,10 @@ public final class Node {
             new ConcurrentHashMap<>(),
             new PluginRecords(plugin, journal, owners, system.address().hostPort()),
             threads,
+            (to, command) -> gateway().send(to, command),
+            limiter,
             new StoppedSessions(),
+            new ProgressLogs(),
             Request.Caller::answer,
             system.classicSystem().eventStream()::publish);
     plugin.registerRebuilder(Loader::rebuild);
@@ -127,6 +140,7 @@ public final class Node {
                 () -> {
                   sweeper.stop();
                   threads.close();
+                  limiter.close();
                   owners.close();
                 });
   }
@@ -152,11 +166,24 @@ public final class Node {
   public void register(AgentDefinition<?, ?> agent) {
     host.values().checkType("A request of agent " + agent.name(), agent.requestType());
     host.values().checkType("A reply of agent " + agent.name(), agent.replyType());
-    owners.hold();
+    hostSchedules();
     if (host.agents().putIfAbsent(agent.name(), agent) != null) {
       throw new IllegalStateException("An agent named " + agent.name() + " is registered already");
     }
     sweeper.agentRegistered();
+  }
+
+  /** A node that runs no turns takes no lease, so this waits until it is needed. */
+  public void hostSchedules() {
+    owners.hold();
+    host.agents()
+        .computeIfAbsent(
+            ScheduleAgent.NAME,
+            name -> new ScheduleAgent(handles, archive::hasOutcome).definition());
+  }
+
+  public List<Limit.Usage> limits() {
+    return limiter.usage();
   }
 
   public Optional<AgentDefinition<?, ?>> agent(SessionId id) {

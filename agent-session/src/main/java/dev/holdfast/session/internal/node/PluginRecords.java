@@ -4,11 +4,14 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.holdfast.guard.memory.BitFlipException;
 import dev.holdfast.guard.receipt.Receipt;
+import dev.holdfast.persistence.DamagedStreamException;
+import dev.holdfast.persistence.ErasedStreamException;
 import dev.holdfast.persistence.HoldfastPlugin;
 import dev.holdfast.persistence.StreamStatus;
 import dev.holdfast.persistence.spi.SessionJournal;
 import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.session.Records;
 import dev.holdfast.session.internal.session.SessionRecord;
@@ -46,6 +49,20 @@ record PluginRecords(HoldfastPlugin plugin, SessionJournal journal, Owners owner
   public <T> CompletionStage<T> read(SessionId id, Function<LongFunction<List<Entry>>, T> work) {
     return plugin.withStore(
         store -> work.apply(sequence -> Loader.record(store, id.streamId(), sequence)));
+  }
+
+  @Override
+  public <T> CompletionStage<T> readSessions(Function<Function<SessionId, SessionState>, T> work) {
+    return plugin.withStore(
+        store ->
+            work.apply(
+                id -> {
+                  try {
+                    return Loader.fromSnapshot(store, id.streamId(), Long.MAX_VALUE).state();
+                  } catch (DamagedStreamException | ErasedStreamException e) {
+                    return SessionState.EMPTY;
+                  }
+                }));
   }
 
   @Override

@@ -54,7 +54,7 @@ final class Sweeper {
   private Instant nextRetention = Instant.MIN;
 
   /**
-   * Sessions that took a wake-up lately. A running turn is always due, and need not hear so on
+   * Sessions that took a wake-up lately. One that is at work is always due, and need not hear so on
    * every sweep.
    */
   private final Map<String, Woken> awake = new ConcurrentHashMap<>();
@@ -186,7 +186,7 @@ final class Sweeper {
         .offer(id, new Command.Wake(stream.lastSequence()), WAKE_TIMEOUT)
         .thenAccept(
             taken -> {
-              if (taken && isRunning(stream)) {
+              if (taken && Instant.EPOCH.equals(stream.status().wakeAt())) {
                 awake.put(stream.id(), woken);
               }
             });
@@ -220,7 +220,9 @@ final class Sweeper {
             page.stream()
                 .filter(
                     stream ->
-                        stream.damage() == null && stream.updatedAt().plus(retention).isBefore(now))
+                        stream.damage() == null
+                            && stream.status().wakeAt() == null
+                            && stream.updatedAt().plus(retention).isBefore(now))
                 .filter(stream -> SessionId.ofStream(stream.id()).isPresent())
                 .forEach(stream -> store.eraseIfAt(stream.id(), stream.lastSequence())));
     nextRetention =

@@ -33,6 +33,9 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(name = "signal", value = Entry.Signalled.class),
   @JsonSubTypes.Type(name = "cancel", value = Entry.Cancelled.class),
   @JsonSubTypes.Type(name = "end", value = Entry.TurnEnded.class),
+  @JsonSubTypes.Type(name = "queue", value = Entry.Queued.class),
+  @JsonSubTypes.Type(name = "withdraw", value = Entry.Withdrawn.class),
+  @JsonSubTypes.Type(name = "delivered", value = Entry.Delivered.class),
   @JsonSubTypes.Type(name = "fork", value = Entry.Forked.class),
   @JsonSubTypes.Type(name = "note", value = Entry.Noted.class)
 })
@@ -44,9 +47,37 @@ public sealed interface Entry {
     APPROVAL,
     SIGNAL,
     TIMER,
+    /** A group of branches. Once one of them has decided it, its result is that one's number. */
     PARALLEL,
-    VERSION
+    VERSION,
+    /** A request to the session that it names, whose outcome is its result. */
+    CHILD,
+    /** The same, without waiting. Its result is the request's id. */
+    START,
+    /** A signal to the session that it names. Its result is the signal's name. */
+    SEND,
+    /** A wait for a queued request. Its result is that request's {@link Queued} entry. */
+    REQUEST,
+    /** Its result is the outcome of the request that it names, which the turn took. */
+    REPLY,
+    /** Gives back the signal that a cancelled branch took at the position in its input. */
+    RETURN;
+
+    /** Whether such a call gets its result from outside the turn's code. */
+    public boolean isWait() {
+      return this == APPROVAL
+          || this == SIGNAL
+          || this == TIMER
+          || this == CHILD
+          || this == REQUEST;
+    }
   }
+
+  /** The call of another session that waits for a request's outcome. */
+  record Origin(String session, String position) {}
+
+  /** The call at {@code position} has no place yet under {@code limit}. */
+  record Held(String position, String name, String limit) {}
 
   /** Came from outside, under an id that makes sending it again harmless. */
   sealed interface Action extends Entry {
@@ -54,8 +85,28 @@ public sealed interface Entry {
   }
 
   /** {@code owner} is the process that runs the turn. A record of format r1 has none. */
-  record TurnStarted(long turn, String requestId, Json request, long at, @Nullable Long owner)
+  record TurnStarted(
+      long turn,
+      String requestId,
+      Json request,
+      long at,
+      @Nullable Long owner,
+      @Nullable Origin origin)
+      implements Entry {
+    public Queued asQueued() {
+      return new Queued(requestId, request, at, origin);
+    }
+  }
+
+  /** A request was stored, to run after those before it. */
+  record Queued(String requestId, Json request, long at, @Nullable Origin origin)
       implements Entry {}
+
+  /** A queued request will never run, and {@code failure} is its outcome. */
+  record Withdrawn(String id, String requestId, Json failure) implements Action {}
+
+  /** The {@link Mail} with these numbers has been stored by its receivers. */
+  record Delivered(List<Long> mail) implements Entry {}
 
   /** The turn belongs to this process until it suspends, ends or is released. */
   record Claimed(long owner) implements Entry {}
@@ -72,7 +123,7 @@ public sealed interface Entry {
   /**
    * The turn reached a call.
    *
-   * @param key an effect's idempotency key
+   * @param key an effect's idempotency key, or the id of a message to another session
    * @param attempt names one sending of an effect; null for one that a fork took over from its
    *     parent
    * @param result present for calls that are recorded only once they are done
@@ -169,8 +220,17 @@ public sealed interface Entry {
   /** These chunks leave memory, and are looked up in this record from now on. */
   record Filed(List<Change> chunks) implements Entry {}
 
-  /** The turn's code stopped, blocked on these calls. */
-  record Suspended(List<String> awaiting, boolean sawCancel) implements Entry {}
+  /** The turn's code stopped, blocked on the recorded calls at {@code awaiting}, and on limits. */
+  record Suspended(
+      List<String> awaiting,
+      boolean sawCancel,
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Held> held)
+      implements Entry {
+    public Suspended {
+      // It is left out when it is empty.
+      held = held == null ? List.of() : held;
+    }
+  }
 
   record Signalled(String id, String name, Json value) implements Action {}
 

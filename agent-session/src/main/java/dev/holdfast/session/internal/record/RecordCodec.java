@@ -36,12 +36,17 @@ public final class RecordCodec {
         .get(0);
   }
 
-  public static Json write(Failure failure) {
-    return Json.own(Mappers.write(Mappers.OWN.writer(), failure));
+  /** For one of Holdfast's own types, such as a failure. */
+  public static Json write(Object own) {
+    return Json.own(Mappers.write(Mappers.OWN.writer(), own));
+  }
+
+  public static <T> T read(byte[] json, Class<T> own) {
+    return Mappers.read(Mappers.OWN.readerFor(own), json);
   }
 
   public static Failure readFailure(Json failure) {
-    return Mappers.read(Mappers.OWN.readerFor(Failure.class), failure.read());
+    return read(failure.read(), Failure.class);
   }
 
   public static @Nullable Failure readFailureIfAny(@Nullable Json failure) {

@@ -1,12 +1,17 @@
 package dev.holdfast.session.internal.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.fold.ChunkQueue;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.RecordedCall;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.state.Keys;
+import dev.holdfast.session.internal.turn.Cancellation;
 import dev.holdfast.session.internal.wire.Answer;
 import dev.holdfast.session.internal.wire.Answer.Refusal;
 import dev.holdfast.session.internal.wire.Command;
@@ -56,6 +61,8 @@ final class Actions {
           : refuse("exists already. A fork needs a new name.");
     } else if (action instanceof Command.Signal signal) {
       return signal(signal);
+    } else if (action instanceof Command.Withdraw withdraw) {
+      return withdraw(withdraw);
     } else if (state.sequence() == 0) {
       return Decision.refuse(Refusal.Kind.NOT_FOUND, "There is no session " + id);
     } else if (action instanceof Command.Note note) {
@@ -105,6 +112,32 @@ final class Actions {
                     "has no effect "
                         + resolve.callId()
                         + " in doubt. It may have been resolved already, or sent again since."));
+  }
+
+  /** Whether the call at {@code position} is that of this request, and has no result. */
+  static boolean awaitsReport(SessionState state, String position, String requestId) {
+    RecordedCall call = state.open() == null ? null : state.open().calls().get(position);
+    return call != null
+        && call.result() == null
+        && call.called().kind() == Entry.Kind.CHILD
+        && requireNonNull(call.called().key()).asText().equals(requestId);
+  }
+
+  private Decision withdraw(Command.Withdraw withdraw) {
+    String requestId = withdraw.requestId();
+    if (ChunkQueue.REQUESTS.find(state, requestId).isPresent()) {
+      return Decision.record(
+          new Entry.Withdrawn(
+              withdraw.id(),
+              requestId,
+              RecordCodec.write(Cancellation.withdrawal(withdraw.operator()))));
+    }
+    if (!withdraw.orCancel()) {
+      return refuse("has no request " + requestId + " in its queue. It may have begun already.");
+    }
+    return open != null && open.started().requestId().equals(requestId)
+        ? cancel(new Command.Cancel(withdraw.id(), null, withdraw.operator(), ""))
+        : Decision.DONE;
   }
 
   private Decision signal(Command.Signal signal) {

@@ -132,7 +132,11 @@ final class Alerts {
 
   private static void warn(String text, @Nullable Json cause) {
     LOG.warn(
-        text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?"),
+        printable(text),
         cause == null ? null : RecordCodec.readFailure(cause).withoutMessages().toThrowable());
+  }
+
+  static String printable(String text) {
+    return text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
   }
 }

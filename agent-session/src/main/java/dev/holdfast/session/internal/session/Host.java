@@ -4,6 +4,7 @@ import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.SessionEvent;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.json.ValueCodec;
+import dev.holdfast.session.internal.limit.Ticket;
 import dev.holdfast.session.internal.wire.Answer;
 import dev.holdfast.session.internal.wire.Request;
 import java.time.Clock;
@@ -28,7 +29,10 @@ public record Host(
     Map<String, AgentDefinition<?, ?>> agents,
     Records records,
     Scheduling scheduling,
+    Peers peers,
+    Ticket.Source limits,
     StoppedSessions stopped,
+    ProgressLogs progressLogs,
     BiConsumer<Request.Caller, Answer> answers,
     Consumer<SessionEvent> events) {
   public Optional<AgentDefinition<?, ?>> agent(SessionId id) {

@@ -18,6 +18,9 @@ public sealed interface Input extends Message {
   /** Something may have become due. */
   record Tick() implements Input {}
 
+  /** A run has lent the stream, for entries that the actor has. */
+  record Borrowed() implements Input {}
+
   /** A request, and the stored head as it was read after the request was sent. */
   record Confirmed(Request request, long head) implements Input {}
 

@@ -13,18 +13,20 @@ import dev.holdfast.session.internal.fold.Fold;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.json.Mappers;
+import dev.holdfast.session.internal.limit.Tickets;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.snapshot.Checkpoints;
 import dev.holdfast.session.internal.wire.Answer;
 import dev.holdfast.session.internal.wire.Answer.Refusal;
-import dev.holdfast.session.internal.wire.Command;
 import dev.holdfast.session.internal.wire.Message;
 import dev.holdfast.session.internal.wire.Refusals;
 import dev.holdfast.session.internal.wire.Request;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletionStage;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,27 +43,37 @@ public final class LiveSession {
   private final Host host;
   private final SessionId id;
   private final SessionActor actor;
-  private final Inbox inbox;
+  private final Callers callers;
   private final Requests requests;
   private final SnapshotSaver snapshots;
   private final Timekeeper times;
   private final Alerts alerts;
   private final DerivedValues derived;
+  private final ProgressLog progress;
+  private final Tickets tickets;
+  private final MailSender mail;
   private SessionMachine machine = SessionMachine.recovered(SessionState.EMPTY);
   private Attempts attempts;
   private @Nullable LiveTurn running;
 
+  /** The run has been asked to lend the stream for an {@link Input.Borrowed}. */
+  private boolean borrowing;
+
   /** The record may name this process as the owner of the turn. */
   private boolean owned;
 
+  private boolean erased;
   private Answer farewell = new Answer.Retry("the session was moving or restarting");
 
   public LiveSession(Host host, SessionId id, SessionActor actor) {
     this.host = host;
     this.id = id;
     this.actor = actor;
-    this.inbox = new Inbox(host, id);
-    this.requests = new Requests(host, id, inbox, actor::tell);
+    this.progress = host.progressLogs().take(id).orElseGet(() -> new ProgressLog(host.answers()));
+    this.tickets = new Tickets(host.limits(), () -> actor.tell(Input.TICK));
+    this.mail = new MailSender(host, id, actor);
+    this.callers = new Callers(host, id, progress);
+    this.requests = new Requests(host, id, callers, actor::tell);
     this.snapshots = new SnapshotSaver(host, id, actor::tell);
     this.times = new Timekeeper(host);
     this.alerts = new Alerts(host, id);
@@ -78,7 +90,7 @@ public final class LiveSession {
 
   /** Takes note of a request as it arrives, even during a write. True if it is to be received. */
   public boolean admit(Request request) {
-    return inbox.admit(request);
+    return callers.admit(request);
   }
 
   public void recovered(SessionState state) {
@@ -98,6 +110,11 @@ public final class LiveSession {
     }
   }
 
+  /** Nothing of it may stay in memory. */
+  public void erased() {
+    erased = true;
+  }
+
   public void stopped() {
     if (running != null) {
       running.close();
@@ -107,28 +124,43 @@ public final class LiveSession {
     if (owned || !attempts.isEmpty()) {
       host.stopped().keep(id, new StoppedSessions.Kept(attempts, owned, host.scheduling().nanos()));
     }
-    inbox.answerAll(farewell);
+    tickets.close();
+    mail.close();
+    if (!erased) {
+      host.progressLogs().keep(id, progress);
+    }
+    callers.answerAll(farewell);
   }
 
   public void receive(Message message) {
     try {
       dispatch(message);
+      borrowIfNeeded();
     } catch (BitFlipException flip) {
       feed(new Input.Trouble(flip));
     }
   }
 
+  private void borrowIfNeeded() {
+    if (running != null && !borrowing && !unrecorded(running.state()).isEmpty()) {
+      borrowing = true;
+      running.lend(new Input.Borrowed());
+    }
+  }
+
+  private List<Entry> unrecorded(SessionState state) {
+    return Stream.concat(callers.toQueue(state).stream(), mail.unrecorded(state).stream()).toList();
+  }
+
   private void dispatch(Message message) {
     if (message instanceof Request request) {
-      inbox.delivered(request.caller());
-      if (!(request.command() instanceof Command.Wake)) {
-        times.usedByClient();
-      }
+      callers.delivered(request.caller());
+      times.usedBy(request.command());
       requests.take(request, state(), running != null).ifPresent(this::dispatch);
     } else if (message instanceof Requests.Checked checked) {
       requests.checked(checked, state(), running != null).ifPresent(this::dispatch);
     } else if (message instanceof Requests.Ready ready) {
-      inbox.answer(ready.caller(), ready.answer());
+      callers.answer(ready.caller(), ready.answer());
       if (ready.answer() instanceof Refusal refusal && refusal.kind() == Refusal.Kind.ERASED) {
         actor.stop();
       } else {
@@ -140,6 +172,9 @@ public final class LiveSession {
       borrow(lent);
     } else if (message instanceof LiveTurn.Recorded recorded) {
       announce(recorded.before(), recorded.entries(), recorded.after());
+    } else if (message instanceof MailSender.Event event) {
+      mail.receive(event, state());
+      dispatch(Input.TICK);
     } else if (message instanceof Overdue overdue) {
       if (overdue.turn().equals(running) && !overdue.turn().leaveBehind()) {
         actor.remind(overdue, INTERRUPT_GRACE);
@@ -150,8 +185,11 @@ public final class LiveSession {
     } else if (message instanceof Input input) {
       if (input instanceof Input.RunEnded) {
         running = null;
+      } else if (input instanceof Input.Loaded) {
+        mail.look(state());
       } else if (input instanceof Input.Tick) {
-        inbox.forgetSilentCallers();
+        Optional.ofNullable(running).ifPresent(LiveTurn::wake);
+        callers.forgetSilentCallers();
         times.checkMemoryIfDue(state());
       }
       feed(input);
@@ -159,9 +197,11 @@ public final class LiveSession {
   }
 
   private void borrow(LiveTurn.Lent lent) {
+    borrowing &= !(lent.input() instanceof Input.Borrowed);
     if (!lent.turn().equals(running)) {
-      // From the start, since its id may have been filed meanwhile.
-      dispatch(lent.input().request());
+      // From the start, since a request's id may have been filed meanwhile.
+      dispatch(
+          lent.input() instanceof Input.Confirmed confirmed ? confirmed.request() : Input.TICK);
       return;
     }
     machine = machine.at(lent.state());
@@ -184,7 +224,9 @@ public final class LiveSession {
                 host.self(),
                 host.clock().millis(),
                 host.agent(id).isPresent(),
-                inbox.nextAsk()));
+                callers.nextAsk(),
+                this::unrecorded,
+                tickets::isWaiting));
     machine = step.next();
     step.orders().forEach(this::carryOut);
     return step.orders();
@@ -195,9 +237,17 @@ public final class LiveSession {
       persist(persist);
     } else if (order instanceof Order.StartRun start) {
       owned = true;
+      if (start.opening() instanceof Entry.TurnStarted started) {
+        callers.stored(Set.of(started.requestId()));
+      }
       running =
           new LiveTurn(
-              host, id, actor::tell, start, attempts, derived, inbox, checkpoints()::touch);
+              host,
+              id,
+              actor::tell,
+              start,
+              new LiveTurn.Kept(attempts, derived, tickets, progress),
+              checkpoints()::touch);
       running.start(start.writeAtOnce());
     } else if (order instanceof Order.CancelRun cancel) {
       interruptRun().cancel(cancel.cancelled());
@@ -210,16 +260,20 @@ public final class LiveSession {
     } else if (order instanceof Order.ReportDivergence report) {
       alerts.diverged(report.divergence());
     } else if (order instanceof Order.Reply reply) {
-      inbox.answer(reply.caller(), reply.answer());
+      callers.answer(reply.caller(), reply.answer());
     } else if (order instanceof Order.Read read) {
       requests.read(machine.state(), read.request(), derived);
     } else if (order instanceof Order.RefuseAsks refuse) {
-      inbox.answerAsks(ask -> Optional.of(refuse.why()));
+      callers.answerAsks(ask -> ask.untilStored() ? Optional.empty() : Optional.of(refuse.why()));
     } else if (order instanceof Order.Continue) {
       actor.tell(Input.TICK);
     } else if (order instanceof Order.Rest rest) {
       times
-          .untilNextTick(machine.state(), rest.now(), running != null, !inbox.isEmpty())
+          .untilNextTick(
+              machine.state(),
+              rest.now(),
+              running != null,
+              !callers.isEmpty() || !tickets.isEmpty() || !mail.isIdle())
           .ifPresentOrElse(wait -> actor.remind(Input.TICK, wait), actor::passivate);
     } else if (order instanceof Order.Stop stop) {
       Optional.ofNullable(stop.cause()).ifPresent(this::failed);
@@ -252,23 +306,31 @@ public final class LiveSession {
 
   /** Tells all whom a durable record concerns. */
   private void announce(SessionState before, List<Entry> entries, SessionState after) {
+    requests.recorded(before, entries, after);
+    mail.look(
+        running == null || running.state().sequence() < after.sequence() ? after : running.state());
     OpenTurn turn = before.open() != null ? before.open() : after.open();
     if (turn == null) {
       return;
     }
     alerts.committed(turn, entries, after);
     Entry last = entries.get(entries.size() - 1);
-    if (entries.get(0) instanceof Entry.TurnStarted started) {
-      requests.started(started);
-    } else if (last instanceof Entry.TurnEnded ended) {
+    if (last instanceof Entry.TurnEnded) {
       attempts = new Attempts();
-      requests.ended(turn.started(), ended);
-      inbox.tellWatchers(turn.started(), Progress.Kind.TURN_ENDED, "");
+      progress.add(turn.started(), Progress.Kind.TURN_ENDED, "", "");
       times.used();
       snapshots.turnEnded(after);
     } else if (last instanceof Entry.Suspended) {
       attempts = attempts.overdueOnly();
-      inbox.tellWatchers(turn.started(), Progress.Kind.SUSPENDED, "");
+      progress.add(turn.started(), Progress.Kind.SUSPENDED, "", "");
+    }
+    if (last instanceof Entry.TurnEnded
+        || last instanceof Entry.Released
+        || last instanceof Entry.Suspended) {
+      tickets.keepOnly(
+          last instanceof Entry.Suspended suspended
+              ? suspended.held().stream().map(Entry.Held::position).toList()
+              : List.of());
     }
   }
 

@@ -11,20 +11,17 @@ import dev.holdfast.session.internal.fold.Fold;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.json.Json;
+import dev.holdfast.session.internal.limit.Tickets;
 import dev.holdfast.session.internal.record.Entry;
-import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.turn.Ending;
 import dev.holdfast.session.internal.turn.Execution;
 import dev.holdfast.session.internal.turn.RunContext;
 import dev.holdfast.session.internal.wire.Message;
 import java.time.Clock;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -38,34 +35,24 @@ final class LiveTurn implements RunContext, Outbox.Listener {
       implements Message {}
 
   /** The stream is the actor's, while it handles {@code input}. */
-  record Lent(LiveTurn turn, SessionState state, Input.Confirmed input) implements Message {}
+  record Lent(LiveTurn turn, SessionState state, Input input) implements Message {}
 
   /** Made beforehand, for a run that could not even describe its Error. */
   private static final Ending OUT_OF_MEMORY =
       new Ending.Errored(new Failure(OutOfMemoryError.class.getName(), ""));
 
-  /** A turn with fewer calls is so quick to run again that it suspends at every wait. */
-  private static final int CALLS_WORTH_A_THREAD = 32;
-
-  /** About a hundred times what it takes to replay a call. */
-  private static final long WAIT_MILLIS_PER_CALL = 1;
-
-  private static final long MAX_WAIT_MILLIS = 10_000;
+  /** What a session keeps from one run to the next. */
+  record Kept(Attempts attempts, DerivedValues derived, Tickets tickets, ProgressLog progress) {}
 
   private final Host host;
   private final Consumer<Message> actor;
   private final Entry.TurnStarted started;
-  private final Attempts attempts;
-  private final DerivedValues derived;
-  private final Inbox inbox;
+  private final Kept kept;
   private final Outbox outbox;
   private final Execution execution;
   private final boolean fresh;
   private final CompletableFuture<Boolean> begun;
   private final AtomicBoolean claimed = new AtomicBoolean();
-  private final AtomicReference<CompletableFuture<Boolean>> news =
-      new AtomicReference<>(new CompletableFuture<>());
-  private volatile boolean suspending;
   private volatile Entry.@Nullable Cancelled cancellation;
   private volatile boolean stopping;
 
@@ -78,9 +65,7 @@ final class LiveTurn implements RunContext, Outbox.Listener {
       SessionId id,
       Consumer<Message> actor,
       Order.StartRun order,
-      Attempts attempts,
-      DerivedValues derived,
-      Inbox inbox,
+      Kept kept,
       Consumer<String> touched) {
     Entry opening = order.opening();
     this.fresh = opening instanceof Entry.TurnStarted;
@@ -93,9 +78,7 @@ final class LiveTurn implements RunContext, Outbox.Listener {
     this.actor = actor;
     this.started = turn.started();
     this.cancellation = turn.cancelled();
-    this.attempts = attempts;
-    this.derived = derived;
-    this.inbox = inbox;
+    this.kept = kept;
     this.outbox = new Outbox(host, id, order.state(), touched, this);
     this.begun = opening == null ? completedFuture(true) : outbox.hold(opening);
     this.execution =
@@ -159,14 +142,14 @@ final class LiveTurn implements RunContext, Outbox.Listener {
   }
 
   /** Sends the actor {@code input} again, with the stream and its state. */
-  void lend(Input.Confirmed input) {
+  void lend(Input input) {
     writeStart();
     outbox.lend(state -> actor.accept(new Lent(this, state, input)));
   }
 
   void takeBack(SessionState state) {
     outbox.takeBack(state);
-    announce();
+    wake();
   }
 
   void cancel(Entry.Cancelled cancelled) {
@@ -178,7 +161,6 @@ final class LiveTurn implements RunContext, Outbox.Listener {
   void stop() {
     stopping = true;
     execution.interruptSteps();
-    announce();
     if (claimed.compareAndSet(false, true)) {
       abandon(new Ending.Stopped());
     }
@@ -204,18 +186,26 @@ final class LiveTurn implements RunContext, Outbox.Listener {
   }
 
   /** Has the run's waits look again. */
-  private void announce() {
-    news.getAndSet(new CompletableFuture<>()).complete(true);
+  void wake() {
+    execution.wake();
   }
 
   @Override
   public void stored(SessionState before, List<Entry> entries, SessionState after) {
     if (before.open() == null) {
-      inbox.tellWatchers(started, Progress.Kind.TURN_STARTED, "");
+      kept.progress.add(started, Progress.Kind.TURN_STARTED, "", "");
     }
-    if (before.open() == null || Alerts.concern(entries)) {
+    if (before.open() == null || Alerts.concern(entries) || concernsCallers(before, after)) {
       actor.accept(new Recorded(before, entries, after));
     }
+    wake();
+  }
+
+  /** Requests and mail live in the books, which no step or effect changes. */
+  @SuppressWarnings(
+      "ReferenceEquality") // Chunks are immutable, so the same object means no change.
+  private static boolean concernsCallers(SessionState before, SessionState after) {
+    return before.books() != after.books() || requireNonNull(after.open()).awaitsRequest();
   }
 
   @Override
@@ -241,48 +231,39 @@ final class LiveTurn implements RunContext, Outbox.Listener {
     return host.scheduling().await(outbox.commit(entry));
   }
 
-  /**
-   * A turn that suspends must replay all its calls to go on. So it keeps its thread for a time in
-   * proportion to them, which keeps its whole cost linear in its waits.
-   */
   @Override
-  public Optional<Result> awaitResult(Entry.Called wait) {
-    OpenTurn turn = state().open();
-    int calls = turn == null ? 0 : turn.calls().size();
-    long limit = Math.min(MAX_WAIT_MILLIS, calls * WAIT_MILLIS_PER_CALL);
-    if (calls < CALLS_WORTH_A_THREAD
-        || wait.kind() == Entry.Kind.APPROVAL
-        || (wait.kind() == Entry.Kind.TIMER && millisLeft(wait) > limit)) {
-      return Optional.empty();
-    }
-    long end = host.scheduling().nanos() + TimeUnit.MILLISECONDS.toNanos(limit);
-    while (true) {
-      CompletableFuture<Boolean> next = requireNonNull(news.get());
-      if (stopping
-          || suspending
-          || cancellation != null
-          || !host.scheduling().await(outbox.settle())) {
-        return Optional.empty();
-      }
-      Result result =
-          requireNonNull(requireNonNull(state().open()).calls().get(wait.position())).result();
-      long left = end - host.scheduling().nanos();
-      if (result != null || left <= 0 || host.scheduling().waitingRuns() > 0) {
-        return Optional.ofNullable(result);
-      }
-      host.scheduling()
-          .await(next, Math.min(left, TimeUnit.MILLISECONDS.toNanos(millisLeft(wait))));
-    }
+  public CompletableFuture<Boolean> flush() {
+    return outbox.settle();
   }
 
   @Override
-  public void lineSuspended() {
-    suspending = true;
-    announce();
+  public @Nullable OpenTurn stored() {
+    return state().open();
   }
 
-  private long millisLeft(Entry.Called wait) {
-    return wait.deadline() == null ? Long.MAX_VALUE : wait.deadline() - host.clock().millis();
+  @Override
+  public <T> T await(CompletableFuture<T> result) {
+    return host.scheduling().await(result);
+  }
+
+  @Override
+  public void await(CompletableFuture<?> change, long nanos) {
+    host.scheduling().await(change, nanos);
+  }
+
+  @Override
+  public long nanos() {
+    return host.scheduling().nanos();
+  }
+
+  @Override
+  public boolean isShortOfSlots() {
+    return host.scheduling().waitingRuns() > 0;
+  }
+
+  @Override
+  public Tickets tickets() {
+    return kept.tickets;
   }
 
   @Override
@@ -296,9 +277,9 @@ final class LiveTurn implements RunContext, Outbox.Listener {
   }
 
   @Override
-  public void progress(Progress.Kind kind, String text) {
-    if (!fresh || awaitStart()) {
-      inbox.tellWatchers(started, kind, text);
+  public void progress(Progress.Kind kind, String text, String position) {
+    if ((!fresh || awaitStart()) && !execution.isOver()) {
+      kept.progress.add(started, kind, text, position);
     }
   }
 
@@ -314,11 +295,11 @@ final class LiveTurn implements RunContext, Outbox.Listener {
 
   @Override
   public Attempts attempts() {
-    return attempts;
+    return kept.attempts;
   }
 
   @Override
   public byte[] derived(String name, Json input, Supplier<byte[]> source) {
-    return derived.get(name, input, source);
+    return kept.derived.get(name, input, source);
   }
 }

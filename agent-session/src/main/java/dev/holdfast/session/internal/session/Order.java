@@ -39,7 +39,7 @@ sealed interface Order {
   /** Answers a request for the state or its regions. */
   record Read(Request request) implements Order {}
 
-  /** Tells each queued caller why no turn can go on. */
+  /** Tells each caller that waits for a reply why no turn can go on. */
   record RefuseAsks(Answer.Refusal why) implements Order {}
 
   /** Sends a tick now. */

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A run's entries on their way to the store. While a run lasts, it is the writer of its session's
  * stream. One record is in flight at a time, and all that comes meanwhile shares the next, so an
- * effect's result usually rides with the next intent. The actor writes only when it is lent the
- * stream, between two records.
+ * effect's result usually rides with the next intent. Each record also ends the waits that are
+ * over. The actor writes only when it is lent the stream, between two records.
  */
 final class Outbox {
   /** A run that is ahead of the store by this much waits for it. */
@@ -51,9 +51,6 @@ final class Outbox {
     final List<Entry> entries = new ArrayList<>(2);
     final CompletableFuture<Boolean> durable = new CompletableFuture<>();
     long bytes;
-
-    /** It also ends the waits that are over by the time that it is sent. */
-    boolean settles;
 
     volatile boolean due;
   }
@@ -119,13 +116,9 @@ final class Outbox {
                 : sendWhenFree(filling));
   }
 
-  /** The same, and ends the turn's waits that are over. */
+  /** The same, and ends the waits that are over by now, even if nothing else is to be written. */
   CompletableFuture<Boolean> settle() {
-    return locked(
-        () -> {
-          filling.settles = true;
-          return sendWhenFree(filling);
-        });
+    return locked(() -> sendWhenFree(filling));
   }
 
   /** Whether nothing has been sent, and one entry waits. */
@@ -205,15 +198,14 @@ final class Outbox {
     filling = new Batch();
     lastSent = batch;
     try {
-      if (batch.settles) {
-        batch.entries.addAll(
-            Settlement.due(Fold.apply(state, batch.entries), host.clock().millis()));
-      }
+      SessionState folded = Fold.apply(state, batch.entries, touched);
+      List<Entry> ended = Settlement.due(folded, host.clock().millis());
+      batch.entries.addAll(ended);
       if (batch.entries.isEmpty()) {
         batch.durable.complete(true);
         return;
       }
-      SessionState after = Fold.apply(state, batch.entries, touched);
+      SessionState after = ended.isEmpty() ? folded : Fold.apply(state, batch.entries, touched);
       phase = Phase.WRITING;
       host.records()
           .append(id, new SessionRecord(batch.entries, after))

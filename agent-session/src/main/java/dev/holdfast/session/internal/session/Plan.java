@@ -10,6 +10,7 @@ import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.turn.Cancellation;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What to do about an unfinished turn that this actor is not running. */
@@ -30,8 +31,10 @@ sealed interface Plan {
    * The plan for process {@code self}.
    *
    * @param mayRun whether it has the agent's code, and no reason to think that this diverges
+   * @param inLine whether the call at a position stands in the line of a limit
    */
-  static Plan of(SessionState state, long self, boolean mayRun, long now) {
+  static Plan of(
+      SessionState state, long self, boolean mayRun, Predicate<String> inLine, long now) {
     OpenTurn open = requireNonNull(state.open());
     Runs runs = open.runs();
     Long owner = runs.owner();
@@ -46,7 +49,11 @@ sealed interface Plan {
     }
     List<Entry> entries = new ArrayList<>(Settlement.due(state, now));
     boolean run =
-        mayRun && (!open.suspended() || !entries.isEmpty() || Settlement.retryIsDue(open, now));
+        mayRun
+            && (!open.suspended()
+                || !entries.isEmpty()
+                || Settlement.retryIsDue(open, now)
+                || !open.held().stream().map(Entry.Held::position).allMatch(inLine));
     if (run && owner == null && !runs.diverged()) {
       // Durable before the code runs, so that a run which kills its process is counted.
       entries.add(new Entry.Claimed(self));

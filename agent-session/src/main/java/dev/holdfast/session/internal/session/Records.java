@@ -3,6 +3,7 @@ package dev.holdfast.session.internal.session;
 import dev.holdfast.guard.memory.BitFlipException;
 import dev.holdfast.persistence.StreamStatus;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.snapshot.Stored;
 import java.time.Instant;
@@ -27,6 +28,9 @@ public interface Records {
 
   /** Runs {@code work} elsewhere, with the means to read the session's records by their numbers. */
   <T> CompletionStage<T> read(SessionId id, Function<LongFunction<List<Entry>>, T> work);
+
+  /** The same, with the means to fold any session. One that cannot be read counts as empty. */
+  <T> CompletionStage<T> readSessions(Function<Function<SessionId, SessionState>, T> work);
 
   /** Sets the status without a record, if the session is still at {@code sequence}. */
   CompletionStage<?> setStatus(SessionId id, long sequence, StreamStatus status);

@@ -1,12 +1,16 @@
 package dev.holdfast.session.internal.session;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.holdfast.guard.gate.Region;
 import dev.holdfast.guard.gate.RegionClass;
 import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.session.Failure;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.fold.ChunkQueue;
 import dev.holdfast.session.internal.fold.Filing;
+import dev.holdfast.session.internal.fold.Messages;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.json.Json;
@@ -19,11 +23,15 @@ import dev.holdfast.session.internal.wire.Command;
 import dev.holdfast.session.internal.wire.Message;
 import dev.holdfast.session.internal.wire.Refusals;
 import dev.holdfast.session.internal.wire.Request;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -36,22 +44,26 @@ final class Requests {
    * What was read for a request after it arrived.
    *
    * @param filed the chunk of its id, if one of the first {@code filings} holds that
+   * @param circle the circle of sessions that it would close
    */
-  record Checked(Request request, long head, long filings, Optional<byte[]> filed)
+  record Checked(
+      Request request, long head, long filings, Optional<byte[]> filed, Optional<Failure> circle)
       implements Message {}
+
+  private static final long MAX_QUEUED_BYTES = 64 << 20;
 
   /** An answer that was worked out off the actor's thread. */
   record Ready(Request.Caller caller, Answer answer) implements Message {}
 
   private final Host host;
   private final SessionId id;
-  private final Inbox inbox;
+  private final Callers callers;
   private final Consumer<Message> actor;
 
-  Requests(Host host, SessionId id, Inbox inbox, Consumer<Message> actor) {
+  Requests(Host host, SessionId id, Callers callers, Consumer<Message> actor) {
     this.host = host;
     this.id = id;
-    this.inbox = inbox;
+    this.callers = callers;
     this.actor = actor;
   }
 
@@ -62,13 +74,18 @@ final class Requests {
       if (!running || wake.sequence() > state.sequence()) {
         return Optional.of(new Input.Confirmed(request, wake.sequence()));
       }
-      inbox.answer(request.caller(), new Answer.Done());
+      callers.answer(request.caller(), new Answer.Done());
     } else if (command instanceof Command.Ask ask) {
-      if (!Filing.mayHold(state, Keys.request(ask.requestId()))) {
+      if (!Filing.mayHold(state, Keys.request(ask.requestId()))
+          && !Circles.arePossible(state, ask)) {
         return ask(request, ask, state, running);
       }
-      inbox.set(request.caller(), Inbox.Standing.LOOKING_UP);
+      callers.set(request.caller(), Callers.Standing.LOOKING_UP);
       check(request, state);
+    } else if (command instanceof Command.Report report
+        && Actions.awaitsReport(state, report.position(), report.requestId())) {
+      // It leads to an append, which is refused if the head has moved.
+      return Optional.of(new Input.Confirmed(request, 0));
     } else if (!(command instanceof Command.Watch)) {
       check(request, state);
     }
@@ -82,32 +99,38 @@ final class Requests {
       return take(request, state, running);
     }
     if (request.command() instanceof Command.Ask ask) {
-      // If it leaves the queue, the next may start.
-      return queueOrRepeat(request, ask, state, running, checked.filed)
+      checked.circle.ifPresent(circle -> callers.doom(request.caller(), circle));
+      // If it leaves the line, the next may start.
+      return queueOrRepeat(request, ask, state, running, checked.filed) && !ask.untilStored()
           ? Optional.of(new Input.Confirmed(request, checked.head))
           : Optional.of(Input.TICK);
     }
     if (checked.filed.isPresent()) {
-      inbox.answer(request.caller(), new Answer.Done());
+      callers.answer(request.caller(), new Answer.Done());
       return Optional.empty();
     }
     return Optional.of(new Input.Confirmed(request, checked.head));
   }
 
-  /** A new turn needs no confirmed head, since its first record is refused if that has moved. */
+  /**
+   * A request that is to be stored now needs no confirmed head, since its record is refused if that
+   * has moved.
+   */
   private Optional<Input> ask(
       Request request, Command.Ask ask, SessionState state, boolean running) {
     if (!queueOrRepeat(request, ask, state, running, Optional.empty()) || running) {
       return Optional.empty();
     }
-    if (state.open() == null) {
+    if (state.open() == null || ask.untilStored()) {
       return Optional.of(Input.TICK);
     }
     check(request, state);
     return Optional.empty();
   }
 
-  /** Answers an ask whose turn has ended, or queues it. True if it is queued. */
+  /**
+   * Answers an ask that has its outcome or is refused, or else has it wait. True if it may have to.
+   */
   private boolean queueOrRepeat(
       Request request,
       Command.Ask ask,
@@ -118,46 +141,79 @@ final class Requests {
         Optional.ofNullable(state.chunk(Keys.request(ask.requestId()))).or(() -> filed);
     OpenTurn open = state.open();
     if (ended.isPresent()) {
-      inbox.set(request.caller(), Inbox.Standing.APART);
+      callers.set(request.caller(), Callers.Standing.APART);
       repeat(request, ask, SessionState.Answered.of(ended.get()));
       return false;
     }
+    Optional<Entry.Queued> stored = Messages.unanswered(state, ask.requestId());
+    Optional<Answer> answer =
+        stored.isPresent()
+            ? answerIfStored(ask, stored.get())
+            : overload(request, ask, state, open != null || running)
+                .map(why -> Refusal.of(Refusal.Kind.OVERLOADED, why));
+    callers.set(
+        request.caller(), stored.isPresent() ? Callers.Standing.STORED : Callers.Standing.WAITING);
+    answer.ifPresent(given -> callers.answer(request.caller(), given));
+    return answer.isEmpty();
+  }
+
+  private Optional<String> overload(
+      Request request, Command.Ask ask, SessionState state, boolean inTurn) {
     int waiting = host.scheduling().waitingRuns();
-    if (open == null && !running && waiting >= host.settings().maxWaitingRequests()) {
-      inbox.answer(
-          request.caller(),
-          Refusal.of(
-              Refusal.Kind.OVERLOADED,
-              waiting + " turns are waiting for a thread on the node of session " + id));
-      return false;
+    if (!inTurn && waiting >= host.settings().maxWaitingRequests()) {
+      return Optional.of(waiting + " turns are waiting for a thread on the node of session " + id);
     }
-    inbox.set(request.caller(), Inbox.Standing.QUEUED);
-    if (open != null) {
-      started(open.started());
+    ChunkQueue.Extent queue = ChunkQueue.REQUESTS.extent(state);
+    if (!inTurn && queue.size() == 0) {
+      return Optional.empty();
     }
-    return inbox.isWaiting(request.caller());
+    List<Command.Ask> others = callers.waitingBeside(request.caller());
+    int limit = host.settings().maxQueuedPerSession();
+    if (queue.size() + others.size() >= limit) {
+      return Optional.of(
+          "Session "
+              + id
+              + " has "
+              + limit
+              + " requests queued, the most that holdfast.sessions.max-queued-per-session allows");
+    }
+    long bytes = queue.bytes() + others.stream().mapToLong(other -> other.request().size()).sum();
+    return bytes > 0 && bytes + ask.request().size() > MAX_QUEUED_BYTES
+        ? Optional.of(
+            "The queue of session " + id + " holds at most " + MAX_QUEUED_BYTES + " bytes")
+        : Optional.empty();
+  }
+
+  /** A call that the outcome will not be reported to has to wait for it here. */
+  private Optional<Answer> answerIfStored(Command.Ask ask, Entry.Queued stored) {
+    if (!ask.request().sameAs(stored.request())) {
+      return Optional.of(Refusals.otherBody(id, ask.requestId()));
+    }
+    return ask.untilStored() && (ask.origin() == null || ask.origin().equals(stored.origin()))
+        ? Optional.of(new Answer.Done())
+        : Optional.empty();
   }
 
   private void check(Request request, SessionState state) {
     long filings = Filing.count(state);
     Optional<String> key = keyOf(request.command()).filter(own -> Filing.mayHold(state, own));
+    CompletionStage<Optional<byte[]>> filed =
+        key.isEmpty()
+            ? completedFuture(Optional.empty())
+            : host.records().read(id, records -> Filing.find(state, key.get(), records));
+    CompletionStage<Optional<Failure>> circle =
+        request.command() instanceof Command.Ask ask && Circles.arePossible(state, ask)
+            ? host.records().readSessions(states -> Circles.find(id, ask, states))
+            : completedFuture(Optional.empty());
     reply(
         request,
         host.records()
             .head(id)
             .thenCompose(
                 head ->
-                    key.isEmpty()
-                        ? completedFuture(new Checked(request, head, filings, Optional.empty()))
-                        : host.records()
-                            .read(
-                                id,
-                                records ->
-                                    new Checked(
-                                        request,
-                                        head,
-                                        filings,
-                                        Filing.find(state, key.get(), records)))));
+                    filed.thenCombine(
+                        circle,
+                        (chunk, found) -> new Checked(request, head, filings, chunk, found))));
   }
 
   private static Optional<String> keyOf(Command command) {
@@ -191,13 +247,13 @@ final class Requests {
                                         request.caller(),
                                         !same
                                             ? Refusals.otherBody(id, ask.requestId())
-                                            : ask.untilStarted()
-                                                ? new Answer.Done()
-                                                : outcomeIn(records.apply(end))))));
+                                            : answerIfEnded(ask, () -> records.apply(end))))));
   }
 
-  private static Answer outcomeIn(List<Entry> record) {
-    return Refusals.outcome((Entry.TurnEnded) record.get(record.size() - 1));
+  private static Answer answerIfEnded(Command.Ask ask, Supplier<List<Entry>> record) {
+    return ask.untilStored() && ask.origin() == null
+        ? new Answer.Done()
+        : Refusals.outcome(record.get(), ask.requestId());
   }
 
   /** Answers a request for the state or its regions. */
@@ -213,34 +269,56 @@ final class Requests {
                   Json.REGION,
                   RegionClass.CRITICAL,
                   state.pendingValues().mapToLong(Json::size).sum()));
-      inbox.answer(
+      callers.answer(
           request.caller(), new Answer.RegionsAre(Stream.concat(own, derived.regions()).toList()));
     } else {
       // A flip found here costs the caller a retry; found by the caller's own read, it would be an
       // error.
       state.values().verify();
-      inbox.answer(request.caller(), new Answer.StateIs(state.values()));
+      callers.answer(request.caller(), new Answer.StateIs(state.values()));
     }
   }
 
-  /** The start of this turn is durable. */
-  void started(Entry.TurnStarted turn) {
-    answerFor(turn, ask -> ask.untilStarted() ? Optional.of(new Answer.Done()) : Optional.empty());
-  }
-
-  void ended(Entry.TurnStarted turn, Entry.TurnEnded end) {
-    answerFor(
-        turn, ask -> Optional.of(ask.untilStarted() ? new Answer.Done() : Refusals.outcome(end)));
-  }
-
-  private void answerFor(Entry.TurnStarted turn, Function<Command.Ask, Optional<Answer>> answer) {
-    inbox.answerAsks(
+  /** Answers the callers whose requests a durable record stores, or gives their outcomes. */
+  void recorded(SessionState before, List<Entry> record, SessionState after) {
+    Map<String, Entry.Queued> stored = new HashMap<>(2);
+    Set<String> ended = new HashSet<>(2);
+    for (Entry entry : record) {
+      if (entry instanceof Entry.TurnStarted started) {
+        stored.put(started.requestId(), started.asQueued());
+      } else if (entry instanceof Entry.Queued queued) {
+        stored.put(queued.requestId(), queued);
+      } else if (entry instanceof Entry.Withdrawn withdrawn) {
+        ended.add(withdrawn.requestId());
+      } else if (entry instanceof Entry.Called called && called.kind() == Entry.Kind.REPLY) {
+        ended.add(called.name());
+      } else if (entry instanceof Entry.TurnEnded) {
+        OpenTurn turn = requireNonNull(before.open());
+        ended.add(turn.started().requestId());
+        Messages.takenBy(turn).forEach(taken -> ended.add(taken.requestId()));
+      }
+    }
+    if (stored.isEmpty() && ended.isEmpty()) {
+      return;
+    }
+    callers.stored(stored.keySet());
+    callers.answerAsks(
         ask ->
-            !ask.requestId().equals(turn.requestId())
-                ? Optional.empty()
-                : ask.request().sameAs(turn.request())
-                    ? answer.apply(ask)
-                    : Optional.of(Refusals.otherBody(id, ask.requestId())));
+            ended.contains(ask.requestId())
+                ? outcome(ask, record, after)
+                : Optional.ofNullable(stored.get(ask.requestId()))
+                    .flatMap(queued -> answerIfStored(ask, queued)));
+  }
+
+  private Optional<Answer> outcome(Command.Ask ask, List<Entry> record, SessionState after) {
+    return Optional.ofNullable(after.chunk(Keys.request(ask.requestId())))
+        .map(SessionState.Answered::of)
+        .filter(answered -> answered.sequence() == after.sequence())
+        .map(
+            answered ->
+                answered.requestDigest().equals(SessionState.requestDigest(ask.request()))
+                    ? answerIfEnded(ask, () -> record)
+                    : Refusals.otherBody(id, ask.requestId()));
   }
 
   private void reply(Request request, CompletionStage<? extends Message> work) {

@@ -6,9 +6,12 @@ import dev.holdfast.session.Divergence;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.internal.effect.Losses;
+import dev.holdfast.session.internal.fold.ChunkQueue;
 import dev.holdfast.session.internal.fold.Filing;
+import dev.holdfast.session.internal.fold.Fold;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
+import dev.holdfast.session.internal.fold.Settlement;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.turn.Cancellation;
 import dev.holdfast.session.internal.turn.Ending;
@@ -19,6 +22,9 @@ import dev.holdfast.session.internal.wire.Request;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -59,9 +65,18 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
    * @param self this process's name as an owner
    * @param now in epoch milliseconds
    * @param hosted whether this node has the agent's code
-   * @param nextAsk the request that has waited longest for its turn
+   * @param nextAsk the request that has waited longest in memory for its turn
+   * @param unrecorded the requests to queue and the deliveries to note, for a state
+   * @param inLine whether the call at a position stands in the line of a limit
    */
-  record Facts(SessionId id, long self, long now, boolean hosted, Optional<Command.Ask> nextAsk) {}
+  record Facts(
+      SessionId id,
+      long self,
+      long now,
+      boolean hosted,
+      Optional<Command.Ask> nextAsk,
+      Function<SessionState, List<Entry>> unrecorded,
+      Predicate<String> inLine) {}
 
   record Step(SessionMachine next, List<Order> orders) {}
 
@@ -83,6 +98,8 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
           .advance(facts);
     } else if (input instanceof Input.Confirmed confirmed) {
       return confirmed.head() > state.sequence() ? stop(null) : request(confirmed.request(), facts);
+    } else if (input instanceof Input.Borrowed) {
+      return recordOr(facts, this::stay);
     } else if (input instanceof Input.OwnerChecked checked) {
       return checked.head() > state.sequence() ? stop(null) : ownerChecked(checked, facts);
     } else if (input instanceof Input.RunEnded ended) {
@@ -115,8 +132,40 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
       case RESTING, DIVERGED ->
           !unrecordedLoss.isEmpty()
               ? persist(List.of())
-              : state.open() == null ? startNextTurn(facts) : resumeTurn(facts);
+              : state.open() == null
+                  ? startNextTurn(facts)
+                  : recordOr(facts, () -> resumeTurn(facts));
     };
+  }
+
+  private Step recordOr(Facts facts, Supplier<Step> otherwise) {
+    List<Entry> entries = facts.unrecorded.apply(state);
+    return entries.isEmpty() ? otherwise.get() : persist(withWhatFollows(entries, facts));
+  }
+
+  /**
+   * The waits that {@code entries} end share their record, and so does a claim to go on. That saves
+   * a commit.
+   */
+  private List<Entry> withWhatFollows(List<Entry> entries, Facts facts) {
+    if (state.open() == null || state.open().waits().isEmpty()) {
+      return entries;
+    }
+    SessionState after = Fold.apply(state, entries);
+    List<Entry> more =
+        hasRun()
+            ? Settlement.due(after, facts.now)
+            : phase == Phase.RESTING
+                    && requireNonNull(after.open()).cancelled() == null
+                    && at(after).plan(facts) instanceof Plan.Commit commit
+                ? commit.entries()
+                : List.of();
+    return Stream.concat(entries.stream(), more.stream()).toList();
+  }
+
+  private Plan plan(Facts facts) {
+    return Plan.of(
+        state, facts.self, facts.hosted && phase != Phase.DIVERGED, facts.inLine, facts.now);
   }
 
   private Step startNextTurn(Facts facts) {
@@ -134,19 +183,23 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
           ? looked.persist(List.of(filing.get()))
           : looked.startNextTurn(facts);
     }
-    if (!facts.hosted || facts.nextAsk.isEmpty()) {
-      return stay(new Order.Rest(facts.now));
+    Optional<Command.Ask> queued =
+        ChunkQueue.REQUESTS.first(state, 1).stream()
+            .findFirst()
+            .map(next -> new Command.Ask(next.requestId(), next.request(), false, next.origin()));
+    Command.Ask ask = queued.or(facts::nextAsk).orElse(null);
+    if (!facts.hosted || ask == null) {
+      return recordOr(facts, () -> stay(new Order.Rest(facts.now)));
     }
-    Command.Ask ask = facts.nextAsk.get();
     Entry started =
         new Entry.TurnStarted(
-            state.turns() + 1, ask.requestId(), ask.request(), facts.now, facts.self);
+            state.turns() + 1, ask.requestId(), ask.request(), facts.now, facts.self, ask.origin());
     return in(Phase.RUNNING)
-        .stay(new Order.StartRun(state, started, ask.untilStarted()), new Order.Rest(facts.now));
+        .stay(new Order.StartRun(state, started, ask.untilStored()), new Order.Rest(facts.now));
   }
 
   private Step resumeTurn(Facts facts) {
-    Plan plan = Plan.of(state, facts.self, facts.hosted && phase != Phase.DIVERGED, facts.now);
+    Plan plan = plan(facts);
     if (plan instanceof Plan.Commit commit) {
       return persist(commit.entries());
     } else if (plan instanceof Plan.Run run) {
@@ -163,26 +216,36 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
     if (phase == Phase.LOADING) {
       return stay(new Order.Reply(request.caller(), new Answer.Retry("the session was loading")));
     } else if (command instanceof Command.Action action) {
-      return act(request, Actions.decide(facts.id, state, action));
+      return act(request, Actions.decide(facts.id, state, action), facts);
+    } else if (command instanceof Command.Report report) {
+      return act(
+          request,
+          Actions.awaitsReport(state, report.position(), report.requestId())
+              ? Actions.Decision.record(new Entry.Completed(report.position(), report.result()))
+              : Actions.Decision.DONE,
+          facts);
     } else if (command instanceof Command.Release release) {
       boolean stands = !hasRun() && release.owner() != facts.self && isOwn(release.owner());
-      return act(request, stands ? Actions.Decision.record(Releases.CLEAN) : Actions.Decision.DONE);
+      return act(
+          request, stands ? Actions.Decision.record(Releases.CLEAN) : Actions.Decision.DONE, facts);
     } else if (command instanceof Command.Wake) {
       return woken().stay(new Order.Reply(request.caller(), new Answer.Done()), CONTINUE);
     } else if (command instanceof Command.Ask) {
-      return halt(facts).map(this::stay).orElseGet(() -> woken().stay(CONTINUE));
+      return halt(facts)
+          .map(refusal -> stay(refusal, CONTINUE))
+          .orElseGet(() -> woken().stay(CONTINUE));
     }
     return stay(new Order.Read(request));
   }
 
-  private Step act(Request request, Actions.Decision decision) {
+  private Step act(Request request, Actions.Decision decision, Facts facts) {
     Order reply = new Order.Reply(request.caller(), decision.answer());
     if (decision.entries().isEmpty()) {
       return stay(reply);
     }
     return hasRun() && decision.entries().get(0) instanceof Entry.Cancelled cancelled
         ? persist(decision.entries(), new Order.CancelRun(cancelled), reply)
-        : woken().persist(decision.entries(), reply);
+        : woken().persist(withWhatFollows(decision.entries(), facts), reply);
   }
 
   private Step ownerChecked(Input.OwnerChecked checked, Facts facts) {
@@ -192,7 +255,7 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
     }
     return checked.dead()
         ? done.persist(List.of(Releases.died(facts.id, requireNonNull(state.open()), facts.now)))
-        : done.stay(new Order.Rest(facts.now));
+        : done.recordOr(facts, () -> done.stay(new Order.Rest(facts.now)));
   }
 
   private Step runEnded(Input.RunEnded ended, Facts facts) {

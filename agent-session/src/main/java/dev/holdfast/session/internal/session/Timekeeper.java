@@ -3,6 +3,7 @@ package dev.holdfast.session.internal.session;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.json.Json;
+import dev.holdfast.session.internal.wire.Command;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,9 +31,17 @@ final class Timekeeper {
     used = host.scheduling().nanos();
   }
 
-  void usedByClient() {
-    used();
-    hasClients = true;
+  /**
+   * Another session asks once and goes, so only a client's use keeps this one in memory for long.
+   */
+  void usedBy(Command command) {
+    if (!(command instanceof Command.Wake)) {
+      used();
+    }
+    hasClients |=
+        !(command instanceof Command.Wake
+            || command instanceof Command.Report
+            || (command instanceof Command.Ask ask && ask.origin() != null));
   }
 
   Instant lastKnownGood() {
@@ -50,16 +59,18 @@ final class Timekeeper {
     }
   }
 
-  /** Empty if the session has been unused for long enough to leave memory. */
-  Optional<Duration> untilNextTick(
-      SessionState state, long now, boolean running, boolean hasCallers) {
+  /**
+   * Empty if the session may leave memory. It is {@code busy} while it has callers, mail or
+   * tickets.
+   */
+  Optional<Duration> untilNextTick(SessionState state, long now, boolean running, boolean busy) {
     OpenTurn open = state.open();
     // One that waits, or that only the sweeper woke, leaves soon.
     Duration stay =
         hasClients && open == null
             ? host.settings().idleTimeout()
             : host.settings().waitingTimeout();
-    Duration limit = running || hasCallers ? Inbox.SILENCE_LIMIT : stay.minus(since(used));
+    Duration limit = running || busy ? Callers.SILENCE_LIMIT : stay.minus(since(used));
     if (limit.isNegative()) {
       return Optional.empty();
     }
@@ -69,7 +80,7 @@ final class Timekeeper {
       Optional<Long> deadline =
           open.runs().isStuck() ? Optional.ofNullable(open.runs().retryAt()) : open.nextDeadline();
       deadline.filter(at -> at > now).ifPresent(at -> waits.add(Duration.ofMillis(at - now)));
-      if (open.runs().owner() != null && hasCallers) {
+      if (open.runs().owner() != null && busy) {
         waits.add(OTHER_OWNER_POLL);
       }
     }

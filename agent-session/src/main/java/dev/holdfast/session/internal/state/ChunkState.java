@@ -1,6 +1,5 @@
 package dev.holdfast.session.internal.state;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.type.TypeReference;
@@ -29,24 +28,40 @@ public class ChunkState implements StateView {
   private static final int MAX_KEY_CHARS = 1024;
 
   /**
-   * A list's length, and a hash chained over its elements. Stored as the string {@code size:hash}.
+   * A list's length, a hash chained over its elements, and the index of the first, which is above 0
+   * once it has been trimmed. Stored as the string {@code size:hash} or {@code size:hash:first}.
    */
-  protected record ListHeader(int size, String hash) {
+  protected record ListHeader(int size, String hash, long first) {
     static ListHeader of(byte @Nullable [] stored) {
       if (stored == null) {
-        return new ListHeader(0, "");
+        return new ListHeader(0, "", 0);
       }
-      String text = new String(stored, 1, stored.length - 2, UTF_8);
+      String[] fields = Json.own(stored).asText().split(":", -1);
       return new ListHeader(
-          Integer.parseInt(text.substring(0, text.indexOf(':'))),
-          text.substring(text.indexOf(':') + 1));
+          Integer.parseInt(fields[0]),
+          fields[1],
+          fields.length > 2 ? Long.parseLong(fields[2]) : 0);
     }
 
-    public Json plus(byte[] element) {
-      return Json.ofText(
-          (size + 1)
-              + ":"
-              + Hash.of(new FieldWriter(element.length + 80).text(hash).bytes(element).toBytes()));
+    public ListHeader plus(byte[] element) {
+      return new ListHeader(
+          size + 1,
+          Hash.of(new FieldWriter(element.length + 80).text(hash).bytes(element).toBytes())
+              .toString(),
+          first);
+    }
+
+    public ListHeader withoutFirst(int count) {
+      return new ListHeader(size - count, hash, first + count);
+    }
+
+    public String keyOf(String list, int index) {
+      return Keys.element(list, first + index);
+    }
+
+    /** Null for an empty list, which has no chunk. */
+    public @Nullable Json stored() {
+      return size == 0 ? null : Json.ofText(size + ":" + hash + (first == 0 ? "" : ":" + first));
     }
   }
 
@@ -97,13 +112,12 @@ public class ChunkState implements StateView {
     return guarded(() -> ListHeader.of(chunks.get(Keys.LIST + checked(list))));
   }
 
-  /** The header of the list's first {@code size} elements; null for none. */
-  protected final @Nullable Json headerOfFirst(String list, int size) {
-    Json header = null;
+  /** The header of the list's first {@code size} elements. */
+  protected final ListHeader headerOfFirst(String list, int size) {
+    ListHeader whole = header(list);
+    ListHeader header = new ListHeader(0, "", whole.first);
     for (int index = 0; index < size; index++) {
-      header =
-          ListHeader.of(header == null ? null : header.read())
-              .plus(requireNonNull(chunks.get(Keys.element(list, index))));
+      header = header.plus(requireNonNull(chunks.get(whole.keyOf(list, index))));
     }
     return header;
   }
@@ -173,7 +187,7 @@ public class ChunkState implements StateView {
       return guarded(
           () ->
               ChunkState.this.<T>decode(
-                  requireNonNull(frozen.get(Keys.element(name, index))), type));
+                  requireNonNull(frozen.get(header.keyOf(name, index))), type));
     }
 
     @Override
@@ -183,7 +197,7 @@ public class ChunkState implements StateView {
 
     @Override
     public String digest() {
-      return header.hash;
+      return header.first == 0 ? header.hash : header.hash + ":" + header.size;
     }
   }
 }

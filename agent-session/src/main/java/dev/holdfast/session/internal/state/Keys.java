@@ -15,6 +15,12 @@ public final class Keys {
   /** How many records have filed old ids. */
   public static final String FILINGS = "G:";
 
+  /** What the keys of the queue of requests, and of the queue of mail, start with. */
+  public static final String QUEUED = "Q";
+
+  public static final String MAIL = "M";
+
+  private static final int MAX_ID_CHARS = 512;
   private static final String FILING = "F:";
   private static final String REQUEST = "R:";
   private static final String TURN = "T:";
@@ -32,9 +38,14 @@ public final class Keys {
     return "e" + index + ":" + list;
   }
 
-  /** Holds the request's digest, and the record in which its turn ended. */
+  /** Holds the request's digest, and the record that has its outcome. */
   public static String request(String requestId) {
     return REQUEST + requestId;
+  }
+
+  /** Holds a request that the unfinished turn took from the queue, and has not answered. */
+  public static String takenRequest(String requestId) {
+    return "H:" + requestId;
   }
 
   /** Holds the record in which the turn ended. */
@@ -93,5 +104,13 @@ public final class Keys {
         || key.startsWith(CARRIED)
         || key.startsWith(TAKEN)
         || key.equals(LOST_TURNS);
+  }
+
+  /** Gives {@code id}, if it can be part of a key. {@code what} names it in the error. */
+  public static String checkId(String what, String id) {
+    if (id.isEmpty() || id.length() > MAX_ID_CHARS) {
+      throw new IllegalArgumentException(what + " has 1 to " + MAX_ID_CHARS + " characters");
+    }
+    return id;
   }
 }

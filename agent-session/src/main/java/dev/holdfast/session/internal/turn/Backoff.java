@@ -6,7 +6,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 
 /** The pauses between the attempts of one call. */
 final class Backoff {
@@ -48,13 +50,17 @@ final class Backoff {
 
   /** Returns when {@code end} has come or the turn is cancelled, or else suspends the turn. */
   void await(long end) {
-    long left = TimeUnit.MILLISECONDS.toNanos(end - execution.outside.clock().millis());
+    RunContext outside = execution.outside;
+    long left = TimeUnit.MILLISECONDS.toNanos(end - outside.clock().millis());
+    long start = outside.nanos();
+    LongSupplier remaining = () -> left - (outside.nanos() - start);
+    if (left > 0 && left <= BRIEF_NANOS && !scope.isCancelled() && outside.allowsNewCalls()) {
+      outside.await(new CompletableFuture<>(), left);
+    }
     boolean passed =
-        left <= 0
-            || execution.activity.pause(
-                left,
-                BRIEF_NANOS,
-                () -> scope.isCancelled() || !execution.outside.allowsNewCalls());
+        left <= BRIEF_NANOS
+            || execution.pauses.await(
+                () -> remaining.getAsLong() <= 0 || scope.isCancelled(), remaining, 0);
     if (!passed && !scope.isCancelled()) {
       throw scope.suspend(position);
     }

@@ -17,6 +17,10 @@ import dev.holdfast.session.internal.state.Chunks;
 public final class Cancellation {
   private Cancellation() {}
 
+  public static Failure withdrawal(String operator) {
+    return new Failure(SessionException.TurnFailed.CANCELLED, "withdrawn by " + operator);
+  }
+
   static Failure failure(Entry.Cancelled cancelled) {
     return new Failure(
         SessionException.TurnFailed.CANCELLED,
@@ -37,7 +41,11 @@ public final class Cancellation {
           && !call.isCompensation()
           && (result == null ? call.isUnsettled() : !result.hasFailed())) {
         effects.add(
-            call.called().position(), call.called().name() + (result == null ? " (in doubt)" : ""));
+            call.called().position(),
+            call.called().name()
+                + (result != null
+                    ? ""
+                    : call.called().kind() == Entry.Kind.CHILD ? " (unfinished)" : " (in doubt)"));
       }
     }
     Chunks values = state.values();

@@ -26,9 +26,16 @@ final class DoneEffects {
     standing.put(position, name);
   }
 
-  /** A compensation counts as undoing the latest effect before it that has none. */
-  Optional<Map.Entry<String, String>> takeLatest() {
-    return Optional.ofNullable(standing.pollLastEntry());
+  /**
+   * A compensation counts as undoing the latest effect of its line, before {@code position}, that
+   * has none.
+   */
+  Optional<Map.Entry<String, String>> takeLatest(String position) {
+    return Optional.ofNullable(standing.lowerEntry(position))
+        .filter(
+            effect ->
+                effect.getKey().startsWith(Positions.line(position))
+                    && standing.remove(effect.getKey()) != null);
   }
 
   /** Null if there are none. */

@@ -2,14 +2,12 @@ package dev.holdfast.session.internal.turn;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.guard.memory.BitFlipException;
 import dev.holdfast.session.Call;
-import dev.holdfast.session.Calls;
 import dev.holdfast.session.Failure;
 import dev.holdfast.session.InDoubt;
+import dev.holdfast.session.NotPerformedException;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.internal.effect.Attempts;
-import dev.holdfast.session.internal.effect.EffectKeys;
 import dev.holdfast.session.internal.failure.Outcomes;
 import dev.holdfast.session.internal.fold.RecordedCall;
 import dev.holdfast.session.internal.json.Json;
@@ -24,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * Takes one effect from wherever its record stops to a result. Until it has one, the turn may
  * suspend.
  */
-final class EffectRun<I, O> {
+final class EffectRun {
   /** How often an effect in doubt is sent again or asked about, at least, before it parks. */
   private static final int ROUNDS_IN_DOUBT = 6;
 
@@ -35,42 +33,36 @@ final class EffectRun<I, O> {
   private final Execution execution;
   private final Attempts attempts;
   private final String position;
-  private final Call<O> call;
-  private final I input;
-  private final Calls.Tool<? super I, ? extends O> tool;
+  private final Call<?> call;
+  private final @Nullable Object input;
+  private final Sender sender;
+
+  /** A transaction's database is asked until it answers, so that no operator is. */
+  private final boolean mayPark;
+
   private @Nullable RecordedCall current;
 
-  EffectRun(
-      Scope scope,
-      String position,
-      Call<O> call,
-      I input,
-      Calls.Tool<? super I, ? extends O> tool) {
+  EffectRun(Scope scope, String position, Call<?> call, @Nullable Object input, Sender sender) {
     this.scope = scope;
     this.execution = scope.execution;
     this.attempts = execution.outside.attempts();
     this.position = position;
     this.call = call;
     this.input = input;
-    this.tool = tool;
+    this.sender = sender;
+    this.mayPark = sender instanceof Sender.OfTool;
   }
 
   /** For an effect that is not in the record. */
   Result begin(Json arguments) {
-    long turn = execution.turn.number();
     Optional<String> inherited =
-        execution.inheritedKeys.take(turn, position, call.name(), arguments);
+        execution.inheritedKeys.take(execution.turn.number(), position, call.name(), arguments);
     Json key =
-        Json.ofText(
-            inherited.orElseGet(
-                () ->
-                    EffectKeys.of(
-                        execution.storeId,
-                        execution.sessionId.toString(),
-                        turn,
-                        position,
-                        call.name(),
-                        arguments)));
+        Json.ofText(inherited.orElseGet(() -> execution.keyOf(position, call.name(), arguments)));
+    Places places =
+        inherited.isPresent()
+            ? Places.NONE
+            : Places.take(scope, position, call, scope::isCancelled);
     Long attempt = inherited.isPresent() ? null : attempts.begin();
     Entry.Called intent =
         new Entry.Called(
@@ -80,7 +72,7 @@ final class EffectRun<I, O> {
       execution.awaitStart();
       execution.outside.record(intent);
     }
-    return settle(attempt == null ? attempts.fateOf(null) : send(attempt, intent, false));
+    return settle(attempt == null ? attempts.fateOf(null) : send(attempt, intent, places, false));
   }
 
   /** For an effect that is in the record. */
@@ -91,7 +83,10 @@ final class EffectRun<I, O> {
       return recorded.resolvedBy() == null ? result : ifItFits(result);
     }
     if (recorded.parked()) {
-      throw scope.suspend(position);
+      if (mayPark) {
+        throw scope.suspend(position);
+      }
+      return settle(attempts.fateOf(null));
     }
     boolean inFlight = recorded.resolvedBy() == null && recorded.tries().retryAt() == null;
     return settle(inFlight ? attempts.fateOf(recorded.tries().last()) : nextAttempt());
@@ -118,8 +113,7 @@ final class EffectRun<I, O> {
         return complete(done.result());
       } else if (fate instanceof Attempts.Unknown unknown) {
         // Before the back-off, after which another process may go on that knows of no late tool.
-        Optional<Attempts.Done> late =
-            call.inDoubt() instanceof InDoubt.Park ? Optional.empty() : awaitLateTool();
+        Optional<Attempts.Done> late = parksAtOnce() ? Optional.empty() : awaitLateTool();
         if (late.isPresent()) {
           return complete(late.get().result());
         }
@@ -133,7 +127,8 @@ final class EffectRun<I, O> {
         } else {
           return complete(new Result(null, refused.failure(), null));
         }
-      } else if (scope.isCancelled()) {
+      } else if (scope.isCancelled() || !call.limits().isEmpty()) {
+        // Only this process knows that it was not sent, and the turn may now suspend.
         retry(null, tries.doubt(), backoff().end(0, Duration.ZERO));
       }
     }
@@ -141,11 +136,15 @@ final class EffectRun<I, O> {
 
   private void stillInDoubt(String doubt, @Nullable Json failure, Duration retryAfter) {
     int rounds = current().tries().rounds();
-    if (call.inDoubt() instanceof InDoubt.Park
-        || rounds >= Math.max(ROUNDS_IN_DOUBT, call.retry().attempts() - 1)) {
+    if (parksAtOnce()
+        || (mayPark && rounds >= Math.max(ROUNDS_IN_DOUBT, call.retry().attempts() - 1))) {
       throw park(doubt, failure);
     }
     retry(failure, doubt, backoff().end(rounds, retryAfter));
+  }
+
+  private boolean parksAtOnce() {
+    return mayPark && call.inDoubt() instanceof InDoubt.Park;
   }
 
   private Attempts.Fate nextAttempt() {
@@ -166,25 +165,28 @@ final class EffectRun<I, O> {
     }
     boolean notPerformed = false;
     if (doubt != null && retryAt != null) {
-      if (call.inDoubt() instanceof InDoubt.AskProvider<O> provider) {
-        Attempts.Fate found = ask(provider);
+      if (sender.canFind()) {
+        Attempts.Fate found = ask();
         if (!(found instanceof Attempts.NotSent)) {
           return found;
         }
         notPerformed = true;
-      } else if (scope.isCancelled() || call.inDoubt() instanceof InDoubt.Park) {
+      } else if (scope.isCancelled() || parksAtOnce()) {
         throw park(doubt, null);
       }
     }
+    boolean despiteCancel = byOperator && doubt != null;
+    Places places = Places.take(scope, position, call, () -> scope.isCancelled() && !despiteCancel);
     Entry.Resent intent = new Entry.Resent(position, attempts.begin(), notPerformed);
     current = current().after(intent);
-    return send(intent.attempt(), intent, byOperator && doubt != null);
+    return send(intent.attempt(), intent, places, despiteCancel);
   }
 
   /** The result of the last attempt, if that timed out and yet its tool returns. */
   private Optional<Attempts.Done> awaitLateTool() {
     return attempts
         .late(current().tries().last())
+        .filter(late -> mayPark)
         .map(
             late ->
                 Times.within(LATE_LIMIT, late)
@@ -195,17 +197,16 @@ final class EffectRun<I, O> {
         .map(Attempts.Done.class::cast);
   }
 
-  private Attempts.Fate ask(InDoubt.AskProvider<O> provider) {
+  private Attempts.Fate ask() {
     execution.awaitStart();
     String key = requireNonNull(current().called().key()).asText();
     Invocation.Outcome outcome =
-        Invocation.run(
-            () -> requireNonNull(provider.lookup().run(key), "A lookup gives an Optional"),
-            call.timeout(),
-            execution.outside.threads());
+        Invocation.run(() -> sender.find(key), call.timeout(), null, execution.outside);
     if (outcome instanceof Invocation.Returned returned
         && returned.value() instanceof Optional<?> found) {
-      return found.map(this::done).orElse(new Attempts.NotSent());
+      return found
+          .<Attempts.Fate>map(result -> new Attempts.Done((Result) result))
+          .orElse(new Attempts.NotSent());
     }
     return outcome instanceof Invocation.Threw threw
         ? unknown(
@@ -215,7 +216,7 @@ final class EffectRun<I, O> {
   }
 
   /** Nothing leaves before its intent is durable, and then only what that intent says. */
-  private Attempts.Fate send(long attempt, Entry intent, boolean despiteCancel) {
+  private Attempts.Fate send(long attempt, Entry intent, Places places, boolean despiteCancel) {
     Attempts.Fate fate = new Attempts.NotSent();
     try {
       execution.commit(intent);
@@ -231,10 +232,11 @@ final class EffectRun<I, O> {
       if (scope.isCancelled() && !despiteCancel) {
         return fate;
       }
-      execution.outside.progress(Progress.Kind.CALL_STARTED, call.name());
+      execution.outside.progress(Progress.Kind.CALL_STARTED, call.name(), position);
       fate = new Attempts.Unknown("the tool was cut short");
       Invocation.Outcome outcome =
-          Invocation.run(() -> tool.run(input, key), call.timeout(), execution.outside.threads());
+          Invocation.run(
+              () -> places.use(() -> sender.send(key)), call.timeout(), null, execution.outside);
       if (outcome instanceof Invocation.TimedOut timedOut) {
         attempts.timedOut(
             attempt,
@@ -244,40 +246,33 @@ final class EffectRun<I, O> {
                 .exceptionally(error -> new Attempts.Unknown(timedOut.why())));
       }
       fate = fateOf(outcome);
-      execution.outside.progress(Progress.Kind.CALL_FINISHED, call.name());
+      execution.outside.progress(Progress.Kind.CALL_FINISHED, call.name(), position);
       return fate;
     } finally {
+      if (fate instanceof Attempts.NotSent) {
+        places.giveBack();
+      }
       attempts.end(attempt, fate);
     }
   }
 
   private Attempts.Fate fateOf(Invocation.Outcome outcome) {
     if (outcome instanceof Invocation.Returned returned) {
-      return done(returned.value());
+      return new Attempts.Done((Result) requireNonNull(returned.value()));
     }
     if (outcome instanceof Invocation.TimedOut timedOut) {
       return new Attempts.Unknown(timedOut.why());
     }
     Throwable thrown = ((Invocation.Threw) outcome).thrown();
     return thrown instanceof Exception exception
-            && Outcomes.notPerformed(exception, call.clean().or(execution.agent.clean()))
+            && (mayPark
+                ? Outcomes.notPerformed(exception, call.clean().or(execution.agent.clean()))
+                : exception instanceof NotPerformedException)
         ? new Attempts.NotPerformed(
             RecordCodec.write(Failure.of(thrown)),
             Outcomes.holds(call.retry().retryable(), exception),
             Outcomes.retryAfter(thrown))
-        : unknown(Outcomes.doubt(thrown), thrown);
-  }
-
-  private Attempts.Fate done(@Nullable Object value) {
-    try {
-      return new Attempts.Done(
-          Result.of(
-              execution.values.encode("The result of " + call.name(), value, call.resultType())));
-    } catch (BitFlipException e) {
-      throw e;
-    } catch (RuntimeException e) {
-      return new Attempts.Done(new Result(null, null, RecordCodec.write(Failure.of(e))));
-    }
+        : unknown(mayPark ? Outcomes.doubt(thrown) : "its database will be asked", thrown);
   }
 
   private static Attempts.Fate unknown(String cause, Throwable thrown) {

@@ -7,6 +7,7 @@ import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Divergence;
 import dev.holdfast.session.Failure;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.effect.EffectKeys;
 import dev.holdfast.session.internal.effect.InheritedKeys;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.RecordedCall;
@@ -46,10 +47,13 @@ public final class Execution {
   final InheritedKeys inheritedKeys;
   final AgentDefinition<?, ?> agent;
   final Activity activity = new Activity();
+  final Pauses pauses;
   final DoneEffects doneEffects;
+  final Map<String, Integer> versions = new ConcurrentHashMap<>(0);
 
   private final Set<String> reached = ConcurrentHashMap.newKeySet();
   private final Queue<String> awaiting = new ConcurrentLinkedQueue<>();
+  private final Queue<Entry.Held> held = new ConcurrentLinkedQueue<>();
   private final Map<Integer, Map<String, Json>> recordedBySize = new ConcurrentHashMap<>();
   private final AtomicReference<@Nullable Ending> halt = new AtomicReference<>();
   private final long recordedCalls;
@@ -77,6 +81,7 @@ public final class Execution {
     this.finished = finished;
     this.inheritedKeys = new InheritedKeys(before, storeId);
     this.agent = agent;
+    this.pauses = new Pauses(outside);
     this.doneEffects = new DoneEffects(turn.number());
     this.compensating = turn.hasCompensation();
     this.recordedCalls =
@@ -95,7 +100,9 @@ public final class Execution {
     } catch (Interrupt e) {
       return Objects.requireNonNullElseGet(
           halt.get(),
-          () -> new Ending.Reached(new Entry.Suspended(List.copyOf(awaiting), sawCancel)));
+          () ->
+              new Ending.Reached(
+                  new Entry.Suspended(List.copyOf(awaiting), sawCancel, List.copyOf(held))));
     } catch (BitFlipException e) {
       return new Ending.Flipped(e);
     } catch (RuntimeException | Error e) {
@@ -110,6 +117,16 @@ public final class Execution {
    */
   public void interruptSteps() {
     activity.interruptSteps();
+    wake();
+  }
+
+  public boolean isOver() {
+    return over;
+  }
+
+  /** Has the lines go on whose waits are over. Safe from any thread. */
+  public void wake() {
+    pauses.wake();
   }
 
   /** Whether a step has yet to heed its interrupt. */
@@ -143,8 +160,8 @@ public final class Execution {
       failure = failureOf(root, thrown);
     }
     checkAllReached(
-        position -> !position.startsWith(RecordedCall.UNDO), "failed with " + failure.type());
-    for (String trouble : root.compensate(new Scope(this, RecordedCall.UNDO))) {
+        position -> !position.startsWith(Positions.UNDO), "failed with " + failure.type());
+    for (String trouble : root.compensations.run(new Scope(this, Positions.UNDO, root, null))) {
       failure = failure.withMessage(failure.message() + "; and its compensation " + trouble);
     }
     checkAllReached(position -> true, "ended");
@@ -196,7 +213,7 @@ public final class Execution {
    */
   boolean isActedOn(String position) {
     return finished
-        || (position.startsWith(RecordedCall.UNDO)
+        || (Positions.isCompensation(position)
             ? turn.calls().containsKey(Positions.next(position))
             : compensating
                 || Positions.withParents(position)
@@ -237,7 +254,7 @@ public final class Execution {
 
   /** Stops the run unless a call that is not in the record may be made now. */
   void admit(String position, Entry.Kind kind, String name) {
-    if (finished || (compensating && !position.startsWith(RecordedCall.UNDO))) {
+    if (finished || (compensating && !position.startsWith(Positions.UNDO))) {
       throw diverge(
           position,
           "the code asks for " + describe(kind, name) + ", which the record does not have",
@@ -274,7 +291,22 @@ public final class Execution {
 
   void awaits(String position) {
     awaiting.add(position);
-    outside.lineSuspended();
+    pauses.lineSuspended();
+  }
+
+  void awaits(Entry.Held call) {
+    held.add(call);
+    pauses.lineSuspended();
+  }
+
+  String keyOf(String position, String name, Json input) {
+    return EffectKeys.of(storeId, sessionId.toString(), turn.number(), position, name, input);
+  }
+
+  /** The call as of the last durable record; null if that does not have it. */
+  @Nullable RecordedCall stored(String position) {
+    OpenTurn now = outside.stored();
+    return now == null ? null : now.calls().get(position);
   }
 
   /**

@@ -3,7 +3,6 @@ package dev.holdfast.session.internal.turn;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -21,8 +20,15 @@ final class Invocation {
 
   private Invocation() {}
 
-  static Outcome run(Callable<?> work, @Nullable Duration timeout, Executor threads) {
-    if (timeout == null) {
+  /**
+   * Work that {@code cancel} can end counts as timed out then, even if it ignores its interrupt.
+   */
+  static Outcome run(
+      Callable<?> work,
+      @Nullable Duration timeout,
+      @Nullable CompletableFuture<?> cancel,
+      RunContext outside) {
+    if (timeout == null && cancel == null) {
       return run(work);
     }
     CompletableFuture<Thread> worker = new CompletableFuture<>();
@@ -32,15 +38,22 @@ final class Invocation {
               worker.complete(Thread.currentThread());
               return run(work);
             },
-            threads);
-    return Times.within(timeout, outcome)
-        .orElseGet(
-            () -> {
-              worker.join().interrupt();
-              return new TimedOut(
-                  "it gave no result within " + TimeUnit.MILLISECONDS.convert(timeout) + " ms",
-                  outcome);
-            });
+            outside.threads());
+    CompletableFuture<?> over = cancel == null ? outcome : CompletableFuture.anyOf(outcome, cancel);
+    if (timeout == null) {
+      outside.await(over);
+    } else {
+      outside.await(over, TimeUnit.NANOSECONDS.convert(timeout));
+    }
+    if (outcome.isDone()) {
+      return outcome.join();
+    }
+    outside.await(worker).interrupt();
+    return new TimedOut(
+        timeout == null
+            ? "it was cancelled"
+            : "it gave no result within " + TimeUnit.MILLISECONDS.convert(timeout) + " ms",
+        outcome);
   }
 
   private static Outcome run(Callable<?> work) {

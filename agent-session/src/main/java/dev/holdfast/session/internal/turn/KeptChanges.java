@@ -31,6 +31,15 @@ final class KeptChanges {
     this.turn = turn;
   }
 
+  /** For a branch, which keeps what its parent has changed along with its own changes. */
+  KeptChanges copy() {
+    KeptChanges copy = new KeptChanges(turn);
+    unkept.forEach((name, changes) -> copy.unkept.put(name, new LinkedHashMap<>(changes)));
+    copy.migrated.putAll(migrated);
+    copy.recordedInThisRun.addAll(recordedInThisRun);
+    return copy;
+  }
+
   void changed(String name, Change change) {
     unkept.computeIfAbsent(name, first -> new LinkedHashMap<>()).put(change.key(), change);
     if (migrations > 0) {

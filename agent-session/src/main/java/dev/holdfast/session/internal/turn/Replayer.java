@@ -1,6 +1,7 @@
 package dev.holdfast.session.internal.turn;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.holdfast.persistence.Store;
 import dev.holdfast.session.AgentDefinition;
@@ -10,9 +11,11 @@ import dev.holdfast.session.Progress;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.internal.effect.Attempts;
 import dev.holdfast.session.internal.fold.Fold;
+import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.json.ValueCodec;
+import dev.holdfast.session.internal.limit.Tickets;
 import dev.holdfast.session.internal.record.Change;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.RecordCodec;
@@ -22,6 +25,7 @@ import java.time.Clock;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -135,7 +139,7 @@ public final class Replayer {
                 before,
                 agent,
                 values,
-                new Nowhere(requireNonNull(before.open()).cancelled()),
+                new Nowhere(requireNonNull(before.open())),
                 finished)
             .run();
     if (ending instanceof Ending.Errored errored) {
@@ -155,7 +159,12 @@ public final class Replayer {
   }
 
   /** A context in which nothing new can happen. */
-  private record Nowhere(Entry.@Nullable Cancelled cancellation) implements RunContext {
+  private record Nowhere(OpenTurn stored) implements RunContext {
+    @Override
+    public Entry.@Nullable Cancelled cancellation() {
+      return stored.cancelled();
+    }
+
     @Override
     public void record(Entry entry) {}
 
@@ -170,12 +179,32 @@ public final class Replayer {
     }
 
     @Override
-    public Optional<Result> awaitResult(Entry.Called wait) {
-      return Optional.empty();
+    public CompletableFuture<Boolean> flush() {
+      return completedFuture(true);
     }
 
     @Override
-    public void lineSuspended() {}
+    public <T> T await(CompletableFuture<T> result) {
+      return result.join();
+    }
+
+    @Override
+    public void await(CompletableFuture<?> change, long nanos) {}
+
+    @Override
+    public long nanos() {
+      return 0;
+    }
+
+    @Override
+    public boolean isShortOfSlots() {
+      return false;
+    }
+
+    @Override
+    public Tickets tickets() {
+      throw new IllegalStateException("A replay makes no call");
+    }
 
     @Override
     public boolean allowsNewCalls() {
@@ -183,7 +212,7 @@ public final class Replayer {
     }
 
     @Override
-    public void progress(Progress.Kind kind, String text) {}
+    public void progress(Progress.Kind kind, String text, String position) {}
 
     @Override
     public Executor threads() {

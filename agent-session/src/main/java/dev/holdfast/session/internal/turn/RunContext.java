@@ -2,11 +2,12 @@ package dev.holdfast.session.internal.turn;
 
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.internal.effect.Attempts;
+import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.json.Json;
+import dev.holdfast.session.internal.limit.Tickets;
 import dev.holdfast.session.internal.record.Entry;
-import dev.holdfast.session.internal.record.Result;
 import java.time.Clock;
-import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -25,23 +26,33 @@ public interface RunContext {
    */
   boolean awaitStart();
 
-  /**
-   * The result of a wait that was recorded, if it is cheaper to wait for it here than to run again.
-   */
-  Optional<Result> awaitResult(Entry.Called wait);
+  /** Has all that was recorded written now, with the ends of the waits that are over. */
+  CompletableFuture<Boolean> flush();
 
-  /**
-   * One line of calls has suspended. Only a new run can continue it, so no other may keep this one
-   * waiting.
-   */
-  void lineSuspended();
+  /** The turn as of its last durable record; null before its start is. */
+  @Nullable OpenTurn stored();
+
+  /** Blocks until {@code result} has come. */
+  <T> T await(CompletableFuture<T> result);
+
+  /** The same, for {@code nanos} at most. */
+  void await(CompletableFuture<?> change, long nanos);
+
+  /** As {@link System#nanoTime}. */
+  long nanos();
+
+  /** Whether other runs wait for this one's slot. */
+  boolean isShortOfSlots();
+
+  Tickets tickets();
 
   /** Whether calls that are not in the record may be made. If not, the run stops at the first. */
   boolean allowsNewCalls();
 
   Entry.@Nullable Cancelled cancellation();
 
-  void progress(Progress.Kind kind, String text);
+  /** {@code position} is that of the call that it comes from, or empty. */
+  void progress(Progress.Kind kind, String text, String position);
 
   /** Starts a new thread for each branch, and each call with a timeout. */
   Executor threads();

@@ -1,5 +1,6 @@
 package dev.holdfast.session.internal.turn;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.session.Approval;
@@ -8,23 +9,31 @@ import dev.holdfast.session.CallFailedException;
 import dev.holdfast.session.Calls;
 import dev.holdfast.session.NotApprovedException;
 import dev.holdfast.session.Progress;
+import dev.holdfast.session.Session;
 import dev.holdfast.session.SessionException;
+import dev.holdfast.session.SessionId;
+import dev.holdfast.session.Transactions;
 import dev.holdfast.session.UnusableResultException;
 import dev.holdfast.session.internal.fold.RecordedCall;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.Entry.Kind;
+import dev.holdfast.session.internal.record.GroupRule;
+import dev.holdfast.session.internal.record.Positions;
 import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.turn.Interrupt.Reason;
 import dev.langchain4j.agent.tool.Tool;
+import java.lang.reflect.Type;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
@@ -35,22 +44,82 @@ import org.jspecify.annotations.Nullable;
  * position in it.
  */
 class Scope implements Calls {
-  private static final int MAX_BRANCHES = 1000;
   private static final int MAX_CALLS = 1_000_000;
 
   final Execution execution;
+  final Compensations compensations;
+
+  /** Completes when a group cancels this line; null if none can. */
+  final @Nullable CompletableFuture<Boolean> cancel;
+
+  /**
+   * The positions of the last signal that this line took, and of those of its cancelled branches.
+   */
+  final List<String> lastSignals = new ArrayList<>(0);
+
   private final String prefix;
+  private final @Nullable Scope parent;
   private final boolean cancellable;
   private final Thread owner = Thread.currentThread();
   private int calls;
+
+  /** The position of the call that is being made, which a step's thread reads too. */
+  private volatile String current = "";
+
   private boolean busy;
+  private @Nullable TurnState state;
   private @Nullable String resolvedBy;
   private @Nullable Interrupt interrupt;
 
-  Scope(Execution execution, String prefix) {
+  Scope(
+      Execution execution,
+      String prefix,
+      @Nullable Scope parent,
+      @Nullable CompletableFuture<Boolean> cancel) {
     this.execution = execution;
     this.prefix = prefix;
-    this.cancellable = !prefix.startsWith(RecordedCall.UNDO);
+    this.parent = parent;
+    this.cancel = cancel;
+    this.cancellable = !prefix.endsWith(Positions.UNDO);
+    this.compensations = new Compensations(execution.doneEffects);
+  }
+
+  @Override
+  public SessionId sessionId() {
+    return execution.sessionId;
+  }
+
+  @Override
+  public long number() {
+    return execution.turn.number();
+  }
+
+  @Override
+  public String requestId() {
+    return execution.turn.started().requestId();
+  }
+
+  @Override
+  public synchronized TurnState state() {
+    if (state == null) {
+      state = new TurnState(this, parent == null ? null : parent.state());
+    }
+    return state;
+  }
+
+  /** See {@link TurnState#passedNames}. */
+  final synchronized Set<String> passedNames(boolean undone) {
+    return state == null ? Set.of() : state.passedNames(undone);
+  }
+
+  /**
+   * Makes this branch's changes in its parent, but for those to {@code passed}, which it adds to.
+   */
+  final synchronized void passState(boolean undone, Set<String> passed) {
+    if (state != null) {
+      state.passTo(requireNonNull(parent).state(), undone, passed);
+      passed.addAll(state.passedNames(undone));
+    }
   }
 
   @Override
@@ -63,7 +132,8 @@ class Scope implements Calls {
           Result result = recorded == null ? null : recorded.result();
           return value(
               position,
-              call,
+              call.name(),
+              call.resultType(),
               result != null
                   ? result
                   : new StepRun(this, position, call, recordedInput, () -> step.run(input))
@@ -73,6 +143,30 @@ class Scope implements Calls {
 
   @Override
   public <I, O> O effect(Call<O> call, I input, Tool<? super I, ? extends O> tool) {
+    return effect(call, input, new Sender.OfTool<>(execution, call, input, tool));
+  }
+
+  @Override
+  public <I, O> O transaction(
+      Call<O> call, Transactions database, I input, Update<? super I, ? extends O> update) {
+    return effect(
+        call,
+        input,
+        new Sender.OfTransaction(
+            database.table(),
+            connection ->
+                new String(
+                    execution
+                        .values
+                        .encode(
+                            "The result of " + call.name(),
+                            update.run(connection, input),
+                            call.resultType())
+                        .read(),
+                    UTF_8)));
+  }
+
+  private <O> O effect(Call<O> call, @Nullable Object input, Sender sender) {
     return call(
         () -> {
           Json arguments = arguments(call.name(), input);
@@ -82,7 +176,7 @@ class Scope implements Calls {
           }
           String position = nextPosition();
           RecordedCall recorded = find(position, Kind.EFFECT, call.name(), arguments);
-          EffectRun<I, O> run = new EffectRun<>(this, position, call, input, tool);
+          EffectRun run = new EffectRun(this, position, call, input, sender);
           Result result =
               execution.activity.effect(
                   () -> recorded == null ? run.begin(arguments) : run.resume(recorded));
@@ -90,8 +184,18 @@ class Scope implements Calls {
           if (cancellable && !result.hasFailed()) {
             execution.doneEffects.add(position, call.name());
           }
-          return value(position, call, result);
+          return value(position, call.name(), call.resultType(), result);
         });
+  }
+
+  @Override
+  public <I, O> void onFailure(Call<O> call, I input, Tool<? super I, ? extends O> tool) {
+    checkInOwnCode();
+    if (!execution.turn.beganInR1()) {
+      // Refused now, since when it is needed a refusal would leave the work standing.
+      var unused = execution.guarded(() -> execution.values.encodeArguments(call.name(), input));
+    }
+    compensations.add(prefix + (calls + 1), undo -> undo.effect(call, input, tool));
   }
 
   @Override
@@ -99,49 +203,63 @@ class Scope implements Calls {
     return Optional.ofNullable(resolvedBy);
   }
 
-  /** The input of the next call as JSON. One that is in the record already is not checked again. */
   private Json arguments(String name, @Nullable Object input) {
+    return inputOfNextCall(input, () -> execution.values.encodeArguments(name, input));
+  }
+
+  /** The input as JSON. One that is in the record already is not checked again. */
+  final Json inputOfNextCall(@Nullable Object input, Supplier<Json> encoded) {
     RecordedCall recorded = execution.turn.calls().get(prefix + (calls + 1));
     return recorded != null
             && (execution.values.matches(input, recorded.called().input())
-                || ((recorded.result() != null || recorded.called().key() == null)
+                || ((recorded.result() != null || recorded.called().kind() != Kind.EFFECT)
                     && execution.values.readsAs(recorded.called().input(), input)))
         ? recorded.called().input()
-        : execution.values.encodeArguments(name, input);
+        : encoded.get();
+  }
+
+  @Override
+  public <I, O> O ask(Session<I, O> child, I request) {
+    return call(() -> new MessageCalls(this).ask(child, request));
+  }
+
+  @Override
+  public <I> String start(Session<I, ?> other, @Nullable String requestId, I request) {
+    return call(() -> new MessageCalls(this).start(other, requestId, request));
+  }
+
+  @Override
+  public void signal(Session<?, ?> other, String name, Object value) {
+    var unused = call(() -> new MessageCalls(this).signal(other, name, value));
   }
 
   @Override
   public <O> List<O> parallel(List<? extends Branch<O>> branches) {
-    if (branches.size() > MAX_BRANCHES) {
-      throw new SessionException.TooLarge(
-          "At most "
-              + MAX_BRANCHES
-              + " branches run in parallel, and these are "
-              + branches.size());
-    }
-    return call(
-        () -> {
-          String position = nextPosition();
-          once(
-              position,
-              Kind.PARALLEL,
-              "branches",
-              execution.values.encode("A count", branches.size()),
-              () -> Result.of(Json.ofNull()));
-          return Branches.run(this, position, branches);
-        });
+    return group(GroupRule.ALL, branches);
   }
 
-  final <O> O run(Branch<O> branch) {
-    try {
-      O result = branch.run(this);
-      check();
-      return result;
-    } catch (Throwable thrown) {
-      throw new CompletionException(interrupt != null ? interrupt : thrown);
-    } finally {
-      execution.activity.addWorkingLines(-1);
-    }
+  @Override
+  public <O> List<O> failFast(List<? extends Branch<O>> branches) {
+    return group(GroupRule.FAIL_FAST, branches);
+  }
+
+  @Override
+  public <O> O race(List<? extends Branch<O>> branches) {
+    return group(GroupRule.RACE, branches).get(0);
+  }
+
+  private <O> List<O> group(GroupRule rule, List<? extends Branch<O>> branches) {
+    return call(() -> new Group<O>(this, rule, branches.size()).run(branches));
+  }
+
+  @Override
+  public <I, O> O whileAnswering(
+      Class<I> requestType, Responder<? super I> responder, Branch<O> work) {
+    return call(
+        () -> {
+          Group<O> group = new Group<>(this, GroupRule.ANSWERING, 2);
+          return group.run(List.of(work, group.answering(requestType, responder))).get(0);
+        });
   }
 
   @Override
@@ -186,50 +304,51 @@ class Scope implements Calls {
           Json input = arguments(Call.of(name, type).name(), detail);
           Long deadline = timeout == null ? null : Times.after(execution.outside.clock(), timeout);
           String position = nextPosition();
-          RecordedCall recorded = find(position, kind, name, input);
-          Entry.Called wait =
-              recorded != null
-                  ? recorded.called()
-                  : new Entry.Called(position, kind, name, input, null, null, deadline, null);
-          if (recorded == null) {
-            execution.outside.record(wait);
+          Optional<T> value =
+              WaitRun.of(
+                      this,
+                      find(position, kind, name, input),
+                      () ->
+                          new Entry.Called(position, kind, name, input, null, null, deadline, null))
+                  .value(type);
+          if (kind == Kind.SIGNAL && cancel != null && value.isPresent()) {
+            lastSignals.clear();
+            lastSignals.add(position);
           }
-          Result result =
-              recorded == null || recorded.result() == null
-                  ? execution.outside.awaitResult(wait).orElse(null)
-                  : recorded.result();
-          if (result == null) {
-            throw recorded != null && execution.turn.cancelled() != null
-                ? stop(Reason.CANCELLED)
-                : suspend(position);
-          }
-          return Optional.ofNullable(result.value())
-              .map(value -> answer(position, name, value, type));
+          return value;
         });
   }
 
-  /**
-   * A signal comes from outside, so one that does not fit is set aside, unless the turn has built
-   * on it.
-   */
-  private <T> @Nullable T answer(String position, String name, Json value, Class<T> type) {
-    if (execution.isActedOn(position)) {
-      // In format r1 such a signal threw, and the code may have gone on from that.
-      return execution.turn.beganInR1()
-          ? execution.values.<T>decode(value, type)
-          : execution.<T>decodeRecorded(position, "signal " + name, value, type);
-    }
-    String misfit = "It is null";
-    try {
-      T decoded = execution.values.decode(value, type);
-      if (decoded != null) {
-        return decoded;
-      }
-    } catch (IllegalArgumentException e) {
-      misfit = String.valueOf(e.getMessage());
-    }
-    execution.outside.record(new Entry.SetAside(position, misfit));
-    throw execution.turn.cancelled() != null ? stop(Reason.CANCELLED) : suspend(position);
+  /** A marker takes no position, so adding or removing one moves no other call. */
+  @Override
+  public int version(String change, int latest) {
+    return call(
+        () ->
+            execution.versions.computeIfAbsent(
+                change,
+                name -> {
+                  String position = "version." + name;
+                  RecordedCall recorded =
+                      execution.recorded(position, Kind.VERSION, name, Json.ofNull());
+                  if (recorded != null) {
+                    return execution.values.<Integer>decode(
+                        requireNonNull(requireNonNull(recorded.result()).value()), Integer.class);
+                  }
+                  int version = isReplaying() ? 0 : latest;
+                  execution.outside.record(
+                      Entry.Called.done(
+                          position,
+                          Kind.VERSION,
+                          name,
+                          Json.ofNull(),
+                          Result.of(execution.values.encode(name, version))));
+                  return version;
+                }));
+  }
+
+  /** Whether an earlier run got past this point of the line. */
+  final boolean isReplaying() {
+    return parent == null ? execution.isReplaying() : execution.isActedOn(prefix + calls);
   }
 
   @Override
@@ -253,7 +372,8 @@ class Scope implements Calls {
           String position = nextPosition();
           return value(
               position,
-              Call.of(name, type),
+              name,
+              type,
               once(
                   position,
                   Kind.STEP,
@@ -265,7 +385,11 @@ class Scope implements Calls {
 
   @Override
   public void progress(String text) {
-    execution.outside.progress(Progress.Kind.TEXT, text);
+    String call = current;
+    // What the line's own code sends on a replay, it has sent before.
+    if (!call.isEmpty() || !isReplaying()) {
+      execution.outside.progress(Progress.Kind.TEXT, text, call);
+    }
   }
 
   @Nullable Interrupt interrupt() {
@@ -296,11 +420,12 @@ class Scope implements Calls {
       return execution.guarded(work);
     } finally {
       busy = false;
+      current = "";
     }
   }
 
   /** A call that is recorded only once it is done. */
-  private Result once(String position, Kind kind, String name, Json input, Supplier<Result> work) {
+  final Result once(String position, Kind kind, String name, Json input, Supplier<Result> work) {
     RecordedCall recorded = find(position, kind, name, input);
     if (recorded != null) {
       return requireNonNull(recorded.result());
@@ -312,7 +437,7 @@ class Scope implements Calls {
   }
 
   /** The recorded call, or null if this one is new and may be made. */
-  private @Nullable RecordedCall find(String position, Kind kind, String name, Json input) {
+  final @Nullable RecordedCall find(String position, Kind kind, String name, Json input) {
     RecordedCall recorded = execution.recorded(position, kind, name, input);
     if (recorded == null) {
       if (isCancelled()) {
@@ -324,20 +449,22 @@ class Scope implements Calls {
   }
 
   /** Always decoded from the record, so that a live run sees exactly what a replay will. */
-  private <O> O value(String position, Call<O> call, Result result) {
+  @SuppressWarnings("TypeParameterUnusedInFormals") // Callers hold the type beside its token.
+  final <O> O value(String position, String name, Type type, Result result) {
     if (result.hasFailed()) {
-      throw new CallFailedException(call.name(), result.readFailure());
+      throw new CallFailedException(name, result.readFailure());
     }
     if (result.unusable() != null) {
-      throw new UnusableResultException(call.name(), RecordCodec.readFailure(result.unusable()));
+      throw new UnusableResultException(name, RecordCodec.readFailure(result.unusable()));
     }
     Json value = requireNonNull(result.value());
     execution.noteRecorded(position, value);
-    return execution.decodeRecorded(position, "result of " + call.name(), value, call.resultType());
+    return execution.decodeRecorded(position, "result of " + name, value, type);
   }
 
   final boolean isCancelled() {
-    return cancellable && execution.outside.cancellation() != null;
+    return cancellable
+        && (execution.outside.cancellation() != null || (cancel != null && cancel.isDone()));
   }
 
   /** Ends this line unless a call may be made now. */
@@ -348,15 +475,22 @@ class Scope implements Calls {
     execution.checkNotStopping();
   }
 
-  private String nextPosition() {
+  final String nextPosition() {
     if (calls == MAX_CALLS) {
       throw new SessionException.TooLarge("A turn makes at most " + MAX_CALLS + " calls");
     }
-    return prefix + ++calls;
+    String position = prefix + ++calls;
+    current = position;
+    return position;
   }
 
   final Interrupt suspend(String position) {
     execution.awaits(position);
+    return stop(Reason.SUSPENDED);
+  }
+
+  final Interrupt suspend(Entry.Held call) {
+    execution.awaits(call);
     return stop(Reason.SUSPENDED);
   }
 

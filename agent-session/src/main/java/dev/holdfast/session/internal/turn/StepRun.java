@@ -67,18 +67,25 @@ final class StepRun {
   private Invocation.Outcome attempt() {
     scope.checkMayCall();
     execution.awaitStart();
-    execution.outside.progress(Progress.Kind.CALL_STARTED, call.name());
+    Places places = Places.take(scope, position, call, scope::isCancelled);
+    execution.outside.progress(Progress.Kind.CALL_STARTED, call.name(), position);
     Invocation.Outcome outcome =
         Invocation.run(
             () ->
-                execution.activity.step(
+                places.use(
                     () ->
-                        scope.isCancelled() || !execution.outside.allowsNewCalls()
-                            ? null
-                            : work.call()),
+                        execution.activity.step(
+                            () ->
+                                scope.isCancelled() || !execution.outside.allowsNewCalls()
+                                    ? null
+                                    : work.call())),
             call.timeout(),
-            execution.outside.threads());
-    execution.outside.progress(Progress.Kind.CALL_FINISHED, call.name());
+            scope.cancel,
+            execution.outside);
+    if (!(outcome instanceof Invocation.Returned) || scope.isCancelled()) {
+      execution.outside.progress(Progress.Kind.DISCARD, call.name(), position);
+    }
+    execution.outside.progress(Progress.Kind.CALL_FINISHED, call.name(), position);
     if (outcome instanceof Invocation.Threw threw) {
       execution.passOnIfFatal(threw.thrown());
     }

@@ -51,7 +51,11 @@ public sealed interface Answer {
 
   record RegionsAre(List<Region> regions) implements Answer {}
 
-  record Progressed(Progress progress) implements Answer {}
+  /**
+   * What directly follows the progress with id {@code after}. The {@code first} answers a watch
+   * that named none.
+   */
+  record Progressed(String after, boolean first, List<Progress> progress) implements Answer {}
 
   /** This owner cannot answer; send the command again. */
   record Retry(String cause) implements Answer {}

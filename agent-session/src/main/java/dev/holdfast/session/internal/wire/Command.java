@@ -26,7 +26,9 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(Command.Resume.class),
   @JsonSubTypes.Type(Command.Unpause.class),
   @JsonSubTypes.Type(Command.Release.class),
-  @JsonSubTypes.Type(Command.Abandon.class)
+  @JsonSubTypes.Type(Command.Abandon.class),
+  @JsonSubTypes.Type(Command.Withdraw.class),
+  @JsonSubTypes.Type(Command.Report.class)
 })
 public sealed interface Command {
   /**
@@ -45,13 +47,37 @@ public sealed interface Command {
     String id();
   }
 
-  record Ask(String requestId, Json request, boolean untilStarted) implements Command {}
+  /**
+   * A request for a turn.
+   *
+   * @param untilStored the caller waits only until the request is durable
+   * @param origin the call of another session to which its outcome is to be reported
+   */
+  record Ask(String requestId, Json request, boolean untilStored, Entry.@Nullable Origin origin)
+      implements Command {}
+
+  /** From a child: the outcome of the request that the call at {@code position} made. */
+  record Report(String position, String requestId, Result result) implements Command {}
+
+  /**
+   * Takes a request out of the queue or, with {@code orCancel}, cancels the turn that it has begun.
+   */
+  record Withdraw(String requestId, String operator, boolean orCancel) implements Action {
+    @Override
+    public String id() {
+      return "withdraw:" + requestId;
+    }
+  }
 
   record Read() implements Command {}
 
   record Regions() implements Command {}
 
-  record Watch() implements Command {}
+  /**
+   * For the progress after the one with this id. With null, from now on; with an empty id, the
+   * whole turn's.
+   */
+  record Watch(@Nullable String after) implements Command {}
 
   /** From the sweeper, which saw the head at {@code sequence}. */
   record Wake(long sequence) implements Command {}

@@ -126,15 +126,33 @@ public final class Refusals {
     return new Refusal(Refusal.Kind.DIVERGED, "", null, divergence, List.of());
   }
 
+  /** The outcome that {@code record} gives the request: its own, or else that of the turn. */
+  public static Answer outcome(List<Entry> record, String requestId) {
+    for (Entry entry : record) {
+      if (entry instanceof Entry.Withdrawn withdrawn && withdrawn.requestId().equals(requestId)) {
+        return outcome(new Result(null, withdrawn.failure(), null), null);
+      }
+      if (entry instanceof Entry.Called called
+          && called.kind() == Entry.Kind.REPLY
+          && called.name().equals(requestId)) {
+        return outcome(requireNonNull(called.result()), null);
+      }
+    }
+    return outcome((Entry.TurnEnded) record.get(record.size() - 1));
+  }
+
   public static Answer outcome(Entry.TurnEnded ended) {
-    Result result = ended.result();
+    return outcome(ended.result(), ended.notUndone());
+  }
+
+  private static Answer outcome(Result result, @Nullable List<String> notUndone) {
     return result.hasFailed()
         ? new Refusal(
             Refusal.Kind.TURN_FAILED,
             "",
             result.readFailure(),
             null,
-            Objects.requireNonNullElse(ended.notUndone(), List.of()))
+            Objects.requireNonNullElse(notUndone, List.of()))
         : new Answer.Replied(requireNonNull(result.value()));
   }
 }

@@ -10,6 +10,7 @@ import dev.holdfast.session.internal.fold.Fold;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.turn.Ending;
 import dev.holdfast.session.internal.wire.Command;
 import dev.holdfast.session.internal.wire.Request;
@@ -24,10 +25,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SessionMachineTest {
   private static final long SELF = 1;
   private static final long OTHER = 2;
-  private static final Command.Ask ASK = new Command.Ask("r", Json.ofNull(), false);
+  private static final Command.Ask ASK = new Command.Ask("r", Json.ofNull(), false, null);
   private static final Divergence DIVERGENCE = new Divergence("a/s", 1, "1", "", "", "");
   private static final Entry WAIT =
       new Entry.Called("1", Entry.Kind.SIGNAL, "go", Json.ofNull(), null, null, null, null);
+
+  private static final Entry QUEUED = new Entry.Queued("q", Json.ofNull(), 0, null);
+  private static final Entry CHILD =
+      new Entry.Called(
+          "1", Entry.Kind.CHILD, "a/child", Json.ofNull(), Json.ofText("key"), 0L, null, null);
 
   private static SessionState state(String name) {
     List<Entry> record =
@@ -37,19 +43,31 @@ class SessionMachineTest {
           case "foreign" -> List.of(started(OTHER));
           case "free" -> List.of(started(SELF), Releases.CLEAN);
           case "diverged" -> List.of(started(SELF), Releases.diverged(0));
-          case "waiting" -> List.of(started(SELF), WAIT, new Entry.Suspended(List.of("1"), false));
+          case "waiting" ->
+              List.of(started(SELF), WAIT, new Entry.Suspended(List.of("1"), false, List.of()));
+          case "queued" -> List.of(QUEUED);
+          case "parent" ->
+              List.of(started(SELF), CHILD, new Entry.Suspended(List.of("1"), false, List.of()));
+          case "held" ->
+              List.of(
+                  started(SELF),
+                  new Entry.Suspended(
+                      List.of(), false, List.of(new Entry.Held("1", "pay", "bank"))));
           default -> throw new IllegalArgumentException(name);
         };
     return Fold.apply(SessionState.EMPTY, record);
   }
 
   private static Entry started(long owner) {
-    return new Entry.TurnStarted(1, "r", Json.ofNull(), 0, owner);
+    return new Entry.TurnStarted(1, "r", Json.ofNull(), 0, owner, null);
   }
 
   private static Input input(String name, SessionState state) {
     return switch (name) {
-      case "tick" -> Input.TICK;
+      case "tick", "submit", "place" -> Input.TICK;
+      case "borrowed" -> new Input.Borrowed();
+      case "report" -> confirmed(new Command.Report("1", "key", Result.of(Json.ofNull())), 1);
+      case "withdraw" -> confirmed(new Command.Withdraw("q", "ops", false), 1);
       case "loaded" -> new Input.Loaded(0);
       case "loaded-loss" -> new Input.Loaded(3);
       case "leave" -> new Input.Leave();
@@ -65,7 +83,9 @@ class SessionMachineTest {
       case "owner-dead-moved" -> new Input.OwnerChecked(OTHER, true, 2);
       case "suspends" ->
           new Input.RunEnded(
-              state, List.of(WAIT), new Ending.Reached(new Entry.Suspended(List.of("1"), false)));
+              state,
+              List.of(WAIT),
+              new Ending.Reached(new Entry.Suspended(List.of("1"), false, List.of())));
       case "errs" ->
           new Input.RunEnded(state, List.of(), new Ending.Errored(new Failure("Error", "")));
       case "diverges" -> new Input.RunEnded(state, List.of(), new Ending.Diverged(DIVERGENCE));
@@ -98,7 +118,15 @@ class SessionMachineTest {
     "RESTING, idle, read-stale, STOPPED, Stop",
     "RESTING, idle, leave, STOPPED, Stop",
     "RESTING, waiting, tick, RESTING, Rest",
-    "RESTING, waiting, signal, RESTING, Signalled+Reply",
+    "RESTING, waiting, signal, RESTING, Signalled+Completed+Claimed+Reply",
+    "RESTING, waiting, submit, RESTING, Queued",
+    "RESTING, queued, tick, RUNNING, StartRun Rest",
+    "RESTING, queued, withdraw, RESTING, Withdrawn+Reply",
+    "RESTING, parent, report, RESTING, Completed+Claimed+Reply",
+    "RESTING, waiting, report, RESTING, Reply",
+    "RESTING, held, tick, RESTING, Rest",
+    "RESTING, held, place, RESTING, Claimed",
+    "RUNNING, own, borrowed, RUNNING, Queued",
     "RESTING, free, tick, RESTING, Claimed",
     "RESTING, own, tick, RUNNING, StartRun Rest",
     "RESTING, own, leave, LEAVING, Released",
@@ -138,7 +166,9 @@ class SessionMachineTest {
             SELF,
             1,
             true,
-            Optional.of(ASK).filter(ask -> stateName.equals("asked")));
+            Optional.of(ASK).filter(ask -> stateName.equals("asked")),
+            any -> input.equals("submit") || input.equals("borrowed") ? List.of(QUEUED) : List.of(),
+            position -> !input.equals("place"));
     SessionMachine.Step step =
         new SessionMachine(from, state, List.of(), Filing.FROM_CHUNKS)
             .next(input(input, state), facts);

@@ -2,6 +2,7 @@ package dev.holdfast.operator.internal.api;
 
 import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.internal.http.Exchange;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.session.Approval;
 import dev.holdfast.session.Resolution;
 import dev.holdfast.session.SessionId;
@@ -15,6 +16,7 @@ record ActionEndpoints(LocalAdmin admin) {
         Endpoint.onSession("POST", "/resolve", this::resolve),
         Endpoint.onSession("POST", "/approve", this::approve),
         Endpoint.onSession("POST", "/cancel", this::cancel),
+        Endpoint.onSession("POST", "/withdraw", this::withdraw),
         Endpoint.onSession("POST", "/resume", this::resume),
         Endpoint.onSession("POST", "/fork", this::fork),
         Endpoint.onSession("POST", "/repair", this::repair),
@@ -54,6 +56,12 @@ record ActionEndpoints(LocalAdmin admin) {
         body.value("turn").isNull() ? null : body.number("turn"),
         body.operator(),
         body.optionalText("reason").orElse(""));
+    return Api.done();
+  }
+
+  private HttpResponse withdraw(Exchange exchange, SessionId id) {
+    Fields body = new Fields(exchange, "request", "operator");
+    Futures.join(admin.operations().withdraw(id, body.text("request"), body.operator()));
     return Api.done();
   }
 

@@ -28,7 +28,9 @@ public final class Api implements Site {
     this.token = token;
     endpoints.addAll(new ReadEndpoints(admin).all());
     endpoints.addAll(new ActionEndpoints(admin).all());
-    endpoints.addAll(new TurnEndpoints(agents, keepAlive).all());
+    TurnEndpoints turns = new TurnEndpoints(agents, keepAlive);
+    endpoints.addAll(turns.all());
+    endpoints.addAll(new ScheduleEndpoints(admin.operations(), turns).all());
     endpoints.addAll(new StoreEndpoints(admin, keepAlive).all());
     endpoints.add(
         new Endpoint(

@@ -20,6 +20,7 @@ record ReadEndpoints(LocalAdmin admin) {
         new Endpoint("GET", "/sessions", this::sessions),
         Endpoint.onSession("GET", "", (exchange, id) -> Api.json(admin.detail(id))),
         Endpoint.onSession("GET", "/summary", (exchange, id) -> Api.json(admin.summary(id))),
+        Endpoint.onSession("GET", "/waiting", (exchange, id) -> Api.json(admin.waitingFor(id))),
         Endpoint.onSession("GET", "/timeline", this::timeline),
         Endpoint.onSession("GET", "/state", this::state),
         Endpoint.onSession(

@@ -6,6 +6,7 @@ import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Problem;
 import dev.holdfast.persistence.concurrent.Futures;
+import dev.holdfast.session.Progress;
 import dev.holdfast.session.Session;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Flow;
 import org.apache.pekko.http.javadsl.model.HttpEntities;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.http.javadsl.model.MediaTypes;
@@ -29,7 +31,7 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
   private static final long MAX_WAIT_SECONDS = 45;
 
   /** Under the time after which any request is answered as unanswered. */
-  private static final Duration MAX_START = Duration.ofSeconds(50);
+  private static final Duration MAX_STORING = Duration.ofSeconds(50);
 
   List<Endpoint> all() {
     return List.of(
@@ -45,12 +47,12 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
     I request = request(new Fields(exchange, "request").required("request"), agent);
     Session<I, ?> session = agent.sessions().get(id.name());
     long started = System.nanoTime();
-    // 202 promises that the turn will finish unattended, so its start must be durable first.
-    if (!TimedCalls.doneWithin(MAX_START, session.submit(key, request))) {
+    // 202 promises that the turn will finish unattended, so its request must be durable first.
+    if (!TimedCalls.doneWithin(MAX_STORING, session.submit(key, request))) {
       throw new SessionException.Unanswered(
           "Session "
               + id
-              + " has not started this request, since its turn before is unfinished or its node is away. Send it again with the same key.");
+              + " has not stored this request, since its node or the store is away. Send it again with the same key.");
     }
     if (!wait.isZero()) {
       CompletionStage<?> reply = session.ask(key, request);
@@ -66,7 +68,7 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
     "unchecked",
     "NullAway"
   }) // It was read as the agent's request type, from JSON that is not null.
-  private static <I> I request(JsonNode json, OpenAgent<I> agent) {
+  static <I> I request(JsonNode json, OpenAgent<I> agent) {
     try {
       return (I) agent.values().read(json, agent.requestType());
     } catch (IllegalArgumentException e) {
@@ -86,12 +88,19 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
   }
 
   private HttpResponse progress(Exchange exchange, SessionId id) {
+    Session<?, ?> session = agent(id).sessions().get(id.name());
+    Flow.Publisher<Progress> events =
+        exchange
+            .header("Last-Event-ID")
+            .or(() -> exchange.query("after").map(after -> after.equals("start") ? "" : after))
+            .map(session::progressAfter)
+            .orElseGet(session::progress);
     return HttpResponse.create()
         .withEntity(
             HttpEntities.create(
                 MediaTypes.TEXT_EVENT_STREAM.toContentType(),
-                JavaFlowSupport.Source.fromPublisher(agent(id).sessions().get(id.name()).progress())
-                    .map(progress -> "data: " + Views.line(progress))
+                JavaFlowSupport.Source.fromPublisher(events)
+                    .map(progress -> "id: " + progress.id() + "\ndata: " + Views.line(progress))
                     .recover(
                         new org.apache.pekko.japi.pf.PFBuilder<Throwable, String>()
                             .matchAny(
@@ -104,7 +113,7 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
                     .map(event -> ByteString.fromString(event + "\n\n"))));
   }
 
-  private OpenAgent<?> agent(SessionId id) {
+  OpenAgent<?> agent(SessionId id) {
     OpenAgent<?> agent = agents.get(id.agent());
     if (agent == null) {
       throw new Problem(

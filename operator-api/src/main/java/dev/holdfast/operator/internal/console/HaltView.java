@@ -104,6 +104,37 @@ record HaltView(Visitor visitor, SessionId id, Admin.Detail detail) {
             resume("Resume the turn"));
   }
 
+  DomContent halted() {
+    return detail.halted().isEmpty()
+        ? Parts.NOTHING
+        : section(
+                h2("It waits for sessions that have halted"),
+                Parts.grid(
+                    List.of("Session", "Status"),
+                    detail.halted(),
+                    child ->
+                        List.of(
+                            a(Parts.foreign(child.id()))
+                                .withHref(Urls.with("session", "id", child.id())),
+                            Parts.badge(child.status()))))
+            .withClass("warn");
+  }
+
+  DomContent queued() {
+    return detail.queued().isEmpty()
+        ? Parts.NOTHING
+        : section(
+            h2("Queued requests"),
+            Parts.grid(
+                List.of("Id", "Since", "Request"),
+                detail.queued(),
+                queued ->
+                    List.of(
+                        Parts.foreign(queued.requestId()),
+                        Parts.moment(queued.at()),
+                        Parts.value(queued.request(), EARLIER_CHARS))));
+  }
+
   DomContent cancel() {
     return visitor.post(
         "cancel",

@@ -39,7 +39,9 @@ record SessionPage(LocalAdmin admin) {
           case STUCK -> halt.stuck();
           default -> halt.lastFailure();
         },
+        halt.halted(),
         each(detail.pending(), halt::pending),
+        halt.queued(),
         erased
             ? section(p("Only a tombstone is left, and the id cannot be used again."))
             : section(facts(detail), moreActions(detail, visitor, halt)),

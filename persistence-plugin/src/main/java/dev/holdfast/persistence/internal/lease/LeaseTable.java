@@ -12,16 +12,14 @@ import java.util.stream.Collectors;
 
 /** The SQL of {@code holdfast_lease}, on a database that many processes share. */
 public final class LeaseTable implements Leases {
-  private static final String NOW = millis("clock_timestamp()");
+  static final String NOW = millis("clock_timestamp()");
 
   /** Nobody could renew while the server was down, so its start counts as a renewal. */
-  private static final String LIVE =
-      Sql.NEEDS_ALL_ROWS
-          + "SELECT id, machine, pid FROM @holdfast_lease WHERE GREATEST(renewed_at, "
-          + millis("pg_postmaster_start_time()")
-          + ") + lasts > "
-          + NOW;
+  static final String UNEXPIRED =
+      "GREATEST(renewed_at, " + millis("pg_postmaster_start_time()") + ") + lasts > " + NOW;
 
+  private static final String LIVE =
+      Sql.NEEDS_ALL_ROWS + "SELECT id, machine, pid FROM @holdfast_lease WHERE " + UNEXPIRED;
   private static final long KEPT_MILLIS = Duration.ofDays(1).toMillis();
 
   private record Holder(long id, String machine, long pid) {}

@@ -13,7 +13,8 @@ public enum Table {
   HOLDFAST_RECEIPT("id", "persistence_id, id"),
   HOLDFAST_STORE("only_row"),
   HOLDFAST_SCHEMA("version"),
-  HOLDFAST_LEASE("id");
+  HOLDFAST_LEASE("id"),
+  HOLDFAST_SHARE("name, process");
 
   @SuppressWarnings("ImmutableEnumChecker") // List.of makes an immutable list.
   final List<String> keys;

@@ -1,25 +1,35 @@
 package dev.holdfast.session.internal.session;
 
-import dev.holdfast.session.Progress;
+import dev.holdfast.session.Failure;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.wire.Answer;
 import dev.holdfast.session.internal.wire.Command;
 import dev.holdfast.session.internal.wire.Request;
 import dev.holdfast.session.internal.wire.Request.Caller;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The callers that a session has yet to answer. They send again every few seconds, or are
  * forgotten.
  */
-final class Inbox {
+final class Callers {
   static final Duration SILENCE_LIMIT = Duration.ofSeconds(20);
+
+  /** More requests than this wait for the next record. */
+  private static final long MAX_RECORD_BYTES = 16 << 20;
 
   /** Where an ask stands. */
   enum Standing {
@@ -27,14 +37,19 @@ final class Inbox {
     APART,
     /** Its id is being looked up among the old ones. Later asks stay behind it. */
     LOOKING_UP,
-    /** It is known not to have ended, and waits for its turn. */
-    QUEUED
+    /** It is known to have no outcome, and waits here for its turn. */
+    WAITING,
+    /** The records have it, in the queue or in a turn, or are about to. */
+    STORED
   }
 
   private static final class Waiting {
     final Command command;
     long heard;
     Standing standing = Standing.APART;
+
+    /** Why its request must fail, once it is stored. */
+    @Nullable Failure doom;
 
     /** Its message has yet to be handled, so a copy of it would only fill the stash. */
     boolean stashed;
@@ -47,11 +62,12 @@ final class Inbox {
   private final Host host;
   private final SessionId id;
   private final Map<Caller, Waiting> callers = new LinkedHashMap<>(2);
-  private volatile List<Caller> watchers = List.of();
+  private final ProgressLog progress;
 
-  Inbox(Host host, SessionId id) {
+  Callers(Host host, SessionId id, ProgressLog progress) {
     this.host = host;
     this.id = id;
+    this.progress = progress;
   }
 
   /**
@@ -71,9 +87,9 @@ final class Inbox {
       }
       waiting = new Waiting(request.command());
       callers.put(caller, waiting);
-      if (request.command() instanceof Command.Watch) {
-        listWatchers();
-      }
+    }
+    if (request.command() instanceof Command.Watch watch) {
+      progress.watch(caller, watch.after());
     }
     boolean first = !waiting.stashed;
     waiting.heard = host.scheduling().nanos();
@@ -110,14 +126,8 @@ final class Inbox {
   }
 
   private void forget(Caller caller) {
-    Waiting gone = callers.remove(caller);
-    if (gone != null && gone.command instanceof Command.Watch) {
-      listWatchers();
-    }
-  }
-
-  boolean isWaiting(Caller caller) {
-    return callers.containsKey(caller);
+    callers.remove(caller);
+    progress.forget(caller);
   }
 
   void answer(Caller caller, Answer answer) {
@@ -132,22 +142,81 @@ final class Inbox {
     }
   }
 
-  /** The ask that has waited longest for its turn. */
-  Optional<Command.Ask> nextAsk() {
-    for (Waiting waiting : callers.values()) {
-      if (waiting.standing != Standing.APART) {
-        return waiting.standing == Standing.QUEUED
-            ? Optional.of((Command.Ask) waiting.command)
-            : Optional.empty();
-      }
+  void doom(Caller caller, Failure why) {
+    Waiting waiting = callers.get(caller);
+    if (waiting != null) {
+      waiting.doom = why;
     }
-    return Optional.empty();
   }
 
-  /** Answers each queued ask for which {@code answers} has something to say. */
+  /** The records have these requests, or are about to. */
+  void stored(Set<String> requestIds) {
+    for (Waiting waiting : callers.values()) {
+      if (waiting.standing == Standing.WAITING
+          && requestIds.contains(((Command.Ask) waiting.command).requestId())) {
+        waiting.standing = Standing.STORED;
+      }
+    }
+  }
+
+  /** The ask that has waited longest here for its turn. */
+  Optional<Command.Ask> nextAsk() {
+    return unstored().findFirst().map(waiting -> (Command.Ask) waiting.command);
+  }
+
+  /** The asks that are not stored, in their order. */
+  private Stream<Waiting> unstored() {
+    return callers.values().stream()
+        .takeWhile(waiting -> waiting.standing != Standing.LOOKING_UP)
+        .filter(waiting -> waiting.standing == Standing.WAITING);
+  }
+
+  /** The asks that wait here, but for that of {@code caller}. */
+  List<Command.Ask> waitingBeside(Caller caller) {
+    return callers.entrySet().stream()
+        .filter(
+            entry ->
+                entry.getValue().standing == Standing.WAITING && !entry.getKey().equals(caller))
+        .map(entry -> (Command.Ask) entry.getValue().command)
+        .toList();
+  }
+
+  /**
+   * The entries that queue each request whose caller waits for just that, and those before it, so
+   * that order is kept. A turn that awaits a request gets them all.
+   */
+  List<Entry> toQueue(SessionState state) {
+    List<Waiting> asks = unstored().toList();
+    int count = asks.size();
+    if (count > 0 && (state.open() == null || !state.open().awaitsRequest())) {
+      while (count > 0 && !((Command.Ask) asks.get(count - 1).command).untilStored()) {
+        count--;
+      }
+    }
+    List<Entry> entries = new ArrayList<>();
+    Set<String> ids = new HashSet<>();
+    long bytes = 0;
+    for (Waiting waiting : asks.subList(0, count)) {
+      Command.Ask ask = (Command.Ask) waiting.command;
+      if (bytes < MAX_RECORD_BYTES && ids.add(ask.requestId())) {
+        bytes += ask.request().size();
+        entries.add(
+            new Entry.Queued(ask.requestId(), ask.request(), host.clock().millis(), ask.origin()));
+        if (waiting.doom != null) {
+          entries.add(
+              new Entry.Withdrawn(
+                  "circle:" + ask.requestId(), ask.requestId(), RecordCodec.write(waiting.doom)));
+        }
+      }
+    }
+    return entries;
+  }
+
+  /** Answers each ask with no outcome yet for which {@code answers} has something to say. */
   void answerAsks(Function<Command.Ask, Optional<Answer>> answers) {
     for (Map.Entry<Caller, Waiting> entry : List.copyOf(callers.entrySet())) {
-      if (entry.getValue().standing == Standing.QUEUED) {
+      if (entry.getValue().standing == Standing.WAITING
+          || entry.getValue().standing == Standing.STORED) {
         answers
             .apply((Command.Ask) entry.getValue().command)
             .ifPresent(answer -> answer(entry.getKey(), answer));
@@ -173,30 +242,14 @@ final class Inbox {
 
   void forgetSilentCallers() {
     long now = host.scheduling().nanos();
-    if (callers.values().removeIf(waiting -> now - waiting.heard > SILENCE_LIMIT.toNanos())) {
-      listWatchers();
-    }
+    callers.entrySet().stream()
+        .filter(entry -> now - entry.getValue().heard > SILENCE_LIMIT.toNanos())
+        .map(Map.Entry::getKey)
+        .toList()
+        .forEach(this::forget);
   }
 
   boolean isEmpty() {
     return callers.isEmpty();
-  }
-
-  /** Safe from any thread. */
-  void tellWatchers(Entry.TurnStarted turn, Progress.Kind kind, String text) {
-    for (Caller watcher : watchers) {
-      host.answers()
-          .accept(
-              watcher,
-              new Answer.Progressed(new Progress(turn.turn(), turn.requestId(), kind, text)));
-    }
-  }
-
-  private void listWatchers() {
-    watchers =
-        callers.entrySet().stream()
-            .filter(entry -> entry.getValue().command instanceof Command.Watch)
-            .map(Map.Entry::getKey)
-            .toList();
   }
 }
