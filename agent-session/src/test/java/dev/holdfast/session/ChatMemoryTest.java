@@ -15,9 +15,11 @@ import dev.langchain4j.service.tool.DefaultToolExecutor;
 import dev.langchain4j.service.tool.ToolProviderResult;
 import java.io.IOException;
 import java.lang.reflect.Method;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -215,5 +217,64 @@ class ChatMemoryTest extends OnSharedNode {
         .isInstanceOf(SessionException.Parked.class)
         .hasMessageContaining("propagateToolExecutionExceptions");
     assertThat(bank.keys).hasSize(1);
+  }
+
+  @Test
+  void aCustomerWhoWritesDuringAnApprovalGetsAnAnswerThatIsRemembered() {
+    Session<String, String> session =
+        session(
+            DurableChat.builder(server.model())
+                .tools(bank)
+                .defaultPolicy(ToolPolicy.effect().withApproval())
+                .answerDuringApprovals()
+                .build());
+    server.calls("pay", FIVE).says("It awaits approval").says("Paid").says("Bye");
+    CompletionStage<String> reply = session.ask("1", "Pay");
+    assertThat(get(session.ask("2", "Any news?"))).isEqualTo("It awaits approval");
+    assertThat(server.lastPrompt())
+        .containsExactly(
+            "user: Pay",
+            "assistant: [pay]",
+            "tool: This call has not run yet. The turn is waiting for an operator's approval.",
+            "user: Any news?");
+    node.approve(session.id());
+    assertThat(get(reply)).isEqualTo("Paid");
+    get(session.ask("3", "Thanks"));
+    assertThat(server.lastPrompt())
+        .endsWith(
+            "tool: payment 1 of 5",
+            "assistant: Paid",
+            "user: Any news?",
+            "assistant: It awaits approval",
+            "user: Thanks");
+  }
+
+  @Test
+  void anApprovalThatExpiresIsToldToTheModel() {
+    Session<String, String> session =
+        session(chat(bank, ToolPolicy.effect().withApproval(Duration.ofMillis(20))));
+    server.calls("pay", FIVE).says("Sorry");
+    assertThat(get(session.ask("1", "Pay"))).isEqualTo("Sorry");
+    assertThat(server.lastPrompt()).endsWith("tool: pay was not answered in time");
+  }
+
+  @Test
+  void aChatInABranchAsksAnAgentAsItsTool() {
+    Sessions<String, String> experts =
+        node.agent("expert", (turn, question) -> turn.sessionId().name() + " asked " + question);
+    DurableChat chat =
+        DurableChat.builder(server.model()).agentTool("expert", "Knows all", experts).build();
+    Session<String, String> session =
+        node.session(
+            "asking",
+            (turn, request) ->
+                turn.race(
+                    List.<Calls.Branch<String>>of(
+                        calls -> chat.run(calls, request),
+                        calls -> calls.awaitSignal("stop", String.class))));
+    server.calls("expert", "{\"request\":\"why\"}").says("Because");
+    assertThat(get(session.ask("1", "Why?"))).isEqualTo("Because");
+    assertThat(server.lastPrompt()).endsWith("tool: asking/s asked why");
+    assertThat(chat.messages(get(session.state()))).hasSize(4);
   }
 }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicBoolean;
+import javax.sql.DataSource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -31,18 +32,29 @@ record JdbcPayments(TestDatabase database) {
   }
 
   String pay(String fault, String order, Duration timeout) throws IOException {
-    try (ServerSocket relay = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      new Thread(() -> relay(relay, fault)).start();
+    try (ServerSocket relay = openRelay(fault)) {
       return payAt(relay.getLocalPort(), order, timeout);
     }
   }
 
-  String payAt(int port, String order, Duration timeout) {
+  /** It takes one connection. */
+  ServerSocket openRelay(String fault) throws IOException {
+    ServerSocket relay = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+    new Thread(() -> relay(relay, fault)).start();
+    return relay;
+  }
+
+  DataSource sourceAt(int port, Duration timeout) {
     DriverManagerDataSource source =
         new DriverManagerDataSource(database.url().replaceFirst("//[^/]*", "//127.0.0.1:" + port));
     Properties settings = new Properties();
     settings.putAll(Map.of("socketTimeout", "" + timeout.toSeconds(), "sslmode", "disable"));
     source.setConnectionProperties(settings);
+    return source;
+  }
+
+  String payAt(int port, String order, Duration timeout) {
+    DataSource source = sourceAt(port, timeout);
     return new TransactionTemplate(new DataSourceTransactionManager(source))
         .execute(
             transaction ->

@@ -1,5 +1,6 @@
 package dev.holdfast.session;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.typesafe.config.Config;
@@ -13,6 +14,7 @@ import dev.holdfast.session.archive.PendingCall;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
@@ -21,7 +23,7 @@ import java.util.function.Function;
 import org.apache.pekko.actor.setup.Setup;
 
 /** An embedded node with short timers, and blocking versions of its calls. */
-final class TestNode implements AutoCloseable {
+public final class TestNode implements AutoCloseable {
   private static final Config QUICK =
       ConfigFactory.parseString(
           """
@@ -46,7 +48,44 @@ final class TestNode implements AutoCloseable {
 
   /** A session of a new agent that takes and gives strings. */
   Session<String, String> session(String agentName, Agent<String, String> agent) {
-    return embedded.holdfast().register(agentName, String.class, String.class, agent).get("s");
+    return agent(agentName, agent).get("s");
+  }
+
+  Sessions<String, String> agent(String name, Agent<String, String> agent) {
+    return embedded.holdfast().register(name, String.class, String.class, agent);
+  }
+
+  /** Handles on an agent that may not be registered yet. */
+  Sessions<String, String> handles(String agent) {
+    return embedded.holdfast().sessions(agent, String.class, String.class);
+  }
+
+  /** Allows the session's oldest approval, once it awaits one. */
+  void approve(SessionId id) {
+    eventually(
+        () ->
+            read(archive -> archive.waitingFor(id)).calls().stream()
+                .anyMatch(call -> call.kind() == PendingCall.Kind.APPROVAL));
+    get(
+        operations.answer(
+            id,
+            pending(id).stream()
+                .filter(call -> call.kind() == PendingCall.Kind.APPROVAL)
+                .findFirst()
+                .orElseThrow()
+                .id(),
+            new Approval(true, "ops", "")));
+  }
+
+  /** Fails unless {@code agent} replays every turn of the session as it was recorded. */
+  void assertReplays(SessionId id, Agent<String, String> agent) {
+    assertThat(
+            this.<Optional<Divergence>>read(
+                archive ->
+                    archive.check(
+                        id, AgentDefinition.of(id.agent(), String.class, String.class, agent))))
+        .isEmpty();
+    assertThat(read(archive -> archive.replay(id, Long.MAX_VALUE)).identical()).isTrue();
   }
 
   /** The result, or the failure as it was thrown. */
@@ -99,25 +138,27 @@ final class TestNode implements AutoCloseable {
   }
 
   static void watch(Session<?, ?> session, Consumer<Progress> listener) {
-    session
-        .progress()
-        .subscribe(
-            new Flow.Subscriber<>() {
-              @Override
-              public void onSubscribe(Flow.Subscription subscription) {
-                subscription.request(Long.MAX_VALUE);
-              }
+    watch(session.progress(), listener);
+  }
 
-              @Override
-              public void onNext(Progress progress) {
-                listener.accept(progress);
-              }
+  public static void watch(Flow.Publisher<Progress> events, Consumer<Progress> listener) {
+    events.subscribe(
+        new Flow.Subscriber<>() {
+          @Override
+          public void onSubscribe(Flow.Subscription subscription) {
+            subscription.request(Long.MAX_VALUE);
+          }
 
-              @Override
-              public void onError(Throwable failure) {}
+          @Override
+          public void onNext(Progress progress) {
+            listener.accept(progress);
+          }
 
-              @Override
-              public void onComplete() {}
-            });
+          @Override
+          public void onError(Throwable failure) {}
+
+          @Override
+          public void onComplete() {}
+        });
   }
 }

@@ -2,6 +2,7 @@ package dev.holdfast.benchmarks;
 
 import dev.holdfast.benchmarks.breadth.BreadthSuite;
 import dev.holdfast.benchmarks.console.ConsoleSuite;
+import dev.holdfast.benchmarks.effects.AgentsSuite;
 import dev.holdfast.benchmarks.effects.AloneSuite;
 import dev.holdfast.benchmarks.effects.EffectsSuite;
 import dev.holdfast.benchmarks.effects.SoakSuite;
@@ -31,6 +32,7 @@ public final class Main {
 
   static {
     SUITES.put("effects", new EffectsSuite());
+    SUITES.put("agents", new AgentsSuite());
     SUITES.put("alone", new AloneSuite());
     SUITES.put("breadth", new BreadthSuite());
     SUITES.put("sweep", new SweepSuite());

@@ -23,6 +23,7 @@ import dev.holdfast.session.Resolution;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
+import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -134,6 +135,79 @@ class ApiTest {
       assertThat(seen)
           .containsSubsequence("turn-started ", "text Refunding", "call-finished refund");
     }
+  }
+
+  @Test
+  void aStreamGoesOnAfterItsLastEventId() {
+    shop.awaitingApproval("resumed", "");
+    List<String> whole = events(api.request(AT + "resumed/progress?after=start"));
+    assertThat(whole.get(0)).startsWith("id: ");
+    assertThat(whole.get(1)).contains("turn-started");
+    assertThat(
+            events(
+                api.with("Last-Event-ID", whole.get(2).substring(4))
+                    .request(AT + "resumed/progress?after=start")))
+        .isNotEmpty()
+        .isEqualTo(whole.subList(4, whole.size()));
+  }
+
+  /** The lines of the events before the turn's suspension. */
+  private static List<String> events(HttpRequest.Builder request) {
+    try (Stream<String> lines =
+        Futures.join(Caller.CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofLines()))
+            .body()) {
+      return lines
+          .takeWhile(line -> !line.contains("suspended"))
+          .filter(line -> line.matches("(id|data): .*"))
+          .toList();
+    }
+  }
+
+  @Test
+  void aRequestQueuesBehindAnApprovalAndIsWithdrawn() {
+    shop.awaitingApproval("queued", "");
+    assertThat(
+            api.with("Idempotency-Key", "second")
+                .post(AT + "queued/turns?wait=0", order(5, ""))
+                .status())
+        .isEqualTo(202);
+    JsonNode waiting = api.get(AT + "queued/waiting").json();
+    assertThat(waiting.at("/calls/0/name").asText()).isEqualTo("large-refund");
+    assertThat(waiting.at("/queued/0/requestId").asText()).isEqualTo("second");
+    assertThat(api.get("/console/session?id=refunds%2Fqueued").text()).contains("Queued requests");
+    assertThat(remote.detail(SessionId.parse("refunds/queued")).queued()).hasSize(1);
+    assertThat(
+            api.post(AT + "queued/withdraw", "{\"request\":\"second\",\"operator\":\"ops\"}")
+                .status())
+        .isEqualTo(204);
+    assertThat(
+            api.with("Idempotency-Key", "second").post(AT + "queued/turns", order(5, "")).error())
+        .contains("withdrawn by ops");
+    assertThat(api.get("/api/limits").json().path("limits")).isEmpty();
+  }
+
+  @Test
+  void aScheduleIsSetListedPausedTriggeredAndRemoved() {
+    String at = "/api/schedules/night%20shift";
+    String body =
+        order(5, "")
+            .replaceFirst(
+                "\\{",
+                "{\"session\":\"refunds/scheduled\",\"cron\":\"0 3 1 1 *\",\"zone\":\"Asia/Tokyo\",\"overlap\":\"queue\",");
+    assertThat(api.post(at, body.replace("Tokyo", "Nowhere")).error())
+        .startsWith("400")
+        .contains("Europe/Paris");
+    assertThat(api.post(at, body.replace("queue", "stack")).error())
+        .contains("overlap is one of [allow, queue, skip]");
+    assertThat(api.post(at, body).json().path("next").asText()).endsWith("-12-31T18:00:00Z");
+    assertThat(api.post(at + "/pause", "").json().get("next").isNull()).isTrue();
+    assertThat(api.post(at + "/trigger", "").json().path("fired").asInt()).isOne();
+    shop.awaitStatus(SessionId.parse("refunds/scheduled"), SessionStatus.IDLE);
+    assertThat(api.post(at + "/resume", "").json().get("next").isNull()).isFalse();
+    assertThat(api.get("/api/schedules").json().findValuesAsText("name"))
+        .containsExactly("night shift");
+    assertThat(api.post(at + "/remove", "").status()).isEqualTo(204);
+    assertThat(api.post(at + "/pause", "").error()).startsWith("404");
   }
 
   @Test

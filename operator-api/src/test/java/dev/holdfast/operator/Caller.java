@@ -68,7 +68,8 @@ record Caller(URI base, Map<String, String> headers) {
       String template =
           path.substring("/api".length())
               .replaceFirst("\\?.*", "")
-              .replaceFirst("^/sessions/[^/]+/[^/]+", "/sessions/{agent}/{name}");
+              .replaceFirst("^/sessions/[^/]+/[^/]+", "/sessions/{agent}/{name}")
+              .replaceFirst("^/schedules/[^/]+", "/schedules/{schedule}");
       JsonNode described =
           reply.json().has("error")
               ? DESCRIPTION.at("/components/responses/Error")

@@ -66,6 +66,7 @@ public final class BreadthSuite implements Suite {
       Web web = new Web(node, chats);
       Admins.measure(pass, node, web.admin());
       Turns.measure(pass, node.holdfast(), chats.get("java"));
+      new Systems(pass, node).measure();
       web.measure(pass);
       waiting = Admins.leaveWaiting(node);
     }

@@ -101,7 +101,7 @@ final class Turns {
         });
   }
 
-  private static void oneTurn(
+  static void oneTurn(
       Pass pass, Holdfast holdfast, String feature, int times, BiConsumer<Turn, Integer> use)
       throws Exception {
     Session<Integer, Integer> session = repeating(holdfast, feature, use);

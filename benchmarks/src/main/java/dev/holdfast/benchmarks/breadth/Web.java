@@ -7,6 +7,7 @@ import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.client.RemoteAdmin;
 import dev.holdfast.persistence.concurrent.Futures;
+import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.Sessions;
 import java.io.IOException;
@@ -28,7 +29,16 @@ final class Web {
   private final URI url;
 
   Web(EmbeddedHoldfast node, Sessions<JsonNode, Integer> chats) {
-    OperatorRoutes routes = new OperatorRoutes(node.system(), token).acceptTurns(Turns.CHAT, chats);
+    AgentDefinition<JsonNode, Integer> waiter =
+        AgentDefinition.of(
+            "waiter",
+            JsonNode.class,
+            Integer.class,
+            (turn, message) -> turn.awaitSignal("never", Integer.class));
+    OperatorRoutes routes =
+        new OperatorRoutes(node.system(), token)
+            .acceptTurns(Turns.CHAT, chats)
+            .acceptTurns(waiter, node.holdfast().register(waiter));
     int port =
         Futures.join(Http.get(node.system()).newServerAt("127.0.0.1", 0).bind(routes.api()))
             .localAddress()
@@ -53,6 +63,36 @@ final class Web {
           }
         });
     pass.once(
+        "http queue",
+        () -> {
+          for (int i = 0; i <= turns; i++) {
+            post(
+                "sessions/waiter/http/turns?wait=0",
+                "r" + i,
+                "{\"request\":" + messages.get(i) + "}");
+          }
+        });
+    pass.once(
+        "http withdraw",
+        () -> {
+          for (int i = 1; i <= turns; i++) {
+            post("sessions/waiter/http/withdraw", "w", "{\"request\":\"r" + i + "\"}");
+          }
+        });
+    pass.once(
+        "http schedules",
+        () -> {
+          for (int i = 0; i < pass.input.conversations().size(); i++) {
+            post(
+                "schedules/h" + i,
+                "s",
+                "{\"session\":\"waiter/scheduled\",\"interval\":\"P365D\",\"request\":"
+                    + messages.get(i)
+                    + "}");
+            post("schedules/h" + i + "/pause", "s", "");
+          }
+        });
+    pass.once(
         "http signals",
         () -> {
           for (int i = 0; i < pass.input.conversations().size(); i++) {
@@ -63,13 +103,17 @@ final class Web {
 
   private String post(String what, int number, String body)
       throws IOException, InterruptedException {
+    return post("sessions/" + Turns.CHAT.name() + "/http/" + what, what + number, body);
+  }
+
+  private String post(String path, String key, String body)
+      throws IOException, InterruptedException {
     HttpResponse<String> response =
         client.send(
-            HttpRequest.newBuilder(
-                    url.resolve("/api/sessions/" + Turns.CHAT.name() + "/http/" + what))
+            HttpRequest.newBuilder(url.resolve("/api/" + path))
                 .header("Authorization", "Bearer " + token)
                 .header("Content-Type", "application/json")
-                .header("Idempotency-Key", what + number)
+                .header("Idempotency-Key", key)
                 .POST(HttpRequest.BodyPublishers.ofString(body))
                 .build(),
             HttpResponse.BodyHandlers.ofString());

@@ -35,7 +35,7 @@ public final class EffectsSuite implements Suite {
     }
   }
 
-  private static void compare(Run run, String name, int clients, Runner runner, Runner dbos)
+  static void compare(Run run, String name, int clients, Runner runner, Runner dbos)
       throws Exception {
     if (!run.wants(name)) {
       return;

@@ -11,8 +11,11 @@ public final class SessionsSuite implements Suite {
   public void measure(Run run) throws Exception {
     for (Backend backend : Backend.available()) {
       String prefix = backend == Backend.H2 ? "h2-" : "";
-      if (run.wants(prefix + "timers")) {
-        Timers.measure(run, prefix + "timers", backend.create(run.folder()));
+      for (String waiting : List.of("timers", "parents")) {
+        if (run.wants(prefix + waiting)) {
+          Timers.measure(
+              run, prefix + waiting, backend.create(run.folder()), waiting.equals("parents"));
+        }
       }
       for (String waits : List.of("signals", "sleeps")) {
         if (run.wants(prefix + waits)) {

@@ -30,7 +30,7 @@ import java.util.regex.Pattern;
 
 /**
  * One process puts sessions to sleep and is killed. Another, two days later by its clock, must wake
- * them all unasked.
+ * them all unasked. With {@code parents}, each waits for a child that sleeps.
  */
 public final class Timers {
   /** A variable, since the URL may hold a password. */
@@ -41,20 +41,21 @@ public final class Timers {
 
   private Timers() {}
 
-  static void measure(Run run, String name, TestDatabase database)
+  static void measure(Run run, String name, TestDatabase database, boolean parents)
       throws IOException, InterruptedException {
     int count = run.size(100_000);
-    double[] asleep = inSmallHeap(database, "sleep", count);
+    double[] asleep = inSmallHeap(database, "sleep", count, parents);
     run.report(
         name + "-asleep", "s until %,d sessions wait".formatted(count), Spread.of(asleep[0]));
     run.report(name + "-heap", "MB live while they wait, of 512", Spread.of(asleep[1]));
     run.report(
         name,
         "s from a restart until all have woken and ended",
-        Spread.of(inSmallHeap(database, "wake", count)[0]));
+        Spread.of(inSmallHeap(database, "wake", count, parents)[0]));
   }
 
-  private static double[] inSmallHeap(TestDatabase database, String phase, int count)
+  private static double[] inSmallHeap(
+      TestDatabase database, String phase, int count, boolean parents)
       throws IOException, InterruptedException {
     ProcessBuilder child =
         new ProcessBuilder(
@@ -62,7 +63,8 @@ public final class Timers {
                     List.of("-Xmx512m", "-XX:+ExitOnOutOfMemoryError"),
                     Timers.class,
                     phase,
-                    Integer.toString(count)))
+                    Integer.toString(count),
+                    Boolean.toString(parents)))
             .redirectError(ProcessBuilder.Redirect.INHERIT);
     child.environment().put(URL, database.url());
     Process process = child.start();
@@ -81,7 +83,11 @@ public final class Timers {
   /** Prints one line, then waits to be killed. */
   public static void main(String[] arguments) throws IOException {
     try {
-      System.out.println(play(arguments[0].equals("wake"), Integer.parseInt(arguments[1])));
+      System.out.println(
+          play(
+              arguments[0].equals("wake"),
+              Integer.parseInt(arguments[1]),
+              Boolean.parseBoolean(arguments[2])));
     } catch (RuntimeException e) {
       System.out.println(e);
     }
@@ -89,7 +95,7 @@ public final class Timers {
     System.exit(1);
   }
 
-  private static String play(boolean wake, int count) {
+  private static String play(boolean wake, int count, boolean parents) {
     long start = System.nanoTime();
     Holdfast holdfast =
         EmbeddedHoldfast.start(
@@ -108,11 +114,20 @@ public final class Timers {
               woken.add(turn.sessionId().name());
               return request;
             });
+    Sessions<String, String> asking =
+        holdfast.register(
+            "parents",
+            String.class,
+            String.class,
+            (turn, request) -> turn.ask(sessions.get(turn.sessionId().name()), request));
     if (!wake) {
-      submit(sessions, count);
+      submit(parents ? asking : sessions, count);
     }
     until(() -> woken.size() == (wake ? count : 0));
-    until(() -> count(holdfast, wake ? SessionStatus.IDLE : SessionStatus.WAITING) == count);
+    until(
+        () ->
+            count(holdfast, wake ? SessionStatus.IDLE : SessionStatus.WAITING)
+                == (parents ? 2 * count : count));
     double seconds = (System.nanoTime() - start) / 1e9;
     ManagementFactory.getMemoryMXBean().gc();
     return seconds + " " + ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() / 1e6;

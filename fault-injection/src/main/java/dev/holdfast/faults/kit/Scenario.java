@@ -17,6 +17,7 @@ import dev.holdfast.session.Calls;
 import dev.holdfast.session.Holdfast;
 import dev.holdfast.session.HoldfastSetup;
 import dev.holdfast.session.Resolution;
+import dev.holdfast.session.ScheduleStatus;
 import dev.holdfast.session.Session;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
@@ -151,6 +152,10 @@ public final class Scenario {
   public void crash() {
     node.crashSwitch.cut();
     revive();
+  }
+
+  public List<ScheduleStatus> schedules() {
+    return call(() -> holdfast().schedules().list());
   }
 
   /** The store, read from outside the node. */

@@ -83,11 +83,7 @@ public final class TestSession<I, O> {
 
   /** The same, for the request with this number. */
   public O reply(int number) {
-    if (number < 1
-        || number > requests.size()
-        || (status() != SessionStatus.ERASED
-            && status() != SessionStatus.QUARANTINED
-            && !hasOutcome(number))) {
+    if (number < 1 || number > requests.size() || !hasOutcome(number)) {
       throw new AssertionError("There is no reply: " + situation());
     }
     return scenario.call(() -> handle().ask(Integer.toString(number), requests.get(number - 1)));
@@ -237,7 +233,12 @@ public final class TestSession<I, O> {
   }
 
   private boolean hasOutcome(int number) {
-    return scenario.archive().hasOutcome(id, Integer.toString(number));
+    try {
+      return scenario.archive().hasOutcome(id, Integer.toString(number));
+    } catch (SessionException.Quarantined e) {
+      // Only the node can say more, and asking it is what starts the repair.
+      return true;
+    }
   }
 
   private TestSession<I, O> answer(boolean approved) {

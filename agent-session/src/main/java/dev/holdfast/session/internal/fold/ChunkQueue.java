@@ -19,9 +19,7 @@ import java.util.function.Function;
 public final class ChunkQueue<T> {
   public static final ChunkQueue<Entry.Queued> REQUESTS =
       new ChunkQueue<>(Keys.QUEUED, Entry.Queued.class, Entry.Queued::requestId);
-  public static final ChunkQueue<Mail> MAIL =
-      new ChunkQueue<>(
-          Keys.MAIL, Mail.class, mail -> Messages.nameOf(mail.type(), mail.to(), mail.id()));
+  public static final ChunkQueue<Mail> MAIL = new ChunkQueue<>(Keys.MAIL, Mail.class, Mail::key);
 
   /** The items have numbers from {@code first} to before {@code next}, with gaps. */
   public record Extent(long first, long next, int size, long bytes) {

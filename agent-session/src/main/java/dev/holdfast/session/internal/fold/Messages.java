@@ -72,10 +72,6 @@ public final class Messages {
             failure.message() + ". Nothing undid its effects " + String.join(", ", notUndone)));
   }
 
-  static String nameOf(Mail.Type type, String to, String id) {
-    return type.ordinal() + ":" + to.length() + ":" + to + id;
-  }
-
   private static Optional<Entry.Queued> taken(SessionState state, String requestId) {
     return Optional.ofNullable(state.chunk(Keys.takenRequest(requestId)))
         .map(json -> RecordCodec.read(json, Entry.Queued.class));
@@ -105,6 +101,7 @@ public final class Messages {
     } else if (called.kind() == Entry.Kind.START && result != null && result.value() != null) {
       post(
           new Mail(
+              keyOf(called),
               Mail.Type.REQUEST,
               called.name(),
               text(result.value()),
@@ -113,6 +110,7 @@ public final class Messages {
     } else if (called.kind() == Entry.Kind.SEND && result != null && result.value() != null) {
       post(
           new Mail(
+              keyOf(called),
               Mail.Type.SIGNAL,
               called.name(),
               keyOf(called),
@@ -123,7 +121,7 @@ public final class Messages {
 
   void completed(Entry.Called wait, Result result) {
     if (wait.kind() == Entry.Kind.CHILD) {
-      ChunkQueue.MAIL.remove(edits, nameOf(Mail.Type.REQUEST, wait.name(), keyOf(wait)));
+      ChunkQueue.MAIL.remove(edits, keyOf(wait));
     } else if (wait.kind() == Entry.Kind.REQUEST) {
       Json request = requireNonNull(result.value());
       String requestId = requestIn(request).requestId();
@@ -158,6 +156,7 @@ public final class Messages {
   private void ask(OpenTurn turn, Entry.Called child) {
     post(
         new Mail(
+            keyOf(child),
             Mail.Type.REQUEST,
             child.name(),
             keyOf(child),
@@ -169,7 +168,14 @@ public final class Messages {
   }
 
   private void cancel(Entry.Called child) {
-    post(new Mail(Mail.Type.CANCEL, child.name(), keyOf(child), child.position(), null));
+    post(
+        new Mail(
+            "cancel " + keyOf(child),
+            Mail.Type.CANCEL,
+            child.name(),
+            keyOf(child),
+            child.position(),
+            null));
   }
 
   private void answerTaken(String requestId, Result outcome) {
@@ -187,7 +193,14 @@ public final class Messages {
         Keys.request(requestId),
         Json.ofText(edits.sequence() + ":" + SessionState.requestDigest(request)).read());
     if (origin != null) {
-      post(new Mail(Mail.Type.REPORT, origin.session(), requestId, origin.position(), outcome));
+      post(
+          new Mail(
+              "report " + requestId,
+              Mail.Type.REPORT,
+              origin.session(),
+              requestId,
+              origin.position(),
+              outcome));
     }
   }
 

@@ -43,6 +43,7 @@ final class ProgressLog {
   /** The number of the newest item. */
   private long last;
 
+  private long beforeTurn;
   private long bytes;
   private boolean watched;
 
@@ -87,6 +88,7 @@ final class ProgressLog {
     items = new ArrayDeque<>(0);
     callsWithText.clear();
     bytes = 0;
+    beforeTurn = last;
   }
 
   /**
@@ -97,7 +99,7 @@ final class ProgressLog {
     watchers.add(watcher);
     watched = true;
     long before = last - items.size();
-    long seen = after == null ? last : after.isEmpty() ? before : numberIn(after);
+    long seen = after == null ? last : after.isEmpty() ? beforeTurn : numberIn(after);
     List<Progress> missed = new ArrayList<>();
     if (seen < before || seen > last) {
       missed.add(progress(new Item(Progress.Kind.DISCARD, "", ""), before));
