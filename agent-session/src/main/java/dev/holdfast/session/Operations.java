@@ -184,7 +184,8 @@ public final class Operations {
    */
   public CompletionStage<Void> erase(SessionId id) {
     return read(archive -> {
-          List<Entry.Queued> awaited = unanswered(archive.summary(id).id());
+          List<Entry.Queued> awaited =
+              archive.summary(id).status() == SessionStatus.IDLE ? List.of() : unanswered(id);
           node.store().erase(id.streamId());
           return awaited;
         })

@@ -111,7 +111,11 @@ class BranchesTest extends OnSharedNode {
         (turn, request) ->
             turn.race(
                 List.<Calls.Branch<String>>of(
-                    calls -> calls.awaitSignal("a", String.class),
+                    calls ->
+                        calls.race(
+                            List.<Calls.Branch<String>>of(
+                                inner -> inner.awaitSignal("a", String.class),
+                                inner -> inner.awaitSignal("never", String.class))),
                     calls -> calls.awaitSignal("b", String.class)));
     Session<String, String> session = node.session("select", agent);
     List<String> sent = List.of("a1", "b1", "a2", "b2", "a3", "b3");

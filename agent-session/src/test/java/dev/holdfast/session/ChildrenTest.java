@@ -235,4 +235,69 @@ class ChildrenTest extends OnSharedNode {
       assertThat(runs).hasValue(1);
     }
   }
+
+  @Test
+  void aParentThatWentOnAfterItsChildWasCancelledIsStillUndoneByItsOwnCancel() {
+    List<String> undone = new CopyOnWriteArrayList<>();
+    Session<String, String> child =
+        node.session("dispensable", (turn, request) -> turn.awaitSignal("never", String.class));
+    Session<String, String> parent =
+        node.session(
+            "going-on",
+            (turn, request) -> {
+              try {
+                turn.parallel(List.<Calls.Branch<String>>of(calls -> calls.ask(child, "")));
+              } catch (CallFailedException e) {
+                turn.onFailure("undo", "", (input, key) -> undone.add("undone"));
+              }
+              return turn.awaitApproval("go", "").operator();
+            });
+    CompletionStage<String> reply = parent.ask("1", "");
+    node.awaitStatus(child.id(), SessionStatus.WAITING);
+    get(node.operations.cancel(child.id(), "ops", ""));
+    node.awaitStatus(parent.id(), SessionStatus.AWAITING_APPROVAL);
+    get(node.operations.cancel(parent.id(), "ops", ""));
+    assertThatThrownBy(() -> get(reply)).hasMessageEndingWith("by ops");
+    assertThat(undone).hasSize(1);
+  }
+
+  @Test
+  void aSignalAndACancelPassARequestThatWaitsForRoom(@TempDir Path folder) {
+    try (TestNode small =
+        new TestNode(Backend.H2.create(folder), "holdfast.sessions.max-queued-per-session = 2")) {
+      Sessions<String, String> workers =
+          small.agent(
+              "full",
+              (turn, request) -> turn.number() == 1 ? turn.awaitSignal("go", String.class) : "");
+      Sessions<String, String> senders =
+          small.agent(
+              "sender",
+              (turn, name) ->
+                  turn.parallel(
+                          IntStream.range(0, 4)
+                              .<Calls.Branch<String>>mapToObj(
+                                  number ->
+                                      calls -> {
+                                        if (number == 3 && name.equals("signals")) {
+                                          calls.awaitSignal("now", String.class);
+                                          calls.start(workers.get(name), "");
+                                          calls.signal(workers.get(name), "go", "");
+                                          return "";
+                                        }
+                                        return calls.ask(workers.get(name), "");
+                                      })
+                              .toList())
+                      .toString());
+      CompletionStage<String> signalling = senders.get("signals").ask("1", "signals");
+      CompletionStage<String> cancelled = senders.get("cancels").ask("1", "cancels");
+      eventually(
+          () ->
+              Stream.of("signals", "cancels")
+                  .allMatch(name -> get(workers.get(name).waitingFor()).queued().size() == 2));
+      get(senders.get("signals").signal("s", "now", ""));
+      get(small.operations.cancel(senders.get("cancels").id(), "ops", ""));
+      assertThat(get(signalling)).isEqualTo("[, , , ]");
+      assertThatThrownBy(() -> get(cancelled)).hasMessageContaining("cancelled");
+    }
+  }
 }

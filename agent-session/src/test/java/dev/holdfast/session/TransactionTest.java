@@ -1,5 +1,6 @@
 package dev.holdfast.session;
 
+import static dev.holdfast.session.TestNode.eventually;
 import static dev.holdfast.session.TestNode.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,6 +14,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -155,5 +157,72 @@ class TransactionTest extends OnSharedNode {
         .isInstanceOf(SessionException.TurnFailed.class)
         .hasStackTraceContaining("duplicate key");
     assertThat(payments.paid()).containsExactly("a", "b");
+  }
+
+  @Test
+  void anAttemptThatWasGivenUpCannotCommitLateAndOneThatNeverAnswersFailsInTheEnd() {
+    JdbcPayments payments = onPostgres();
+    Semaphore connect = new Semaphore(0);
+
+    DataSource source = new DriverManagerDataSource(payments.database().url());
+    TransactionTemplate template =
+        new TransactionTemplate(new DataSourceTransactionManager(source));
+    Transactions slow =
+        Transactions.managedBy(
+            work -> {
+              boolean sending =
+                  StackWalker.getInstance()
+                          .walk(
+                              frames ->
+                                  frames.anyMatch(frame -> frame.getMethodName().equals("once")))
+                      && connect.availablePermits() == 0;
+              if (sending) {
+                connect.acquireUninterruptibly();
+                Thread.interrupted();
+              }
+              template.executeWithoutResult(
+                  status -> work.accept(DataSourceUtils.getConnection(source)));
+            });
+    Call<String> call =
+        Call.of("pay", String.class)
+            .withTimeout(Duration.ofMillis(150))
+            .withRetries(1, Duration.ZERO);
+    Session<String, String> session =
+        node.session(
+            "late", (turn, name) -> turn.transaction(call, slow, name, TransactionTest::insert));
+    assertThatThrownBy(() -> get(session.ask("1", "late")))
+        .hasMessageContaining("rolled back 6 times");
+    connect.release(1000);
+    eventually(
+        () ->
+            Thread.getAllStackTraces().values().stream()
+                .flatMap(Stream::of)
+                .noneMatch(frame -> frame.getClassName().endsWith("TransactionTable")));
+    assertThat(payments.paid()).isEmpty();
+  }
+
+  @Test
+  void aCancelledTransactionWhoseDatabaseIsAwayKeepsItsPauses() {
+    Transactions away =
+        Transactions.managedBy(
+            work -> {
+              throw new SQLException("refused", "08001");
+            });
+    Session<String, String> session =
+        node.session(
+            "away",
+            (turn, name) ->
+                turn.transaction(
+                    Call.of("pay", String.class).withRetries(1, Duration.ofMinutes(1)),
+                    away,
+                    name,
+                    TransactionTest::insert));
+    get(session.submit("1", ""));
+    node.awaitStatus(session.id(), SessionStatus.WAITING);
+    get(node.operations.cancel(session.id(), "ops", ""));
+    node.awaitStatus(session.id(), SessionStatus.WAITING);
+    assertThat(node.history(session.id()))
+        .filteredOn(line -> line.contains("next attempt"))
+        .hasSize(2);
   }
 }

@@ -33,9 +33,9 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideInAPackage(from)
-        // It judges the exceptions of the users' own JDBC calls.
+        // These deal with the application's own database.
         .and()
-        .doNotHaveSimpleName("Outcomes")
+        .haveNameNotMatching(".*\\.(Outcomes|Calls\\$Update|Transactions|TransactionTable)(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(forbidden.split(" ", -1))

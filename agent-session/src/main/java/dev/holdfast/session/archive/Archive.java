@@ -125,8 +125,11 @@ public final class Archive {
 
   /** A session that does not exist waits for nothing. */
   public WaitingFor waitingFor(SessionId id) {
-    SessionStatus status = find(id).map(SessionSummary::status).orElse(null);
-    SessionState state = status == null ? SessionState.EMPTY : load(id, Long.MAX_VALUE).state();
+    SessionStatus status = find(id).map(SessionSummary::status).orElse(SessionStatus.IDLE);
+    if (status == SessionStatus.IDLE) {
+      return WaitingFor.NOTHING;
+    }
+    SessionState state = load(id, Long.MAX_VALUE).state();
     PendingCalls pending = new PendingCalls(values);
     return new WaitingFor(
         status == SessionStatus.DIVERGED ? status : state.status(),

@@ -3,6 +3,7 @@ package dev.holdfast.session.langchain4j;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.session.Calls;
 import dev.holdfast.session.State;
+import dev.holdfast.session.internal.turn.Turns;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -90,7 +91,7 @@ final class Exchange {
   }
 
   void failed() {
-    if (stored > 0 && turn.version(KEEPS_FAILED, 1) == 0) {
+    if (stored > 0 && turn.version(KEEPS_FAILED, 1) == 0 && Turns.beganInR1(turn)) {
       turn.state().truncate(memory, before.size());
       turn.state().keep(memory);
     }

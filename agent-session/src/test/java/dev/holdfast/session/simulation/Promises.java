@@ -142,7 +142,7 @@ final class Promises {
         check(
             own != null
                 && (own.hasFailed()
-                    ? call.result().hasFailed()
+                    ? call.result().value() == null
                     : own.value().sameAs(call.result().value())),
             "A parent's result is not its child's outcome");
       } else if (called.kind() == Entry.Kind.EFFECT) {

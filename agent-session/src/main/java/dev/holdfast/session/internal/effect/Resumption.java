@@ -69,7 +69,7 @@ public final class Resumption {
     for (RecordedCall call : calls) {
       Result result = call.result();
       String position = call.called().position();
-      if (result == null) {
+      if (result == null || (result.isNone() && call.called().kind() == Entry.Kind.CHILD)) {
         // Its branch was cancelled there.
         continue;
       }

@@ -111,7 +111,7 @@ public final class ChunkQueue<T> {
             });
   }
 
-  private Optional<Long> numberOf(SessionState state, String name) {
+  public Optional<Long> numberOf(SessionState state, String name) {
     return Optional.ofNullable(state.chunk(nameKey(name))).map(Filing::recordIn);
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.guard.memory.BitFlipException;
 import dev.holdfast.guard.seal.Hash;
+import dev.holdfast.session.SessionException;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Change;
 import dev.holdfast.session.internal.record.Entry;
@@ -156,7 +157,13 @@ public final class Fold {
 
   private OpenTurn complete(OpenTurn turn, RecordedCall call, Result result) {
     Entry.Called called = call.called();
-    OpenTurn after = turn.advancedBy(call.withResult(result));
+    // Settled here, since a replay cannot tell whether the cancel came before the result.
+    boolean cancelled =
+        called.kind() == Entry.Kind.CHILD
+            && result.hasFailed()
+            && turn.isCancelled(called.position())
+            && result.readFailure().type().equals(SessionException.TurnFailed.CANCELLED);
+    OpenTurn after = turn.advancedBy(call.withResult(cancelled ? Result.NONE : result));
     if (called.kind() == Entry.Kind.SIGNAL && result.value() != null) {
       long index = state().count(Keys.signalsTaken(called.name()));
       edits.set(Keys.signal(called.name(), index), null);

@@ -121,7 +121,7 @@ public record SessionState(
                         Stream.concat(
                             Stream.of(
                                 call.called().input(), call.called().key(), call.tries().failure()),
-                            Objects.requireNonNullElse(call.result(), Result.TIMED_OUT).parts())))
+                            Objects.requireNonNullElse(call.result(), Result.NONE).parts())))
         .flatMap(values -> values)
         .filter(Objects::nonNull);
   }

@@ -42,7 +42,7 @@ public final class Settlement {
       if (value != null) {
         entries.add(new Entry.Completed(wait.position(), Result.of(Json.own(value))));
       } else if (wait.deadline() != null && wait.deadline() <= now) {
-        entries.add(new Entry.Completed(wait.position(), Result.TIMED_OUT));
+        entries.add(new Entry.Completed(wait.position(), Result.NONE));
       }
     }
     return entries;

@@ -9,12 +9,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A value or a failure. A wait that timed out has neither.
+ * A value or a failure. A wait that timed out has neither, and nor has a child that its parent
+ * cancelled.
  *
  * @param unusable why the value of an effect that was done could not be kept
  */
 public record Result(@Nullable Json value, @Nullable Json failure, @Nullable Json unusable) {
-  public static final Result TIMED_OUT = new Result(null, null, null);
+  public static final Result NONE = new Result(null, null, null);
 
   public static Result of(Json value) {
     return new Result(value, null, null);
@@ -22,6 +23,10 @@ public record Result(@Nullable Json value, @Nullable Json failure, @Nullable Jso
 
   public static Result failed(Failure failure) {
     return new Result(null, RecordCodec.write(failure), null);
+  }
+
+  public boolean isNone() {
+    return value == null && failure == null && unusable == null;
   }
 
   public boolean hasFailed() {

@@ -35,7 +35,7 @@ final class Callers {
   enum Standing {
     /** It does not wait for a turn, or is not known to. */
     APART,
-    /** Its id is being looked up among the old ones. Later asks stay behind it. */
+    /** The store is being searched for its id, or for a circle. Later asks stay behind it. */
     LOOKING_UP,
     /** It is known to have no outcome, and waits here for its turn. */
     WAITING,
@@ -91,9 +91,9 @@ final class Callers {
     if (request.command() instanceof Command.Watch watch) {
       progress.watch(caller, watch.after());
     }
-    boolean first = !waiting.stashed;
+    boolean first = !waiting.stashed && waiting.standing != Standing.LOOKING_UP;
     waiting.heard = host.scheduling().nanos();
-    waiting.stashed = true;
+    waiting.stashed |= first;
     return first;
   }
 

@@ -14,8 +14,10 @@ import dev.holdfast.session.internal.state.Keys;
 import dev.holdfast.session.internal.wire.Command;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
@@ -44,9 +46,11 @@ final class Circles {
       SessionId id, Command.Ask ask, Function<SessionId, SessionState> states) {
     Queue<Link> unvisited = new ArrayDeque<>(List.of(new Link(id, ask.requestId(), null)));
     Set<String> seen = new HashSet<>();
+    Map<SessionId, SessionState> known = new HashMap<>();
     while (!unvisited.isEmpty() && seen.size() < MAX_SESSIONS) {
       Link link = unvisited.remove();
-      for (Entry.Called child : blockers(states.apply(link.session), link.requestId)) {
+      for (Entry.Called child :
+          blockers(known.computeIfAbsent(link.session, states), link.requestId)) {
         Link next =
             new Link(SessionId.parse(child.name()), requireNonNull(child.key()).asText(), link);
         if (next.requestId.equals(ask.requestId())) {

@@ -31,8 +31,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * * Sends a session's mail until its receivers have stored it, and says what is then to be
- * recorded. Messages to one session go one at a time, in their order. Sending one again is
- * harmless, so a delivery is recorded at leisure.
+ * recorded. Messages of one kind to one session go one at a time, in their order. Sending one again
+ * is harmless, so a delivery is recorded at leisure.
  */
 final class MailSender {
   private static final Logger LOG = LoggerFactory.getLogger(MailSender.class);
@@ -49,11 +49,12 @@ final class MailSender {
   private record RecordNow() implements Event {}
 
   /**
-   * Reports have a route of their own, since a request that waits for room must not hold them up.
+   * Each kind has its own, and so has each cancel, since a request that waits for room must hold up
+   * nothing that could make room.
    */
-  private record Route(String to, boolean reports) {
+  private record Route(String to, Mail.Type type, String cancelled) {
     static Route of(Mail mail) {
-      return new Route(mail.to(), mail.type() == Mail.Type.REPORT);
+      return new Route(mail.to(), mail.type(), mail.type() == Mail.Type.CANCEL ? mail.id() : "");
     }
   }
 
@@ -135,6 +136,15 @@ final class MailSender {
     while (inFlight.size() < MAX_IN_FLIGHT && !ready.isEmpty()) {
       Route route = ready.remove();
       long number = requireNonNull(unsent.get(route)).element();
+      if (route.type == Mail.Type.CANCEL
+          && ChunkQueue.MAIL
+              .numberOf(state, route.cancelled)
+              .filter(request -> !delivered.containsKey(request))
+              .isPresent()) {
+        // It must not come before the request that it cancels.
+        actor.remind(new TryAgain(route), PAUSE.dividedBy(10));
+        continue;
+      }
       ChunkQueue.MAIL
           .at(state, number)
           .ifPresentOrElse(

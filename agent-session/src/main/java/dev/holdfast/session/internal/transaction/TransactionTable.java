@@ -14,16 +14,20 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The SQL of {@code holdfast_transaction}. A transaction begins by inserting its effect's key, and
  * ends by storing its result there. So no second one can commit, and the row says what became of
- * the first.
+ * the first. An attempt that was found not to have committed gets a row too, which keeps it from
+ * committing late.
  */
 public final class TransactionTable {
   private static final String CREATE =
       "CREATE TABLE IF NOT EXISTS holdfast_transaction (effect_key VARCHAR(64) PRIMARY KEY, result TEXT, created_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL)";
   private static final String INSERT = "INSERT INTO holdfast_transaction (effect_key) VALUES (?)";
+
+  private static final String DELETE = "DELETE FROM holdfast_transaction WHERE effect_key = ?";
 
   /** The SQLSTATE class of a duplicate key. */
   private static final String DUPLICATE = "23";
@@ -55,12 +59,14 @@ public final class TransactionTable {
    * @throws NotPerformedException if it is known to have been rolled back, for a reason other than
    *     a lost connection
    */
-  public String once(String key, Work work) throws Exception {
+  public String once(String key, long attempt, Work work) throws Exception {
     AtomicBoolean worked = new AtomicBoolean();
     try {
       return transaction(
           connection -> {
             update(connection, INSERT, key);
+            update(connection, INSERT, barOf(key, attempt));
+            update(connection, DELETE, barOf(key, attempt));
             worked.set(true);
             String result = work.run(connection);
             update(
@@ -74,7 +80,8 @@ public final class TransactionTable {
       if (Outcomes.lostTheDatabase(e)) {
         throw new OutcomeUnknownException("The database did not answer", e);
       }
-      Optional<String> committed = worked.get() || isDuplicate(e) ? find(key) : Optional.empty();
+      Optional<String> committed =
+          worked.get() || isDuplicate(e) ? find(key, null) : Optional.empty();
       return committed.orElseThrow(
           () ->
               e instanceof NotPerformedException own
@@ -84,15 +91,19 @@ public final class TransactionTable {
   }
 
   /**
-   * Empty if nothing was committed under {@code key}. The insert waits for a transaction that is
-   * still open.
+   * Empty if nothing was committed under {@code key}, in which case {@code attempt} never will. The
+   * insert waits for a transaction that is still open.
    */
-  public Optional<String> find(String key) throws Exception {
+  public Optional<String> find(String key, @Nullable Long attempt) throws Exception {
     try {
       transaction(
           connection -> {
             update(connection, INSERT, key);
-            update(connection, "DELETE FROM holdfast_transaction WHERE effect_key = ?", key);
+            update(connection, DELETE, key);
+            if (attempt != null) {
+              update(connection, DELETE, barOf(key, attempt));
+              update(connection, INSERT, barOf(key, attempt));
+            }
             return "";
           });
       return Optional.empty();
@@ -115,6 +126,10 @@ public final class TransactionTable {
                 }
               }
             }));
+  }
+
+  private static String barOf(String key, long attempt) {
+    return key.substring(0, 40) + "@" + attempt;
   }
 
   private String transaction(Work work) throws Exception {

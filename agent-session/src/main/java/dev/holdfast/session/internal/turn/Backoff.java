@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 
 /** The pauses between the attempts of one call. */
@@ -48,20 +49,20 @@ final class Backoff {
         Collections.max(List.of(own, Collections.min(List.of(retryAfter, MAX_RETRY_AFTER)))));
   }
 
-  /** Returns when {@code end} has come or the turn is cancelled, or else suspends the turn. */
-  void await(long end) {
+  /** Returns when {@code end} has come or {@code cancelled} holds, or else suspends the turn. */
+  void await(long end, BooleanSupplier cancelled) {
     RunContext outside = execution.outside;
     long left = TimeUnit.MILLISECONDS.toNanos(end - outside.clock().millis());
     long start = outside.nanos();
     LongSupplier remaining = () -> left - (outside.nanos() - start);
-    if (left > 0 && left <= BRIEF_NANOS && !scope.isCancelled() && outside.allowsNewCalls()) {
+    if (left > 0 && left <= BRIEF_NANOS && !cancelled.getAsBoolean() && outside.allowsNewCalls()) {
       outside.await(new CompletableFuture<>(), left);
     }
     boolean passed =
         left <= BRIEF_NANOS
             || execution.pauses.await(
-                () -> remaining.getAsLong() <= 0 || scope.isCancelled(), remaining, 0);
-    if (!passed && !scope.isCancelled()) {
+                () -> remaining.getAsLong() <= 0 || cancelled.getAsBoolean(), remaining, 0);
+    if (!passed && !cancelled.getAsBoolean()) {
       throw scope.suspend(position);
     }
   }

@@ -39,7 +39,7 @@ public final class Cancellation {
 
       if (call.called().key() != null
           && !call.isCompensation()
-          && (result == null ? call.isUnsettled() : !result.hasFailed())) {
+          && (result == null ? call.isUnsettled() : !result.hasFailed() && !result.isNone())) {
         effects.add(
             call.called().position(),
             call.called().name()

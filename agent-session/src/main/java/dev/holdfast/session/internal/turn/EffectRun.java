@@ -15,6 +15,7 @@ import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.record.Result;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -153,7 +154,8 @@ final class EffectRun {
     String doubt = tries.doubt();
     Long retryAt = tries.retryAt();
     if (retryAt != null) {
-      backoff().await(retryAt);
+      // A transaction in doubt is asked about whatever happens, so a cancel must not hurry that.
+      backoff().await(retryAt, () -> scope.isCancelled() && (mayPark || doubt == null));
       if (doubt == null) {
         scope.checkMayCall();
       }
@@ -169,6 +171,15 @@ final class EffectRun {
         Attempts.Fate found = ask();
         if (!(found instanceof Attempts.NotSent)) {
           return found;
+        }
+        if (!mayPark && tries.sent() >= Math.max(ROUNDS_IN_DOUBT, call.retry().attempts())) {
+          return new Attempts.Done(
+              Result.failed(
+                  new Failure(
+                      NotPerformedException.class.getName(),
+                      "it was rolled back " + tries.sent() + " times, with no answer each time",
+                      List.of(),
+                      RecordCodec.readFailureIfAny(tries.failure()))));
         }
         notPerformed = true;
       } else if (scope.isCancelled() || parksAtOnce()) {
@@ -200,8 +211,9 @@ final class EffectRun {
   private Attempts.Fate ask() {
     execution.awaitStart();
     String key = requireNonNull(current().called().key()).asText();
+    Long last = current().tries().last();
     Invocation.Outcome outcome =
-        Invocation.run(() -> sender.find(key), call.timeout(), null, execution.outside);
+        Invocation.run(() -> sender.find(key, last), call.timeout(), null, execution.outside);
     if (outcome instanceof Invocation.Returned returned
         && returned.value() instanceof Optional<?> found) {
       return found
@@ -236,7 +248,10 @@ final class EffectRun {
       fate = new Attempts.Unknown("the tool was cut short");
       Invocation.Outcome outcome =
           Invocation.run(
-              () -> places.use(() -> sender.send(key)), call.timeout(), null, execution.outside);
+              () -> places.use(() -> sender.send(key, attempt)),
+              call.timeout(),
+              null,
+              execution.outside);
       if (outcome instanceof Invocation.TimedOut timedOut) {
         attempts.timedOut(
             attempt,

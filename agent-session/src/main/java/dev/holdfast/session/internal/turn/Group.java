@@ -200,11 +200,13 @@ final class Group<O> {
   private Interrupt cancelled(List<Scope> lines) {
     List<Scope> all = withAnswers(lines);
     passState(List.of(), all);
-    for (Scope line : all) {
-      parent.compensations.addAll(line.compensations);
-      parent.lastSignals.addAll(line.lastSignals);
-    }
+    all.forEach(this::takeOver);
     return parent.stop(Reason.CANCELLED);
+  }
+
+  private void takeOver(Scope line) {
+    parent.compensations.addAll(line.compensations);
+    parent.lastSignals.addAll(line.lastSignals);
   }
 
   /** The parent takes over the branches whose results it gets. The others are undone. */
@@ -223,7 +225,8 @@ final class Group<O> {
       undone = lines(stops, branch -> true);
     }
     passState(taken, undone);
-    taken.forEach(line -> parent.compensations.addAll(line.compensations));
+    parent.lastSignals.clear();
+    taken.forEach(this::takeOver);
     List<String> failures = undo(undone, lines(stops, counts.negate()));
     if (trouble != null) {
       throw trouble;
@@ -253,7 +256,10 @@ final class Group<O> {
     if (!execution.outside.await(execution.outside.flush())) {
       throw execution.halt(new Ending.Stopped());
     }
-    if (execution.stored(Positions.next(signal)) == null) {
+    if (Positions.withParents(signal)
+        .takeWhile(each -> !each.equals(position))
+        .map(Positions::next)
+        .allMatch(next -> execution.stored(next) == null)) {
       String name = requireNonNull(execution.stored(signal)).called().name();
       line.once(
           line.nextPosition(),

@@ -13,10 +13,13 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The changes of one run that take effect even if its turn fails. */
 final class KeptChanges {
   private final OpenTurn turn;
+  private final @Nullable KeptChanges parent;
+  private final Set<String> keptNames = new HashSet<>();
 
   /** By the name of their value or list, then by key. */
   private final Map<String, Map<String, Change>> unkept = new HashMap<>();
@@ -27,17 +30,13 @@ final class KeptChanges {
   private final Set<String> recordedInThisRun = new HashSet<>();
   private int migrations;
 
-  KeptChanges(OpenTurn turn) {
+  /**
+   * A branch keeps what its {@code parent} has changed along with its own changes. The parent
+   * stands still meanwhile.
+   */
+  KeptChanges(OpenTurn turn, @Nullable KeptChanges parent) {
     this.turn = turn;
-  }
-
-  /** For a branch, which keeps what its parent has changed along with its own changes. */
-  KeptChanges copy() {
-    KeptChanges copy = new KeptChanges(turn);
-    unkept.forEach((name, changes) -> copy.unkept.put(name, new LinkedHashMap<>(changes)));
-    copy.migrated.putAll(migrated);
-    copy.recordedInThisRun.addAll(recordedInThisRun);
-    return copy;
+    this.parent = parent;
   }
 
   void changed(String name, Change change) {
@@ -61,11 +60,26 @@ final class KeptChanges {
   }
 
   void keep(String name) {
-    for (Map<String, Change> more : List.of(migrated, unkept.getOrDefault(name, new HashMap<>()))) {
-      kept.putAll(more);
-      unrecorded.addAll(more.keySet());
-      more.clear();
-    }
+    Map<String, Change> more = unkeptChanges(name);
+    kept.putAll(more);
+    unrecorded.addAll(more.keySet());
+    migrated.clear();
+    unkept.remove(name);
+    keptNames.add(name);
+  }
+
+  private Map<String, Change> unkeptChanges(String name) {
+    Map<String, Change> changes =
+        parent == null || keptNames.contains(name)
+            ? new LinkedHashMap<>()
+            : parent.unkeptChanges(name);
+    changes.putAll(migrated);
+    changes.putAll(unkept.getOrDefault(name, Map.of()));
+    return changes;
+  }
+
+  private boolean wasRecordedInThisRun(String key) {
+    return recordedInThisRun.contains(key) || (parent != null && parent.wasRecordedInThisRun(key));
   }
 
   Collection<Change> all() {
@@ -86,7 +100,7 @@ final class KeptChanges {
 
   private boolean isRecorded(Change change) {
     Change earlier = turn.kept().get(change.key());
-    if (earlier == null || recordedInThisRun.contains(change.key())) {
+    if (earlier == null || wasRecordedInThisRun(change.key())) {
       return false;
     }
     Json value = turn.valueOf(earlier);

@@ -13,7 +13,6 @@ import dev.holdfast.session.internal.fold.RecordedCall;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.Entry.Kind;
-import dev.holdfast.session.internal.record.Positions;
 import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.state.Keys;
@@ -46,12 +45,11 @@ final class MessageCalls {
                 scope.find(position, Kind.CHILD, name, input),
                 () -> keyed(position, Kind.CHILD, name, input))
             .result();
+    if (result.isNone()) {
+      throw scope.stop(Interrupt.Reason.CANCELLED);
+    }
     if (!result.hasFailed()) {
       execution.doneEffects.add(position, name);
-    } else if (scope.isCancelled()
-        && result.readFailure().type().equals(SessionException.TurnFailed.CANCELLED)
-        && !execution.turn.calls().containsKey(Positions.next(position))) {
-      throw scope.stop(Interrupt.Reason.CANCELLED);
     }
     return scope.value(position, name, child.replyType(), result);
   }

@@ -9,7 +9,7 @@ import java.util.function.LongSupplier;
 /**
  * Decides when a line of calls that has to wait keeps its thread, and when the run ends. While any
  * line works, the others wait on their threads, so that no timer or signal waits for a sibling's
- * step. Once none works, and one has run out of patience, all suspend together.
+ * step. Once none works, and each has run out of patience, all suspend together.
  */
 final class Pauses {
   /** Each is one wait, so it is compared by identity. */
@@ -96,7 +96,7 @@ final class Pauses {
           || workingLines > 0
           || !(lineSuspended
               || outside.isShortOfSlots()
-              || pauses.stream().anyMatch(pause -> pause.patientUntil - now <= 0))
+              || pauses.stream().allMatch(pause -> pause.patientUntil - now <= 0))
           || pauses.stream().anyMatch(pause -> pause.over.getAsBoolean())) {
         return;
       }

@@ -52,9 +52,7 @@ class Scope implements Calls {
   /** Completes when a group cancels this line; null if none can. */
   final @Nullable CompletableFuture<Boolean> cancel;
 
-  /**
-   * The positions of the last signal that this line took, and of those of its cancelled branches.
-   */
+  /** The positions of the signals that this line or its branches took last. */
   final List<String> lastSignals = new ArrayList<>(0);
 
   private final String prefix;
@@ -334,7 +332,8 @@ class Scope implements Calls {
                     return execution.values.<Integer>decode(
                         requireNonNull(requireNonNull(recorded.result()).value()), Integer.class);
                   }
-                  int version = isReplaying() ? 0 : latest;
+                  // The marker is the whole turn's, so any line may have got past it.
+                  int version = execution.isReplaying() ? 0 : latest;
                   execution.outside.record(
                       Entry.Called.done(
                           position,

@@ -17,20 +17,22 @@ import org.jspecify.annotations.Nullable;
 
 /** How an effect is made, and how to find out whether it was. */
 sealed interface Sender {
-  Result send(String key) throws Exception;
+  Result send(String key, long attempt) throws Exception;
 
   /** Whether {@link #find} can be asked. */
   boolean canFind();
 
-  /** Empty if the effect did not happen. */
-  Optional<Result> find(String key) throws Exception;
+  /**
+   * Empty if the effect did not happen. {@code attempt} names its last sending, if that is known.
+   */
+  Optional<Result> find(String key, @Nullable Long attempt) throws Exception;
 
   /** A user's tool, with its call's policy for doubt. */
   record OfTool<I, O>(
       Execution execution, Call<O> call, I input, Calls.Tool<? super I, ? extends O> tool)
       implements Sender {
     @Override
-    public Result send(String key) throws Exception {
+    public Result send(String key, long attempt) throws Exception {
       return done(tool.run(input, key));
     }
 
@@ -40,7 +42,7 @@ sealed interface Sender {
     }
 
     @Override
-    public Optional<Result> find(String key) throws Exception {
+    public Optional<Result> find(String key, @Nullable Long attempt) throws Exception {
       return requireNonNull(
               ((InDoubt.AskProvider<O>) call.inDoubt()).lookup().run(key),
               "A lookup gives an Optional")
@@ -62,8 +64,8 @@ sealed interface Sender {
   /** A transaction, whose table always knows. A result that cannot be kept rolls it back. */
   record OfTransaction(TransactionTable table, TransactionTable.Work work) implements Sender {
     @Override
-    public Result send(String key) throws Exception {
-      return result(table.once(key, work));
+    public Result send(String key, long attempt) throws Exception {
+      return result(table.once(key, attempt, work));
     }
 
     @Override
@@ -72,8 +74,8 @@ sealed interface Sender {
     }
 
     @Override
-    public Optional<Result> find(String key) throws Exception {
-      return table.find(key).map(OfTransaction::result);
+    public Optional<Result> find(String key, @Nullable Long attempt) throws Exception {
+      return table.find(key, attempt).map(OfTransaction::result);
     }
 
     private static Result result(String json) {

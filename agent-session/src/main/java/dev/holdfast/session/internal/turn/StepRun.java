@@ -38,7 +38,7 @@ final class StepRun {
     Long retryAt = recorded == null ? null : recorded.tries().retryAt();
     for (int attempt = recorded == null ? 1 : recorded.tries().failures() + 1; ; attempt++) {
       if (retryAt != null) {
-        backoff.await(retryAt);
+        backoff.await(retryAt, scope::isCancelled);
       }
       Invocation.Outcome outcome = attempt();
       if (outcome instanceof Invocation.Returned returned) {

@@ -52,7 +52,7 @@ final class TurnState extends ChunkState implements State {
     super(parent == null ? scope.execution.before.values() : parent.chunks, scope.execution.values);
     this.execution = scope.execution;
     this.scope = scope;
-    this.kept = parent == null ? new KeptChanges(execution.turn) : parent.kept.copy();
+    this.kept = new KeptChanges(execution.turn, parent == null ? null : parent.kept);
     this.edits = parent == null ? null : new ArrayList<>();
   }
 
