@@ -21,6 +21,9 @@ public record WaitingFor(
     List<PendingCall> calls,
     List<Queued> queued,
     List<SessionSummary> halted) {
+  static final WaitingFor NOTHING =
+      new WaitingFor(SessionStatus.IDLE, null, List.of(), List.of(), List.of());
+
   /**
    * A stored request that has not begun. {@code from} is the session that waits for it, if one
    * does.

@@ -255,7 +255,9 @@ final class SimulatedProcess implements Scheduling {
       world.runUntil(() -> crashed || (result.isDone() && !isSilent()));
     } else if (!result.isDone()
         && !world.branches.block(
-            resume -> result.whenComplete((value, failure) -> execute(resume)))) {
+            resume -> {
+              var unused = result.whenComplete((value, failure) -> execute(resume));
+            })) {
       throw new Gone();
     }
     if (crashed) {

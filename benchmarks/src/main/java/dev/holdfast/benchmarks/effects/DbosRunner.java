@@ -141,8 +141,8 @@ public final class DbosRunner extends Runner {
     for (WorkflowHandle<Integer, RuntimeException> handle : handles) {
       requireNonNull(ran.get(handle.workflowId())).join();
       ran.remove(handle.workflowId());
-      WorkflowStatus status;
-      while ((status = handle.getStatus()).output() == null) {
+      WorkflowStatus status = handle.getStatus();
+      for (; status.output() == null; status = handle.getStatus()) {
         Waiting.pause(POLL);
       }
       length += (Integer) status.output();

@@ -231,7 +231,7 @@ public final class Gateway implements Peers {
    */
   private static void progressed(Pending call, Answer.Progressed answer) {
     String after = ((Command.Watch) call.request.command()).after();
-    if (after == null || after.isEmpty() ? answer.first() : after.equals(answer.after())) {
+    if ((after == null || after.isEmpty()) ? answer.first() : after.equals(answer.after())) {
       List<Progress> progress = answer.progress();
       call.request =
           new Request(

@@ -40,9 +40,10 @@ public final class Firings {
           "A cron expression has at most " + MAX_CRON_CHARS + " characters");
     }
     try {
-      ExecutionTime.forCron(PARSER.parse(expression).validate())
-          .nextExecution(Instant.EPOCH.atZone(ZoneOffset.UTC))
-          .orElseThrow(() -> new IllegalArgumentException("No day fits it"));
+      var unused =
+          ExecutionTime.forCron(PARSER.parse(expression).validate())
+              .nextExecution(Instant.EPOCH.atZone(ZoneOffset.UTC))
+              .orElseThrow(() -> new IllegalArgumentException("No day fits it"));
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(
           "A cron expression has a minute, an hour, a day of the month, a month and a day of the week, as in 30 2 * * MON-FRI. "
