@@ -30,9 +30,9 @@
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <maven.compiler.release>17</maven.compiler.release>
-    <langchain4j.version>1.24.0</langchain4j.version>
-    <micrometer.version>1.18.0</micrometer.version>
+    <maven.compiler.release>25</maven.compiler.release>
+    <langchain4j.version>1.26.0</langchain4j.version>
+    <micrometer.version>1.18.1</micrometer.version>
     <!-- javac stops at the first file with a warning. -Dwarnings=-Xlint lists them all. -->
     <warnings>-Werror</warnings>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
@@ -42,6 +42,7 @@
     <dependencies>
       <dependency>
         <groupId>org.apache.pekko</groupId>
+        <!-- The newest release whose test kits and compatibility kit are published. -->
         <artifactId>pekko-bom_2.13</artifactId>
         <version>1.7.0</version>
         <type>pom</type>
@@ -50,14 +51,14 @@
       <dependency>
         <groupId>com.fasterxml.jackson</groupId>
         <artifactId>jackson-bom</artifactId>
-        <version>2.21.6</version>
+        <version>2.23.1</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
-        <version>5.14.5</version>
+        <version>6.1.3</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -140,7 +141,7 @@
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
-      <version>4.4.0</version>
+      <version>4.4.1</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -178,7 +179,7 @@
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
-          <version>3.6.1</version>
+          <version>3.7.0</version>
           <configuration>
             <!-- Tests are short-lived: the optimizing compiler would only compete with them. -->
             <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
@@ -208,7 +209,7 @@
         <plugins>
           <plugin>
             <artifactId>maven-enforcer-plugin</artifactId>
-            <version>3.7.0</version>
+            <version>3.8.0</version>
             <executions>
               <execution>
                 <goals>
@@ -217,8 +218,11 @@
                 <configuration>
                   <rules>
                     <requireJavaVersion>
-                      <version>[17,)</version>
+                      <version>[25,)</version>
                     </requireJavaVersion>
+                    <requireMavenVersion>
+                      <version>[3.10,)</version>
+                    </requireMavenVersion>
                     <bannedDependencies>
                       <excludes>
                         <exclude>org.scalatest</exclude>
@@ -233,11 +237,11 @@
           <plugin>
             <groupId>com.diffplug.spotless</groupId>
             <artifactId>spotless-maven-plugin</artifactId>
-            <version>3.11.0</version>
+            <version>3.12.0</version>
             <configuration>
               <java>
                 <googleJavaFormat>
-                  <version>1.28.0</version>
+                  <version>2.0.0</version>
                 </googleJavaFormat>
               </java>
             </configuration>
@@ -252,8 +256,7 @@
           </plugin>
           <plugin>
             <artifactId>maven-source-plugin</artifactId>
-            <!-- Later versions need Maven 3.9. -->
-            <version>3.3.1</version>
+            <version>3.5.0</version>
             <executions>
               <execution>
                 <goals>
@@ -296,7 +299,7 @@
                 <path>
                   <groupId>com.google.errorprone</groupId>
                   <artifactId>error_prone_core</artifactId>
-                  <version>2.42.0</version>
+                  <version>2.54.0</version>
                 </path>
               </annotationProcessorPaths>
             </configuration>

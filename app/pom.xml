@@ -43,7 +43,7 @@
     <dependency>
       <groupId>io.modelcontextprotocol.sdk</groupId>
       <artifactId>mcp-json-jackson2</artifactId>
-      <version>2.0.1</version>
+      <version>2.2.1</version>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

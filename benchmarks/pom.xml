@@ -57,12 +57,6 @@
       <version>1.1.0-m6</version>
     </dependency>
     <dependency>
-      <!-- DBOS uses Jackson 3, which shares this artifact with Jackson 2 and needs a newer one. -->
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-annotations</artifactId>
-      <version>2.22</version>
-    </dependency>
-    <dependency>
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>
       <version>2.2.2</version>

@@ -41,6 +41,7 @@
     <dependency>
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
+      <!-- Durability rests on how this release writes its file. Spring Boot 4.2 brings the same one. -->
       <version>2.5.252</version>
     </dependency>
     <dependency>
@@ -52,7 +53,7 @@
       <!-- The compiler needs the annotations on the driver's classes. -->
       <groupId>org.checkerframework</groupId>
       <artifactId>checker-qual</artifactId>
-      <version>3.55.1</version>
+      <version>4.5.0</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

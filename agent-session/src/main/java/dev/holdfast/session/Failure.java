@@ -32,7 +32,7 @@ public record Failure(String type, String message, List<String> stack, @Nullable
   /** Of a longer chain of causes, the outer ones and the last are kept. */
   public static Failure of(Throwable thrown) {
     List<Throwable> chain = Causes.of(thrown);
-    Failure failure = of(chain.get(chain.size() - 1), null);
+    Failure failure = of(chain.getLast(), null);
     for (int link = Math.min(chain.size() - 2, MAX_CAUSES - 1); link >= 0; link--) {
       failure = of(chain.get(link), failure);
     }
@@ -49,16 +49,15 @@ public record Failure(String type, String message, List<String> stack, @Nullable
         message.substring(0, Math.min(message.length(), MAX_MESSAGE_CHARS)),
         Stream.of(thrown.getStackTrace())
             .limit(MAX_FRAMES)
-            .map(
-                frame ->
-                    frame.getClassName()
-                        + "."
-                        + frame.getMethodName()
-                        + "("
-                        + frame.getFileName()
-                        + ":"
-                        + frame.getLineNumber()
-                        + ")")
+            .map(frame ->
+                frame.getClassName()
+                    + "."
+                    + frame.getMethodName()
+                    + "("
+                    + frame.getFileName()
+                    + ":"
+                    + frame.getLineNumber()
+                    + ")")
             .toList(),
         cause);
   }
@@ -93,13 +92,12 @@ public record Failure(String type, String message, List<String> stack, @Nullable
           failure.stack.stream()
               .map(FRAME::matcher)
               .filter(java.util.regex.Matcher::matches)
-              .map(
-                  frame ->
-                      new StackTraceElement(
-                          frame.group(1),
-                          frame.group(2),
-                          frame.group(3),
-                          Integer.parseInt(frame.group(4))))
+              .map(frame ->
+                  new StackTraceElement(
+                      frame.group(1),
+                      frame.group(2),
+                      frame.group(3),
+                      Integer.parseInt(frame.group(4))))
               .toArray(StackTraceElement[]::new));
     }
 

@@ -144,25 +144,26 @@ public final class Operations {
    * turn at once. Refused if {@code turn} is not that one, was cancelled or ran compensations.
    */
   public CompletionStage<Void> resume(SessionId id, long turn, String operator) {
-    return read(archive -> {
-          SessionStatus status = archive.summary(id).status();
-          StateAt now = archive.stateAt(id, Long.MAX_VALUE);
-          String actionId = newActionId();
-          if (status != SessionStatus.IDLE) {
-            return new Command.Unpause(actionId, turn, operator);
-          }
-          if (turn != now.turns() || turn == 0) {
-            throw new SessionException.Refused(
-                "The last turn of session "
-                    + id
-                    + " is "
-                    + now.turns()
-                    + ", and no other can be resumed");
-          }
-          long end = archive.stateAfterTurn(id, turn).sequence();
-          return new Command.Resume(
-              actionId, end, Resumption.plan(node.store(), id, end, actionId, operator));
-        })
+    return read(
+            archive -> {
+              SessionStatus status = archive.summary(id).status();
+              StateAt now = archive.stateAt(id, Long.MAX_VALUE);
+              String actionId = newActionId();
+              if (status != SessionStatus.IDLE) {
+                return new Command.Unpause(actionId, turn, operator);
+              }
+              if (turn != now.turns() || turn == 0) {
+                throw new SessionException.Refused(
+                    "The last turn of session "
+                        + id
+                        + " is "
+                        + now.turns()
+                        + ", and no other can be resumed");
+              }
+              long end = archive.stateAfterTurn(id, turn).sequence();
+              return new Command.Resume(
+                  actionId, end, Resumption.plan(node.store(), id, end, actionId, operator));
+            })
         .thenCompose(command -> node.gateway().tell(id, () -> command));
   }
 
@@ -183,21 +184,20 @@ public final class Operations {
    * keep their copies.
    */
   public CompletionStage<Void> erase(SessionId id) {
-    return read(archive -> {
-          List<Entry.Queued> awaited =
-              archive.summary(id).status() == SessionStatus.IDLE ? List.of() : unanswered(id);
-          node.store().erase(id.streamId());
-          return awaited;
-        })
-        .thenCompose(
-            awaited ->
-                CompletableFuture.allOf(
-                    Stream.concat(
-                            Stream.of(node.gateway().tell(id, Command.Evict::new)),
-                            awaited.stream()
-                                .flatMap(request -> reportErasure(id, request).stream()))
-                        .map(told -> told.exceptionally(gone -> null).toCompletableFuture())
-                        .toArray(CompletableFuture<?>[]::new)));
+    return read(
+            archive -> {
+              List<Entry.Queued> awaited =
+                  archive.summary(id).status() == SessionStatus.IDLE ? List.of() : unanswered(id);
+              node.store().erase(id.streamId());
+              return awaited;
+            })
+        .thenCompose(awaited ->
+            CompletableFuture.allOf(
+                Stream.concat(
+                        Stream.of(node.gateway().tell(id, Command.Evict::new)),
+                        awaited.stream().flatMap(request -> reportErasure(id, request).stream()))
+                    .map(told -> told.exceptionally(gone -> null).toCompletableFuture())
+                    .toArray(CompletableFuture<?>[]::new)));
   }
 
   private List<Entry.Queued> unanswered(SessionId id) {
@@ -215,12 +215,11 @@ public final class Operations {
         Result.failed(
             new Failure(SessionException.Erased.class.getName(), "Session " + id + " was erased"));
     return Optional.ofNullable(request.origin())
-        .map(
-            origin ->
-                node.gateway()
-                    .tell(
-                        SessionId.parse(origin.session()),
-                        () -> new Command.Report(origin.position(), request.requestId(), erased)));
+        .map(origin ->
+            node.gateway()
+                .tell(
+                    SessionId.parse(origin.session()),
+                    () -> new Command.Report(origin.position(), request.requestId(), erased)));
   }
 
   /** Records in a session's stream something that an operator did to it by other means. */
@@ -231,17 +230,17 @@ public final class Operations {
   /** Audits and repairs one session from the CRC search, the mirror, then {@code backup}. */
   public CompletionStage<List<Receipt>> repair(
       SessionId id, @Nullable StoreLocation backup, String operator) {
-    return read(archive -> {
-          archive.summary(id);
-          return node.store().repair(id.streamId(), backup);
-        })
-        .thenCompose(
-            receipts ->
-                receipts.isEmpty()
-                        || receipts.stream()
-                            .anyMatch(receipt -> receipt.outcome() == Outcome.UNREPAIRED)
-                    ? completedFuture(receipts)
-                    : note(id, operator, "repair").thenApply(noted -> receipts));
+    return read(
+            archive -> {
+              archive.summary(id);
+              return node.store().repair(id.streamId(), backup);
+            })
+        .thenCompose(receipts ->
+            receipts.isEmpty()
+                    || receipts.stream()
+                        .anyMatch(receipt -> receipt.outcome() == Outcome.UNREPAIRED)
+                ? completedFuture(receipts)
+                : note(id, operator, "repair").thenApply(noted -> receipts));
   }
 
   /**

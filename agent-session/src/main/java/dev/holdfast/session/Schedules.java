@@ -33,24 +33,21 @@ public final class Schedules {
   public <I> CompletionStage<ScheduleStatus> put(
       String name, Schedule schedule, Session<I, ?> session, I request) {
     return node.gateway()
-        .offThread(
-            () -> {
-              if (session.id().name().length() > MAX_SESSION_CHARS) {
-                throw new IllegalArgumentException(
-                    "The name of a scheduled session has at most "
-                        + MAX_SESSION_CHARS
-                        + " characters");
-              }
-              JsonNode json =
-                  node.values()
-                      .<JsonNode>decode(
-                          node.values().encode("A request", request, session.requestType()),
-                          JsonNode.class);
-              return new ScheduleAgent.Request(
-                  Action.PUT,
-                  new ScheduleAgent.Definition(schedule, session.id().toString(), json),
-                  "");
-            })
+        .offThread(() -> {
+          if (session.id().name().length() > MAX_SESSION_CHARS) {
+            throw new IllegalArgumentException(
+                "The name of a scheduled session has at most " + MAX_SESSION_CHARS + " characters");
+          }
+          JsonNode json =
+              node.values()
+                  .<JsonNode>decode(
+                      node.values().encode("A request", request, session.requestType()),
+                      JsonNode.class);
+          return new ScheduleAgent.Request(
+              Action.PUT,
+              new ScheduleAgent.Definition(schedule, session.id().toString(), json),
+              "");
+        })
         .thenCompose(put -> send(name, put))
         .thenApply(stored -> stored.status(name).orElseThrow(() -> notFound(name)));
   }
@@ -77,21 +74,20 @@ public final class Schedules {
   /** In the order of their names. One that is quarantined is left out. */
   public CompletionStage<List<ScheduleStatus>> list() {
     return node.gateway()
-        .offThread(
-            () -> {
-              List<ScheduleStatus> all = new ArrayList<>();
-              node.archive()
-                  .forEach(
-                      null,
-                      ScheduleAgent.NAME + "/",
-                      summary -> {
-                        if (summary.status() != SessionStatus.ERASED
-                            && summary.status() != SessionStatus.QUARANTINED) {
-                          read(summary.id()).ifPresent(all::add);
-                        }
-                      });
-              return all;
-            });
+        .offThread(() -> {
+          List<ScheduleStatus> all = new ArrayList<>();
+          node.archive()
+              .forEach(
+                  null,
+                  ScheduleAgent.NAME + "/",
+                  summary -> {
+                    if (summary.status() != SessionStatus.ERASED
+                        && summary.status() != SessionStatus.QUARANTINED) {
+                      read(summary.id()).ifPresent(all::add);
+                    }
+                  });
+          return all;
+        });
   }
 
   private Optional<ScheduleStatus> read(SessionId id) {
@@ -110,12 +106,11 @@ public final class Schedules {
   private CompletionStage<ScheduleAgent.Stored> sendIfSet(
       String name, Action action, String operator) {
     return node.gateway()
-        .offThread(
-            () ->
-                node.archive()
-                    .find(idOf(name))
-                    .flatMap(summary -> read(summary.id()))
-                    .orElseThrow(() -> notFound(name)))
+        .offThread(() ->
+            node.archive()
+                .find(idOf(name))
+                .flatMap(summary -> read(summary.id()))
+                .orElseThrow(() -> notFound(name)))
         .thenCompose(set -> send(name, new ScheduleAgent.Request(action, null, operator)));
   }
 

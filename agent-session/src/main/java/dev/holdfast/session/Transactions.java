@@ -24,21 +24,20 @@ public final class Transactions {
   }
 
   public static Transactions on(DataSource database) {
-    return new Transactions(
-        work -> {
-          try (Connection connection = database.getConnection()) {
-            boolean autoCommit = connection.getAutoCommit();
-            connection.setAutoCommit(false);
-            try {
-              work.accept(connection);
-              connection.commit();
-            } catch (SQLException | RuntimeException | Error e) {
-              rollBack(connection, e);
-              throw e;
-            }
-            connection.setAutoCommit(autoCommit);
-          }
-        });
+    return new Transactions(work -> {
+      try (Connection connection = database.getConnection()) {
+        boolean autoCommit = connection.getAutoCommit();
+        connection.setAutoCommit(false);
+        try {
+          work.accept(connection);
+          connection.commit();
+        } catch (SQLException | RuntimeException | Error e) {
+          rollBack(connection, e);
+          throw e;
+        }
+        connection.setAutoCommit(autoCommit);
+      }
+    });
   }
 
   /** For a framework's transactions, which the work then joins through the framework. */

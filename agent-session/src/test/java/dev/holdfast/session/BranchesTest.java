@@ -68,9 +68,8 @@ class BranchesTest extends OnSharedNode {
                             }))
                     .toString());
     CompletionStage<String> reply = session.ask("1", "");
-    eventually(
-        () ->
-            get(session.waitingFor()).calls().stream().anyMatch(call -> call.name().equals("go")));
+    eventually(() ->
+        get(session.waitingFor()).calls().stream().anyMatch(call -> call.name().equals("go")));
     get(session.signal("bad", "go", List.of()));
     get(session.signal("good", "go", "went"));
     node.approve(session.id());

@@ -69,11 +69,10 @@ class ChatMemoryTest extends OnSharedNode {
   void aToolIsRememberedWhenTheModelFailsAfterItButTheTurnsOwnChangesAreNot() {
     DurableChat chat = chat(bank, ToolPolicy.effect());
     Session<String, String> session =
-        session(
-            (turn, request) -> {
-              turn.state().put(request, true);
-              return chat.run(turn, request);
-            });
+        session((turn, request) -> {
+          turn.state().put(request, true);
+          return chat.run(turn, request);
+        });
     server.calls("pay", FIVE);
     assertThatThrownBy(() -> get(session.ask("1", "Pay")))
         .hasMessageContaining("Nothing undid its effects 1.3 pay");
@@ -108,9 +107,8 @@ class ChatMemoryTest extends OnSharedNode {
             "user: Pay");
     assertThat(node.<List<DoneEffect>>read(archive -> archive.recentEffects(id, Set.of("pay"))))
         .singleElement()
-        .satisfies(
-            effect ->
-                assertThat(effect.id() + " " + effect.input().asText()).isEqualTo("1.4 " + FIVE));
+        .satisfies(effect ->
+            assertThat(effect.id() + " " + effect.input().asText()).isEqualTo("1.4 " + FIVE));
   }
 
   @Test
@@ -172,16 +170,15 @@ class ChatMemoryTest extends OnSharedNode {
                 "tool: An operator confirmed that this call succeeded. Its result is not known.",
             new Resolution.Failed("See ticket 9"),
                 "tool: An operator found that this call failed, and had no effect. See ticket 9")
-        .forEach(
-            (resolution, text) -> {
-              Session<String, String> session = session(chat(bank, ToolPolicy.effect()));
-              server.calls("pay", FIVE).says("Noted");
-              assertThatThrownBy(() -> get(session.ask("1", "Pay")))
-                  .isInstanceOf(SessionException.Parked.class);
-              get(node.operations.resolve(session.id(), "1.3", resolution, "ops"));
-              get(session.ask("1", "Pay"));
-              assertThat(server.lastPrompt()).endsWith(text);
-            });
+        .forEach((resolution, text) -> {
+          Session<String, String> session = session(chat(bank, ToolPolicy.effect()));
+          server.calls("pay", FIVE).says("Noted");
+          assertThatThrownBy(() -> get(session.ask("1", "Pay")))
+              .isInstanceOf(SessionException.Parked.class);
+          get(node.operations.resolve(session.id(), "1.3", resolution, "ops"));
+          get(session.ask("1", "Pay"));
+          assertThat(server.lastPrompt()).endsWith(text);
+        });
   }
 
   @Test
@@ -206,14 +203,10 @@ class ChatMemoryTest extends OnSharedNode {
                 new DefaultToolExecutor(bank, pay)));
     server.calls("pay", FIVE);
 
-    assertThatThrownBy(
-            () ->
-                get(
-                    session(
-                            DurableChat.builder(server.model())
-                                .toolProvider(request -> tools)
-                                .build())
-                        .ask("1", "Pay")))
+    assertThatThrownBy(() ->
+            get(
+                session(DurableChat.builder(server.model()).toolProvider(request -> tools).build())
+                    .ask("1", "Pay")))
         .isInstanceOf(SessionException.Parked.class)
         .hasMessageContaining("propagateToolExecutionExceptions");
     assertThat(bank.keys).hasSize(1);

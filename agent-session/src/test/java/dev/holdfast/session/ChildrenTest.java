@@ -75,12 +75,10 @@ class ChildrenTest extends OnSharedNode {
             });
     assertThat(get(listener.ask(get(sender.ask("1", "")), "a"))).isEqualTo("a01");
     assertThat(get(listener.ask("own-id", "b"))).isEqualTo("b23");
-    eventually(
-        () ->
-            node.history(sender.id()).stream()
-                .anyMatch(
-                    line ->
-                        line.startsWith("a message was refused") && line.contains("another body")));
+    eventually(() ->
+        node.history(sender.id()).stream()
+            .anyMatch(
+                line -> line.startsWith("a message was refused") && line.contains("another body")));
   }
 
   @Test
@@ -133,12 +131,11 @@ class ChildrenTest extends OnSharedNode {
         });
     CompletionStage<String> reply = tree.get("top").ask("1", "top");
     node.awaitStatus(tree.get("apart").id(), SessionStatus.AWAITING_APPROVAL);
-    eventually(
-        () ->
-            get(tree.get("top").waitingFor()).halted().stream()
-                .map(SessionSummary::id)
-                .toList()
-                .equals(List.of(tree.get("leaf").id())));
+    eventually(() ->
+        get(tree.get("top").waitingFor()).halted().stream()
+            .map(SessionSummary::id)
+            .toList()
+            .equals(List.of(tree.get("leaf").id())));
     get(node.operations.cancel(tree.get("top").id(), "ops", ""));
     assertThatThrownBy(() -> get(reply)).hasMessageContaining("cancelled: by ops");
     assertThat(undone).containsExactly("leaf", "middle", "top");
@@ -275,25 +272,23 @@ class ChildrenTest extends OnSharedNode {
               (turn, name) ->
                   turn.parallel(
                           IntStream.range(0, 4)
-                              .<Calls.Branch<String>>mapToObj(
-                                  number ->
-                                      calls -> {
-                                        if (number == 3 && name.equals("signals")) {
-                                          calls.awaitSignal("now", String.class);
-                                          calls.start(workers.get(name), "");
-                                          calls.signal(workers.get(name), "go", "");
-                                          return "";
-                                        }
-                                        return calls.ask(workers.get(name), "");
-                                      })
+                              .<Calls.Branch<String>>mapToObj(number ->
+                                  calls -> {
+                                    if (number == 3 && name.equals("signals")) {
+                                      calls.awaitSignal("now", String.class);
+                                      calls.start(workers.get(name), "");
+                                      calls.signal(workers.get(name), "go", "");
+                                      return "";
+                                    }
+                                    return calls.ask(workers.get(name), "");
+                                  })
                               .toList())
                       .toString());
       CompletionStage<String> signalling = senders.get("signals").ask("1", "signals");
       CompletionStage<String> cancelled = senders.get("cancels").ask("1", "cancels");
-      eventually(
-          () ->
-              Stream.of("signals", "cancels")
-                  .allMatch(name -> get(workers.get(name).waitingFor()).queued().size() == 2));
+      eventually(() ->
+          Stream.of("signals", "cancels")
+              .allMatch(name -> get(workers.get(name).waitingFor()).queued().size() == 2));
       get(senders.get("signals").signal("s", "now", ""));
       get(small.operations.cancel(senders.get("cancels").id(), "ops", ""));
       assertThat(get(signalling)).isEqualTo("[, , , ]");

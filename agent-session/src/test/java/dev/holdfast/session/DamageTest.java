@@ -60,11 +60,10 @@ class DamageTest {
 
   private static List<TimelineEntry> timeline(TestNode node) {
     List<TimelineEntry> entries = new CopyOnWriteArrayList<>();
-    node.read(
-        archive -> {
-          archive.timeline(ID, 1, Long.MAX_VALUE, entries::add);
-          return true;
-        });
+    node.read(archive -> {
+      archive.timeline(ID, 1, Long.MAX_VALUE, entries::add);
+      return true;
+    });
     return entries;
   }
 

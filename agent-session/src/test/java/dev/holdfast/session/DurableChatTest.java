@@ -117,10 +117,9 @@ class DurableChatTest {
             event -> stored.append(new String(event.payload(), UTF_8)));
     assertThat(stored).containsOnlyOnce("call_1").containsOnlyOnce(request);
     assertThat(
-            node.<Optional<Divergence>>read(
-                archive ->
-                    archive.check(
-                        session.id(), AgentDefinition.of("any", String.class, String.class, chat))))
+            node.<Optional<Divergence>>read(archive ->
+                archive.check(
+                    session.id(), AgentDefinition.of("any", String.class, String.class, chat))))
         .isEmpty();
     assertThat(server.requests).hasSize(3);
   }
@@ -273,24 +272,22 @@ class DurableChatTest {
     DurableChat chat =
         DurableChat.builder(server.model())
             .policy("echo", ToolPolicy.readOnly())
-            .toolProvider(
-                request -> {
-                  asked.incrementAndGet();
-                  return new ToolProviderResult(
-                      Map.of(
-                          ToolSpecification.builder().name("echo").build(),
-                          (call, memoryId) -> memoryId + call.arguments()));
-                })
+            .toolProvider(request -> {
+              asked.incrementAndGet();
+              return new ToolProviderResult(
+                  Map.of(
+                      ToolSpecification.builder().name("echo").build(),
+                      (call, memoryId) -> memoryId + call.arguments()));
+            })
             .build();
     server.calls("echo", FIVE).says("Done");
     Session<String, String> session = session(chat);
     get(session.ask("1", "Echo"));
     assertThat(server.lastPrompt()).endsWith("tool: s" + FIVE);
     assertThat(
-            node.<Optional<Divergence>>read(
-                archive ->
-                    archive.check(
-                        session.id(), AgentDefinition.of("any", String.class, String.class, chat))))
+            node.<Optional<Divergence>>read(archive ->
+                archive.check(
+                    session.id(), AgentDefinition.of("any", String.class, String.class, chat))))
         .isEmpty();
     assertThat(asked).hasValue(1);
   }
@@ -315,14 +312,13 @@ class DurableChatTest {
   void anExchangeThatFailsInsideATurnIsClosedBeforeTheNext() {
     DurableChat chat = chat().build();
     Session<String, String> session =
-        session(
-            (turn, request) -> {
-              try {
-                return chat.run(turn, request);
-              } catch (CallFailedException e) {
-                return "The model is down";
-              }
-            });
+        session((turn, request) -> {
+          try {
+            return chat.run(turn, request);
+          } catch (CallFailedException e) {
+            return "The model is down";
+          }
+        });
     server.calls("pay", FIVE);
     assertThat(get(session.ask("1", "Pay"))).isEqualTo("The model is down");
     server.says("Hello");

@@ -119,7 +119,7 @@ class EffectTest extends OnSharedNode {
           assertThatThrownBy(() -> get(session.ask(requestId, "")))
               .isInstanceOf(SessionException.Parked.class);
           PendingCall call = node.pending(session.id()).get(0);
-          assertThat(call.key()).isEqualTo(keys.get(keys.size() - 1));
+          assertThat(call.key()).isEqualTo(keys.getLast());
           get(node.operations.resolve(session.id(), call.id(), resolution, "ops"));
           return get(session.ask(requestId, ""));
         };

@@ -196,10 +196,8 @@ class FailedTurnTest extends OnSharedNode {
     assertThat(node.<Boolean>read(archive -> archive.replay(id, Long.MAX_VALUE).identical()))
         .isTrue();
     assertThat(
-            node.<Optional<Divergence>>read(
-                archive ->
-                    archive.check(
-                        id, AgentDefinition.of("any", String.class, String.class, agent))))
+            node.<Optional<Divergence>>read(archive ->
+                archive.check(id, AgentDefinition.of("any", String.class, String.class, agent))))
         .isEmpty();
     SessionId fork = get(node.operations.fork(id, 2, "fork", "ops"));
     assertThat(node.<String>read(archive -> archive.stateAt(fork, 1).state().digest()))

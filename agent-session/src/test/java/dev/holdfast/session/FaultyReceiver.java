@@ -59,17 +59,16 @@ final class FaultyReceiver implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
   FaultyReceiver() throws IOException {
-    threads.execute(
-        () -> {
-          try {
-            while (true) {
-              Socket socket = server.accept();
-              threads.execute(() -> serve(socket));
-            }
-          } catch (IOException closed) {
-            threads.shutdownNow();
-          }
-        });
+    threads.execute(() -> {
+      try {
+        while (true) {
+          Socket socket = server.accept();
+          threads.execute(() -> serve(socket));
+        }
+      } catch (IOException closed) {
+        threads.shutdownNow();
+      }
+    });
   }
 
   int port() {

@@ -30,11 +30,10 @@ class FirstRecordTest extends OnSharedNode {
             "shared",
             (turn, request) -> turn.effect("pay", "", String.class, (input, key) -> "paid"));
     // A thread that is held up for a millisecond sends the start alone, so one turn proves nothing.
-    TestNode.eventually(
-        () -> {
-          get(session.ask(UUID.randomUUID().toString(), ""));
-          return records(session).contains(List.of("TurnStarted", "Called"));
-        });
+    TestNode.eventually(() -> {
+      get(session.ask(UUID.randomUUID().toString(), ""));
+      return records(session).contains(List.of("TurnStarted", "Called"));
+    });
   }
 
   @Test

@@ -74,22 +74,18 @@ class Format1Test {
       // Its failure may have been a lost answer, so it is not sent again unasked.
       node.awaitStatus(turns.sessions.get("failed").id(), SessionStatus.IN_DOUBT);
       Map<String, String> replies = new TreeMap<>();
-      turns.sessions.forEach(
-          (name, session) -> {
-            for (PendingCall call : node.pending(session.id())) {
-              if (call.kind() == PendingCall.Kind.APPROVAL) {
-                get(
-                    node.operations.answer(
-                        session.id(), call.id(), new Approval(true, "ops ", "")));
-              } else if (call.doubt() != null) {
-                get(
-                    node.operations.resolve(
-                        session.id(), call.id(), new Resolution.SendAgain(), "ops"));
-              }
-            }
-            replies.put(
-                name, get(session.ask("r", "Go").exceptionally(Throwable::getMessage)).strip());
-          });
+      turns.sessions.forEach((name, session) -> {
+        for (PendingCall call : node.pending(session.id())) {
+          if (call.kind() == PendingCall.Kind.APPROVAL) {
+            get(node.operations.answer(session.id(), call.id(), new Approval(true, "ops ", "")));
+          } else if (call.doubt() != null) {
+            get(
+                node.operations.resolve(
+                    session.id(), call.id(), new Resolution.SendAgain(), "ops"));
+          }
+        }
+        replies.put(name, get(session.ask("r", "Go").exceptionally(Throwable::getMessage)).strip());
+      });
 
       assertThat(replies.remove("compensating")).contains("does not fit java.lang.Integer");
       assertThat(replies)

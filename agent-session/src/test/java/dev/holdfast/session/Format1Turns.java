@@ -128,19 +128,18 @@ final class Format1Turns {
   /** Its model pays for each of {@code payments} in turn. */
   private DurableChat chat(String session, ToolPolicy policy, String... payments) {
     ScriptedModel model =
-        new ScriptedModel(
-            messages -> {
-              int done = 0;
-              while (!(messages.get(messages.size() - 1 - 2 * done) instanceof UserMessage)) {
-                done++;
-              }
-              if (done < payments.length && payments[done].equals("model fails")) {
-                throw new IllegalStateException("The model is down");
-              }
-              return done == payments.length
-                  ? AiMessage.from("done ")
-                  : ScriptedModel.call("pay", "{\"what\":\"" + payments[done] + "\"}");
-            });
+        new ScriptedModel(messages -> {
+          int done = 0;
+          while (!(messages.get(messages.size() - 1 - 2 * done) instanceof UserMessage)) {
+            done++;
+          }
+          if (done < payments.length && payments[done].equals("model fails")) {
+            throw new IllegalStateException("The model is down");
+          }
+          return done == payments.length
+              ? AiMessage.from("done ")
+              : ScriptedModel.call("pay", "{\"what\":\"" + payments[done] + "\"}");
+        });
     return DurableChat.builder(model)
         .tools(new Bank((what, key) -> send(session, what, key)))
         .defaultPolicy(policy)
@@ -160,11 +159,10 @@ final class Format1Turns {
     get(
         node.operations.resolve(
             id.apply("chat-resolved"), "1.3", new Resolution.Happened("by hand"), "ops"));
-    eventually(
-        () ->
-            turns.sent.size() == 16
-                && node.read(archive -> archive.sessions(SessionStatus.RUNNING, "", null, 9)).size()
-                    == 1);
+    eventually(() ->
+        turns.sent.size() == 16
+            && node.read(archive -> archive.sessions(SessionStatus.RUNNING, "", null, 9)).size()
+                == 1);
     turns.sent.stream().sorted().forEach(System.out::println);
     Runtime.getRuntime().halt(0);
   }

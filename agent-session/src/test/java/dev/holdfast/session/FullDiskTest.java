@@ -55,12 +55,10 @@ class FullDiskTest {
   private static void keepAsking(Session<String, String> session, int number) {
     session
         .ask("r" + number, "")
-        .whenCompleteAsync(
-            (reply, failure) -> {
-              System.out.println(
-                  session.id() + " " + (failure == null ? reply : failure.toString()));
-              keepAsking(session, failure == null ? number + 1 : number);
-            });
+        .whenCompleteAsync((reply, failure) -> {
+          System.out.println(session.id() + " " + (failure == null ? reply : failure.toString()));
+          keepAsking(session, failure == null ? number + 1 : number);
+        });
   }
 
   private static void limit(Process process, String bytes) throws Exception {
@@ -87,19 +85,16 @@ class FullDiskTest {
     new Thread(() -> node.inputReader(UTF_8).lines().forEach(lines::add)).start();
     try {
       for (int round = 0; round < 2; round++) {
-        eventually(
-            () ->
-                lines.stream().filter(line -> line.endsWith(" paid")).distinct().count()
-                    == SESSIONS);
+        eventually(() ->
+            lines.stream().filter(line -> line.endsWith(" paid")).distinct().count() == SESSIONS);
         limit(node, "8192");
         await().pollDelay(Duration.ofMillis(1500)).until(() -> true);
         assertThat(lines).noneMatch(line -> line.contains("Parked") || line.endsWith("twice"));
         lines.clear();
         limit(node, "unlimited");
       }
-      eventually(
-          () ->
-              lines.stream().filter(line -> line.endsWith(" paid")).distinct().count() == SESSIONS);
+      eventually(() ->
+          lines.stream().filter(line -> line.endsWith(" paid")).distinct().count() == SESSIONS);
       assertThat(lines).noneMatch(line -> line.contains("Parked") || line.endsWith("twice"));
     } finally {
       node.toHandle().destroyForcibly();

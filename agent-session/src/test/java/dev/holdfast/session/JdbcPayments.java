@@ -56,11 +56,10 @@ record JdbcPayments(TestDatabase database) {
   String payAt(int port, String order, Duration timeout) {
     DataSource source = sourceAt(port, timeout);
     return new TransactionTemplate(new DataSourceTransactionManager(source))
-        .execute(
-            transaction ->
-                new JdbcTemplate(source)
-                    .queryForObject(
-                        "INSERT INTO payment VALUES (?) RETURNING 'paid'", String.class, order));
+        .execute(transaction ->
+            new JdbcTemplate(source)
+                .queryForObject(
+                    "INSERT INTO payment VALUES (?) RETURNING 'paid'", String.class, order));
   }
 
   private void relay(ServerSocket relay, String fault) {

@@ -64,20 +64,18 @@ class KilledNodeTest {
           AtomicBoolean written = new AtomicBoolean();
 
           Transactions watched =
-              Transactions.managedBy(
-                  work -> {
-                    reached.accept("before-begin");
-                    template.executeWithoutResult(
-                        status -> {
-                          work.accept(DataSourceUtils.getConnection(source));
-                          if (written.get()) {
-                            reached.accept("before-commit");
-                          }
-                        });
-                    if (written.get()) {
-                      reached.accept("after-commit");
-                    }
-                  });
+              Transactions.managedBy(work -> {
+                reached.accept("before-begin");
+                template.executeWithoutResult(status -> {
+                  work.accept(DataSourceUtils.getConnection(source));
+                  if (written.get()) {
+                    reached.accept("before-commit");
+                  }
+                });
+                if (written.get()) {
+                  reached.accept("after-commit");
+                }
+              });
           return turn.transaction(
               "pay",
               watched,
@@ -136,10 +134,9 @@ class KilledNodeTest {
     List<String> again = new CopyOnWriteArrayList<>();
     try (TestNode node = new TestNode(database, SETTINGS)) {
       Sessions<String, String> sessions = shop(node, database, again::add);
-      eventually(
-          () ->
-              node.read(archive -> archive.sessions(SessionStatus.IDLE, "shop/", null, 100)).size()
-                  == POINTS.size() + SESSIONS - 5);
+      eventually(() ->
+          node.read(archive -> archive.sessions(SessionStatus.IDLE, "shop/", null, 100)).size()
+              == POINTS.size() + SESSIONS - 5);
       assertThat(
               node.<List<SessionSummary>>read(
                   archive -> archive.sessions(SessionStatus.IN_DOUBT, "shop/", null, 100)))

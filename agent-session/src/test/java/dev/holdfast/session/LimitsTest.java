@@ -52,14 +52,12 @@ class LimitsTest extends OnSharedNode {
           .isEqualTo("ran");
       assertThat(get(sessions.get("c").waitingFor()).calls())
           .singleElement()
-          .satisfies(
-              held ->
-                  assertThat(held.kind() + " " + held.input().asText())
-                      .isEqualTo("LIMIT vendor at once"));
-      eventually(
-          () ->
-              get(small.operations.limits())
-                  .equals(List.of(new Limit.Usage("vendor at once", 1, 1, 3))));
+          .satisfies(held ->
+              assertThat(held.kind() + " " + held.input().asText())
+                  .isEqualTo("LIMIT vendor at once"));
+      eventually(() ->
+          get(small.operations.limits())
+              .equals(List.of(new Limit.Usage("vendor at once", 1, 1, 3))));
       get(small.operations.cancel(sessions.get("c").id(), "ops", ""));
       small.awaitStatus(sessions.get("c").id(), SessionStatus.IDLE);
       release.release(3);
@@ -86,19 +84,18 @@ class LimitsTest extends OnSharedNode {
             (turn, request) ->
                 turn.parallel(
                         IntStream.range(0, 6)
-                            .<Calls.Branch<Integer>>mapToObj(
-                                number ->
-                                    calls ->
-                                        calls.step(
-                                            call,
-                                            number,
-                                            input -> {
-                                              begun.add(System.nanoTime());
-                                              if (tried.add(input)) {
-                                                throw new IOException("busy");
-                                              }
-                                              return input;
-                                            }))
+                            .<Calls.Branch<Integer>>mapToObj(number ->
+                                calls ->
+                                    calls.step(
+                                        call,
+                                        number,
+                                        input -> {
+                                          begun.add(System.nanoTime());
+                                          if (tried.add(input)) {
+                                            throw new IOException("busy");
+                                          }
+                                          return input;
+                                        }))
                             .toList())
                     .toString());
     assertThat(get(session.ask("1", ""))).isEqualTo("[0, 1, 2, 3, 4, 5]");

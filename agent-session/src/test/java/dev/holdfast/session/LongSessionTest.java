@@ -26,7 +26,7 @@ class LongSessionTest {
 
   private TestDatabase database() {
     List<Backend> backends = Backend.available();
-    return backends.get(backends.size() - 1).create(folder);
+    return backends.getLast().create(folder);
   }
 
   @Test
@@ -86,11 +86,10 @@ class LongSessionTest {
                         Calls.Branch<String> listen =
                             calls ->
                                 IntStream.range(0, 50)
-                                    .mapToObj(
-                                        wait -> {
-                                          calls.sleep(Duration.ofMillis(1));
-                                          return calls.awaitSignal("go", String.class);
-                                        })
+                                    .mapToObj(wait -> {
+                                      calls.sleep(Duration.ofMillis(1));
+                                      return calls.awaitSignal("go", String.class);
+                                    })
                                     .collect(Collectors.joining(","));
                         return String.join(",", turn.parallel(List.of(listen, listen)))
                             + turn.awaitSignal("never", String.class, Duration.ofMillis(5))

@@ -168,29 +168,25 @@ class LostAnswerTest {
   private void check(
       List<String> faults, List<String> refusals, Payment payment, Supplier<List<String>> paid) {
     run(List.of("200"), payment)
-        .forEach(
-            (order, reply) -> {
-              assertThat(get(reply)).isEqualTo("paid");
-              assertThat(paid.get()).containsOnlyOnce(order);
-            });
+        .forEach((order, reply) -> {
+          assertThat(get(reply)).isEqualTo("paid");
+          assertThat(paid.get()).containsOnlyOnce(order);
+        });
 
     run(faults, payment)
-        .forEach(
-            (order, reply) -> {
-              assertThatThrownBy(() -> get(reply), order)
-                  .isInstanceOf(SessionException.Parked.class);
-              eventually(() -> paid.get().contains(order));
-              assertThat(paid.get()).containsOnlyOnce(order);
-            });
+        .forEach((order, reply) -> {
+          assertThatThrownBy(() -> get(reply), order).isInstanceOf(SessionException.Parked.class);
+          eventually(() -> paid.get().contains(order));
+          assertThat(paid.get()).containsOnlyOnce(order);
+        });
     assertThat(released).isEmpty();
 
     run(refusals, payment)
-        .forEach(
-            (order, reply) -> {
-              assertThatThrownBy(() -> get(reply), order)
-                  .isInstanceOf(SessionException.TurnFailed.class);
-              assertThat(paid.get()).doesNotContain(order);
-            });
+        .forEach((order, reply) -> {
+          assertThatThrownBy(() -> get(reply), order)
+              .isInstanceOf(SessionException.TurnFailed.class);
+          assertThat(paid.get()).doesNotContain(order);
+        });
     assertThat(released).hasSameSizeAs(refusals);
 
     // Without the protection: a tool that calls every exception clean.
@@ -204,11 +200,10 @@ class LostAnswerTest {
           }
         };
     run(List.of("careless"), careless)
-        .forEach(
-            (order, reply) -> {
-              assertThatThrownBy(() -> get(reply)).isInstanceOf(SessionException.TurnFailed.class);
-              assertThat(Collections.frequency(paid.get(), order)).isEqualTo(2);
-            });
+        .forEach((order, reply) -> {
+          assertThatThrownBy(() -> get(reply)).isInstanceOf(SessionException.TurnFailed.class);
+          assertThat(Collections.frequency(paid.get(), order)).isEqualTo(2);
+        });
   }
 
   /** The replies by order, of one session for each fault and kind of agent. */
@@ -249,7 +244,7 @@ class LostAnswerTest {
   }
 
   private static AiMessage payUntilPaid(List<ChatMessage> messages) {
-    return messages.get(messages.size() - 1) instanceof ToolExecutionResultMessage result
+    return messages.getLast() instanceof ToolExecutionResultMessage result
             && result.text().equals("paid")
         ? AiMessage.from("paid")
         : ScriptedModel.call(

@@ -87,13 +87,12 @@ final class OpenAiServer implements AutoCloseable {
         .get(requests.size() - 1)
         .path("messages")
         .valueStream()
-        .map(
-            message ->
-                message.path("role").asText()
-                    + ": "
-                    + (message.has("tool_calls")
-                        ? message.findValuesAsText("name")
-                        : message.path("content").asText()))
+        .map(message ->
+            message.path("role").asText()
+                + ": "
+                + (message.has("tool_calls")
+                    ? message.findValuesAsText("name")
+                    : message.path("content").asText()))
         .toList();
   }
 

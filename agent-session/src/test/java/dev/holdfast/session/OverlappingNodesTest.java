@@ -151,10 +151,9 @@ class OverlappingNodesTest {
   }
 
   private void awaitSessions(int nodes) {
-    eventually(
-        () ->
-            delivered().stream().map(Delivery::session).distinct().count()
-                == nodes * (long) (HELD + BUSY));
+    eventually(() ->
+        delivered().stream().map(Delivery::session).distinct().count()
+            == nodes * (long) (HELD + BUSY));
   }
 
   private static void signal(String name, Process process) throws Exception {
@@ -180,45 +179,39 @@ class OverlappingNodesTest {
         // Long enough for each sweeper to look at the other's turns several times.
         await()
             .during(Duration.ofSeconds(2))
-            .until(
-                () ->
-                    delivered().stream()
-                        .allMatch(delivery -> delivery.session.startsWith(delivery.node)));
+            .until(() ->
+                delivered().stream()
+                    .allMatch(delivery -> delivery.session.startsWith(delivery.node)));
         assertThat(repeats()).isEmpty();
 
         signal(fault, child);
         long faultAt = System.nanoTime();
         if (!fault.equals("TERM")) {
-          eventually(
-              () ->
-                  repeats().stream().filter(delivery -> delivery.session.contains("held")).count()
-                      == HELD);
+          eventually(() ->
+              repeats().stream().filter(delivery -> delivery.session.contains("held")).count()
+                  == HELD);
           System.out.println(
               fault
                   + ": taken over after "
                   + Duration.ofNanos(System.nanoTime() - faultAt).toMillis()
                   + " ms");
         } else {
-          eventually(
-              () ->
-                  delivered().stream()
-                      .anyMatch(
-                          delivery ->
-                              delivery.node.equals("survivor")
-                                  && delivery.session.startsWith("child")));
+          eventually(() ->
+              delivered().stream()
+                  .anyMatch(delivery ->
+                      delivery.node.equals("survivor") && delivery.session.startsWith("child")));
         }
         if (fault.equals("STOP")) {
           signal("CONT", child);
         }
         finish.complete(true);
-        eventually(
-            () ->
-                get(survivor
-                            .holdfast()
-                            .operations()
-                            .read(archive -> archive.sessions(SessionStatus.IDLE, "", null, 99)))
-                        .size()
-                    == 2 * (HELD + BUSY));
+        eventually(() ->
+            get(survivor
+                        .holdfast()
+                        .operations()
+                        .read(archive -> archive.sessions(SessionStatus.IDLE, "", null, 99)))
+                    .size()
+                == 2 * (HELD + BUSY));
         child.getOutputStream().close();
         child.waitFor();
       }

@@ -83,6 +83,7 @@ final class RealClients {
     }
   }
 
+  @SuppressWarnings("deprecation") // Applications still use the handler that throws for a status.
   private static String apache(URI url, String key, Duration timeout) throws IOException {
     HttpPost request = new HttpPost(url);
     request.setHeader("Idempotency-Key", key);

@@ -71,14 +71,12 @@ class RetryTest {
   }
 
   private static void awaitBackOff(TestNode on, SessionId id, String failure) {
-    eventually(
-        () ->
-            on.pending(id).stream()
-                .anyMatch(
-                    call ->
-                        call.deadline() != null
-                            && call.failure() != null
-                            && call.failure().message().equals(failure)));
+    eventually(() ->
+        on.pending(id).stream()
+            .anyMatch(call ->
+                call.deadline() != null
+                    && call.failure() != null
+                    && call.failure().message().equals(failure)));
     on.awaitStatus(id, SessionStatus.WAITING);
   }
 
@@ -247,9 +245,8 @@ class RetryTest {
     assertThat(get(sessions.get("ninth").ask("r", ""))).isEqualTo("paid");
     List<Long> days =
         waiting.stream()
-            .map(
-                session ->
-                    Duration.between(start, node.pending(session.id()).get(0).deadline()).toDays())
+            .map(session ->
+                Duration.between(start, node.pending(session.id()).get(0).deadline()).toDays())
             .toList();
     assertThat(days).allMatch(pause -> pause >= 80 && pause <= 100);
     assertThat(Set.copyOf(days)).hasSizeGreaterThan(3);
@@ -299,14 +296,13 @@ class RetryTest {
         .hasMessageContaining(".cleanOn(IllegalStateException.class)");
     assertThatThrownBy(() -> get(paying(node, "for-call", pay, tool).ask("r", "")))
         .isInstanceOf(SessionException.TurnFailed.class);
-    assertThatThrownBy(
-            () ->
-                get(
-                    node.embedded
-                        .holdfast()
-                        .register(definition.cleanOn(IllegalStateException.class))
-                        .get("s")
-                        .ask("r", "")))
+    assertThatThrownBy(() ->
+            get(
+                node.embedded
+                    .holdfast()
+                    .register(definition.cleanOn(IllegalStateException.class))
+                    .get("s")
+                    .ask("r", "")))
         .isInstanceOf(SessionException.TurnFailed.class);
   }
 

@@ -27,9 +27,9 @@ public final class TestNode implements AutoCloseable {
   private static final Config QUICK =
       ConfigFactory.parseString(
           """
-      holdfast.sessions { sweep-interval = 50ms, ask-timeout = 30s }
-      holdfast.repair.poll-interval = 50ms
-      """);
+          holdfast.sessions { sweep-interval = 50ms, ask-timeout = 30s }
+          holdfast.repair.poll-interval = 50ms
+          """);
 
   final EmbeddedHoldfast embedded;
   final Operations operations;
@@ -62,10 +62,9 @@ public final class TestNode implements AutoCloseable {
 
   /** Allows the session's oldest approval, once it awaits one. */
   void approve(SessionId id) {
-    eventually(
-        () ->
-            read(archive -> archive.waitingFor(id)).calls().stream()
-                .anyMatch(call -> call.kind() == PendingCall.Kind.APPROVAL));
+    eventually(() ->
+        read(archive -> archive.waitingFor(id)).calls().stream()
+            .anyMatch(call -> call.kind() == PendingCall.Kind.APPROVAL));
     get(
         operations.answer(
             id,
@@ -80,10 +79,9 @@ public final class TestNode implements AutoCloseable {
   /** Fails unless {@code agent} replays every turn of the session as it was recorded. */
   void assertReplays(SessionId id, Agent<String, String> agent) {
     assertThat(
-            this.<Optional<Divergence>>read(
-                archive ->
-                    archive.check(
-                        id, AgentDefinition.of(id.agent(), String.class, String.class, agent))))
+            this.<Optional<Divergence>>read(archive ->
+                archive.check(
+                    id, AgentDefinition.of(id.agent(), String.class, String.class, agent))))
         .isEmpty();
     assertThat(read(archive -> archive.replay(id, Long.MAX_VALUE)).identical()).isTrue();
   }
@@ -102,11 +100,10 @@ public final class TestNode implements AutoCloseable {
   }
 
   void awaitStatus(SessionId id, SessionStatus status) {
-    eventually(
-        () ->
-            read(archive -> archive.find(id))
-                .filter(summary -> summary.status() == status)
-                .isPresent());
+    eventually(() ->
+        read(archive -> archive.find(id))
+            .filter(summary -> summary.status() == status)
+            .isPresent());
   }
 
   List<PendingCall> pending(SessionId id) {
@@ -116,11 +113,10 @@ public final class TestNode implements AutoCloseable {
   /** The summaries of the session's timeline. */
   List<String> history(SessionId id) {
     List<String> lines = new ArrayList<>();
-    read(
-        archive -> {
-          archive.timeline(id, 1, Long.MAX_VALUE, entry -> lines.add(entry.summary()));
-          return lines;
-        });
+    read(archive -> {
+      archive.timeline(id, 1, Long.MAX_VALUE, entry -> lines.add(entry.summary()));
+      return lines;
+    });
     return lines;
   }
 

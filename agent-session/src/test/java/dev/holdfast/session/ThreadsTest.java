@@ -208,11 +208,10 @@ class ThreadsTest {
                   // Before, during or after the commit.
                   long delay = random.nextLong(600_000);
                   CompletableFuture<Void> sent =
-                      CompletableFuture.runAsync(
-                          () -> {
-                            LockSupport.parkNanos(delay);
-                            self.interrupt();
-                          });
+                      CompletableFuture.runAsync(() -> {
+                        LockSupport.parkNanos(delay);
+                        self.interrupt();
+                      });
                   turn.effect("pay", call, Boolean.class, (input, key) -> keys.add(key));
                   sent.join();
                   kept += Thread.interrupted() ? 1 : 0;

@@ -131,10 +131,9 @@ class TransactionTest extends OnSharedNode {
     TransactionTemplate template =
         new TransactionTemplate(new DataSourceTransactionManager(source));
     Transactions database =
-        Transactions.managedBy(
-            work ->
-                template.executeWithoutResult(
-                    status -> work.accept(DataSourceUtils.getConnection(source))));
+        Transactions.managedBy(work ->
+            template.executeWithoutResult(
+                status -> work.accept(DataSourceUtils.getConnection(source))));
     Session<String, String> session =
         node.session(
             "spring",
@@ -146,10 +145,9 @@ class TransactionTest extends OnSharedNode {
                     String.class,
                     (connection, input) -> {
                       Stream.of(input.split(" "))
-                          .forEach(
-                              name ->
-                                  new JdbcTemplate(source)
-                                      .update("INSERT INTO payment VALUES (?)", name));
+                          .forEach(name ->
+                              new JdbcTemplate(source)
+                                  .update("INSERT INTO payment VALUES (?)", name));
                       return "paid";
                     }));
     assertThat(get(session.ask("1", "a b"))).isEqualTo("paid");
@@ -168,21 +166,19 @@ class TransactionTest extends OnSharedNode {
     TransactionTemplate template =
         new TransactionTemplate(new DataSourceTransactionManager(source));
     Transactions slow =
-        Transactions.managedBy(
-            work -> {
-              boolean sending =
-                  StackWalker.getInstance()
-                          .walk(
-                              frames ->
-                                  frames.anyMatch(frame -> frame.getMethodName().equals("once")))
-                      && connect.availablePermits() == 0;
-              if (sending) {
-                connect.acquireUninterruptibly();
-                Thread.interrupted();
-              }
-              template.executeWithoutResult(
-                  status -> work.accept(DataSourceUtils.getConnection(source)));
-            });
+        Transactions.managedBy(work -> {
+          boolean sending =
+              StackWalker.getInstance()
+                      .walk(
+                          frames -> frames.anyMatch(frame -> frame.getMethodName().equals("once")))
+                  && connect.availablePermits() == 0;
+          if (sending) {
+            connect.acquireUninterruptibly();
+            Thread.interrupted();
+          }
+          template.executeWithoutResult(
+              status -> work.accept(DataSourceUtils.getConnection(source)));
+        });
     Call<String> call =
         Call.of("pay", String.class)
             .withTimeout(Duration.ofMillis(150))
@@ -193,21 +189,19 @@ class TransactionTest extends OnSharedNode {
     assertThatThrownBy(() -> get(session.ask("1", "late")))
         .hasMessageContaining("rolled back 6 times");
     connect.release(1000);
-    eventually(
-        () ->
-            Thread.getAllStackTraces().values().stream()
-                .flatMap(Stream::of)
-                .noneMatch(frame -> frame.getClassName().endsWith("TransactionTable")));
+    eventually(() ->
+        Thread.getAllStackTraces().values().stream()
+            .flatMap(Stream::of)
+            .noneMatch(frame -> frame.getClassName().endsWith("TransactionTable")));
     assertThat(payments.paid()).isEmpty();
   }
 
   @Test
   void aCancelledTransactionWhoseDatabaseIsAwayKeepsItsPauses() {
     Transactions away =
-        Transactions.managedBy(
-            work -> {
-              throw new SQLException("refused", "08001");
-            });
+        Transactions.managedBy(work -> {
+          throw new SQLException("refused", "08001");
+        });
     Session<String, String> session =
         node.session(
             "away",

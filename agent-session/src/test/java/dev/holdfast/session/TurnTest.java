@@ -56,12 +56,11 @@ class TurnTest extends OnSharedNode {
     requests.stream().map(request -> session.ask(request, request)).toList().forEach(TestNode::get);
     StateView live = get(session.state());
     assertThat(live.list("seen", String.class)).isEqualTo(requests);
-    eventually(
-        () ->
-            node.read(archive -> archive.replay(session.id(), Long.MAX_VALUE))
-                    .fromSnapshot()
-                    .snapshotSequence()
-                == 80);
+    eventually(() ->
+        node.read(archive -> archive.replay(session.id(), Long.MAX_VALUE))
+                .fromSnapshot()
+                .snapshotSequence()
+            == 80);
     Parity parity = node.read(archive -> archive.replay(session.id(), Long.MAX_VALUE));
     assertThat(parity.identical()).isTrue();
     assertThat(parity.fromStart().state().digest()).isEqualTo(live.digest());
@@ -70,12 +69,11 @@ class TurnTest extends OnSharedNode {
                 .state()
                 .get("last", String.class))
         .contains("request 2");
-    eventually(
-        () ->
-            node.read(archive -> archive.snapshots(session.id())).stream()
-                    .filter(info -> info.parent() == null)
-                    .count()
-                == 2);
+    eventually(() ->
+        node.read(archive -> archive.snapshots(session.id())).stream()
+                .filter(info -> info.parent() == null)
+                .count()
+            == 2);
   }
 
   @Test

@@ -77,11 +77,10 @@ class ValuesInTurnsTest {
             .isInstanceOf(SessionException.TurnFailed.class)
             .hasMessageContaining("field cents of " + Fluent.class.getName());
       }
-      assertThatThrownBy(
-              () ->
-                  node.embedded
-                      .holdfast()
-                      .register("b", Fluent.class, String.class, (turn, money) -> ""))
+      assertThatThrownBy(() ->
+              node.embedded
+                  .holdfast()
+                  .register("b", Fluent.class, String.class, (turn, money) -> ""))
           .hasMessageContaining("field cents");
     }
     assertThat(paid).isEmpty();
@@ -170,9 +169,8 @@ class ValuesInTurnsTest {
     }
     assertThat(paid).isEmpty();
     try (TestNode node = new TestNode(database)) {
-      sources.forEach(
-          source ->
-              node.embedded.holdfast().register(paying(source, Quote.class, quote, Quote::cents)));
+      sources.forEach(source ->
+          node.embedded.holdfast().register(paying(source, Quote.class, quote, Quote::cents)));
       eventually(() -> paid.equals(Collections.nCopies(4, 4200L)));
     }
   }

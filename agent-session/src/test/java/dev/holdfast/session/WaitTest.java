@@ -90,9 +90,8 @@ class WaitTest extends OnSharedNode {
             (turn, request) ->
                 turn.parallel(
                         Stream.of("a", "b")
-                            .<Calls.Branch<String>>map(
-                                name ->
-                                    calls -> name + ":" + calls.awaitApproval(name, name).comment())
+                            .<Calls.Branch<String>>map(name ->
+                                calls -> name + ":" + calls.awaitApproval(name, name).comment())
                             .toList())
                     .toString());
     CompletionStage<String> reply = session.ask("r1", "");
@@ -101,11 +100,10 @@ class WaitTest extends OnSharedNode {
         node.pending(session.id()).stream()
             .collect(Collectors.toMap(PendingCall::name, PendingCall::id));
     get(node.operations.answer(session.id(), ids.get("b"), new Approval(true, "ops", "for b")));
-    assertThatThrownBy(
-            () ->
-                get(
-                    node.operations.answer(
-                        session.id(), ids.get("b"), new Approval(true, "ops", "again"))))
+    assertThatThrownBy(() ->
+            get(
+                node.operations.answer(
+                    session.id(), ids.get("b"), new Approval(true, "ops", "again"))))
         .isInstanceOf(SessionException.Refused.class);
     get(node.operations.answer(session.id(), ids.get("a"), new Approval(true, "ops", "for a")));
     assertThat(get(reply)).isEqualTo("[a:for a, b:for b]");

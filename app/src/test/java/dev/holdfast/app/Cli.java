@@ -61,7 +61,8 @@ final class Cli {
         """
         {"role":"user","content":"question %1$d"},\
         {"role":"assistant","content":null,"tool_calls":[{"id":"c","type":"function","function":{"name":"pay","arguments":"{}"}},{"id":"c","type":"function","function":{"name":"pay","arguments":"{}"}}]},\
-        {"role":"tool","tool_call_id":"c","content":"first %1$d"},{"role":"tool","tool_call_id":"c","content":"second %1$d"},{"role":"assistant","content":"answer"}""";
+        {"role":"tool","tool_call_id":"c","content":"first %1$d"},{"role":"tool","tool_call_id":"c","content":"second %1$d"},{"role":"assistant","content":"answer"}\
+        """;
     return "{\"id\":\""
         + id
         + "\",\"messages\":["

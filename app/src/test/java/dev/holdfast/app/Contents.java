@@ -26,14 +26,13 @@ record Contents(Map<String, String> streams, Set<String> halted, Set<String> lis
         store.readEvents(id, 1, Long.MAX_VALUE, event -> digest.update(event.payload()));
         long state =
             SessionId.ofStream(id)
-                .map(
-                    session ->
-                        (long)
-                            new Archive(store)
-                                .stateAt(session, Long.MAX_VALUE)
-                                .state()
-                                .digest()
-                                .hashCode())
+                .map(session ->
+                    (long)
+                        new Archive(store)
+                            .stateAt(session, Long.MAX_VALUE)
+                            .state()
+                            .digest()
+                            .hashCode())
                 .orElse(0L);
         streams.put(
             id, digest.getValue() + " " + state + " " + store.stream(id).map(StreamInfo::status));
@@ -61,9 +60,7 @@ record Contents(Map<String, String> streams, Set<String> halted, Set<String> lis
   /** Whether a stream that is not halted is missing from a list. */
   boolean hides(Contents original) {
     return original.listed.stream()
-        .anyMatch(
-            entry ->
-                !listed.contains(entry)
-                    && !halted.contains(entry.substring(entry.indexOf(' ') + 1)));
+        .anyMatch(entry ->
+            !listed.contains(entry) && !halted.contains(entry.substring(entry.indexOf(' ') + 1)));
   }
 }

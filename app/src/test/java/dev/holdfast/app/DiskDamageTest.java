@@ -178,7 +178,7 @@ class DiskDamageTest {
           fault
               + (mirrored ? ", with a mirror: " : ": ")
               + e.toString().lines().limit(6).collect(Collectors.joining(" ")));
-      System.out.println(wrong.get(wrong.size() - 1));
+      System.out.println(wrong.getLast());
       specimen.restart();
       return Result.WRONG;
     } finally {
@@ -212,10 +212,9 @@ class DiskDamageTest {
       receipts.stream()
           .filter(receipt -> receipt.source().contains("holdfast rebuild"))
           .findFirst()
-          .ifPresent(
-              receipt -> {
-                throw new StoreException(receipt.source());
-              });
+          .ifPresent(receipt -> {
+            throw new StoreException(receipt.source());
+          });
       Contents after = Contents.of(store, ids);
       assertThat(after.contradicts(original) || after.hides(original))
           .as("the repair left wrong data")
@@ -269,16 +268,14 @@ class DiskDamageTest {
         : Files.write(
             folder.resolve("conversations.jsonl"),
             IntStream.range(0, 8)
-                .mapToObj(
-                    number ->
-                        Pattern.compile("first|answer")
-                            .matcher(Cli.conversation("c" + number, 2 + 2 * number))
-                            .replaceAll(
-                                word ->
-                                    random
-                                        .ints(1 << random.nextInt(12), 0, 5000)
-                                        .mapToObj(value -> Integer.toString(value, 36))
-                                        .collect(Collectors.joining(" "))))
+                .mapToObj(number ->
+                    Pattern.compile("first|answer")
+                        .matcher(Cli.conversation("c" + number, 2 + 2 * number))
+                        .replaceAll(word ->
+                            random
+                                .ints(1 << random.nextInt(12), 0, 5000)
+                                .mapToObj(value -> Integer.toString(value, 36))
+                                .collect(Collectors.joining(" "))))
                 .toList());
   }
 }

@@ -70,23 +70,21 @@ class OperatorTest {
             .get("records")
             .asLong();
     try (StorageFaults faults = StorageFaults.open(database.location())) {
-      COLUMNS.forEach(
-          column ->
-              faults.flip(
-                  event(column, 3),
-                  column,
-                  Map.of("persistence_id", 22, "event_ser_id", 7).getOrDefault(column, 0),
-                  0));
+      COLUMNS.forEach(column ->
+          faults.flip(
+              event(column, 3),
+              column,
+              Map.of("persistence_id", 22, "event_ser_id", 7).getOrDefault(column, 0),
+              0));
       faults.delete(event("middle", 3), event("tail", tail));
       faults.swap(event("swapped", 3), event("swapped", 4));
     }
 
     Cli.Run verify = Cli.run("verify", "--store", store);
     assertThat(verify.status()).isOne();
-    damaged.forEach(
-        id ->
-            assertThat(verify.out())
-                .contains("conversation/" + id + "  event " + (id.equals("tail") ? tail : 3)));
+    damaged.forEach(id ->
+        assertThat(verify.out())
+            .contains("conversation/" + id + "  event " + (id.equals("tail") ? tail : 3)));
     assertThat(verify.out())
         .doesNotContain("healthy")
         .contains("flip at event_payload byte 0 bit 0");
@@ -125,10 +123,8 @@ class OperatorTest {
     assertThat(Cli.run("export", "--store", store).out()).isEqualTo(export);
     assertThat(Cli.run("receipts", "event_payload", "--json", "--store", store).json())
         .singleElement()
-        .satisfies(
-            stored ->
-                assertThat(stored.at("/receipt/flips/0/field").asText())
-                    .isEqualTo("event_payload"));
+        .satisfies(stored ->
+            assertThat(stored.at("/receipt/flips/0/field").asText()).isEqualTo("event_payload"));
   }
 
   @Test
@@ -142,17 +138,14 @@ class OperatorTest {
       Stream.of("yes", "no", "gone")
           .forEach(name -> Futures.join(sessions.get(name).submit("r", "")));
       await()
-          .until(
-              () ->
-                  Futures.join(
-                              node.holdfast()
-                                  .operations()
-                                  .read(
-                                      archive ->
-                                          archive.sessions(
-                                              SessionStatus.AWAITING_APPROVAL, "", null, 10)))
-                          .size()
-                      == 3);
+          .until(() ->
+              Futures.join(
+                          node.holdfast()
+                              .operations()
+                              .read(archive ->
+                                  archive.sessions(SessionStatus.AWAITING_APPROVAL, "", null, 10)))
+                      .size()
+                  == 3);
     }
     assertThat(Cli.run("approve", "refunds/yes", "--by", "ops", "--store", store).status())
         .isZero();

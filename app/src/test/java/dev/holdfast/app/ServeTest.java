@@ -149,7 +149,8 @@ class ServeTest {
             model { url = "%s", name = shop, stream = off }
             mcp.orders { url = "%s", headers.X-Shop = yes }
             tools.find { side-effect = off, approval = on }
-          }"""
+          }\
+          """
               .formatted(model.url("/v1"), model.url("/mcp"));
       TestDatabase database = Backend.H2.create(folder);
       assertThatThrownBy(() -> start(database, chat.replace("tools.find", "tools.fnid")))
@@ -197,11 +198,9 @@ class ServeTest {
             List.of("show", "nobody"));
     List<Cli.Run> direct =
         commands.stream()
-            .map(
-                words ->
-                    Cli.run(
-                        Stream.concat(words.stream(), Stream.of("--store", database.url()))
-                            .toArray()))
+            .map(words ->
+                Cli.run(
+                    Stream.concat(words.stream(), Stream.of("--store", database.url())).toArray()))
             .toList();
     try (Server server = start(database, "")) {
       url = server.url().toString();
@@ -210,10 +209,8 @@ class ServeTest {
       assertThat(direct.get(4).out()).contains("question 1");
       assertThat(turn("visitor-1", "hello", 0)).startsWith("404").contains("takes no turns");
       assertThat(cli("sessions", "--store", "x").err()).contains("--node goes without --store");
-      assertThatThrownBy(
-              () ->
-                  start(
-                      Backend.H2.create(folder), "holdfast.serve.port = " + server.url().getPort()))
+      assertThatThrownBy(() ->
+              start(Backend.H2.create(folder), "holdfast.serve.port = " + server.url().getPort()))
           .hasMessageContaining("Cannot listen on");
 
       token = "not-the-right-token";
@@ -304,10 +301,9 @@ class ServeTest {
 
   private void awaitStatus(String session, String status) {
     patiently()
-        .untilAsserted(
-            () ->
-                assertThat(get("/api/sessions/chat/" + session + "/summary"))
-                    .contains("\"status\":\"" + status + "\""));
+        .untilAsserted(() ->
+            assertThat(get("/api/sessions/chat/" + session + "/summary"))
+                .contains("\"status\":\"" + status + "\""));
   }
 
   private void awaitMetric(String line) {

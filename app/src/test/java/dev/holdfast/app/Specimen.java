@@ -55,15 +55,14 @@ final class Specimen implements AutoCloseable {
     try (Store store = Store.open(StoreSettings.at(pristine), Access.WRITE)) {
       List<StreamInfo> streams = store.streams("", 10_000);
       // Timers, and receipts, so that their tables and indexes hold something.
-      streams.forEach(
-          stream ->
-              SessionStore.of(store)
-                  .setStatus(
-                      stream.id(),
-                      stream.lastSequence(),
-                      new StreamStatus(
-                          "idle",
-                          Instant.ofEpochSecond(4_000_000_000L + stream.id().hashCode() % 1000))));
+      streams.forEach(stream ->
+          SessionStore.of(store)
+              .setStatus(
+                  stream.id(),
+                  stream.lastSequence(),
+                  new StreamStatus(
+                      "idle",
+                      Instant.ofEpochSecond(4_000_000_000L + stream.id().hashCode() % 1000))));
       try (StorageFaults faults = StorageFaults.open(pristine)) {
         streams
             .subList(0, 3)

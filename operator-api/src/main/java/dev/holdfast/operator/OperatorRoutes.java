@@ -65,10 +65,9 @@ public final class OperatorRoutes {
 
   /** Puts a route of your own, such as one for metrics, behind the same bearer token. */
   public Route withToken(Supplier<Route> inner) {
-    return Directives.extractRequest(
-        request ->
-            token.isCarriedBy(request)
-                ? inner.get()
-                : Directives.complete(Api.failure(Token.refusal(request))));
+    return Directives.extractRequest(request ->
+        token.isCarriedBy(request)
+            ? inner.get()
+            : Directives.complete(Api.failure(Token.refusal(request))));
   }
 }

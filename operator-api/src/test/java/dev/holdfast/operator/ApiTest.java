@@ -74,13 +74,10 @@ class ApiTest {
             .json()
             .path("paths")
             .propertyStream()
-            .flatMap(
-                path ->
-                    path.getValue()
-                        .propertyStream()
-                        .map(
-                            method ->
-                                method.getKey().toUpperCase(Locale.ROOT) + " " + path.getKey()))
+            .flatMap(path ->
+                path.getValue()
+                    .propertyStream()
+                    .map(method -> method.getKey().toUpperCase(Locale.ROOT) + " " + path.getKey()))
             .toList();
     assertThat(described)
         .containsExactlyInAnyOrderElementsOf(
@@ -341,15 +338,13 @@ class ApiTest {
       Caller caller = new Caller(mirrored.url, api.headers());
       await()
           .atMost(Duration.ofSeconds(60))
-          .untilAsserted(
-              () -> {
-                assertThat(caller.get("/console/store").text())
-                    .contains(">reachable<", "It has all of this node")
-                    .doesNotContain("None has finished");
-                assertThat(
-                        caller.get("/api/store").json().at("/health/mirror/reachable").asBoolean())
-                    .isTrue();
-              });
+          .untilAsserted(() -> {
+            assertThat(caller.get("/console/store").text())
+                .contains(">reachable<", "It has all of this node")
+                .doesNotContain("None has finished");
+            assertThat(caller.get("/api/store").json().at("/health/mirror/reachable").asBoolean())
+                .isTrue();
+          });
     }
   }
 }

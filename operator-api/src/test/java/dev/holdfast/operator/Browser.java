@@ -79,11 +79,10 @@ final class Browser implements AutoCloseable {
 
   private static Optional<File> onPath(String... names) {
     return Stream.of(names)
-        .flatMap(
-            name ->
-                Pattern.compile(File.pathSeparator)
-                    .splitAsStream(System.getenv("PATH"))
-                    .map(folder -> new File(folder, name)))
+        .flatMap(name ->
+            Pattern.compile(File.pathSeparator)
+                .splitAsStream(System.getenv("PATH"))
+                .map(folder -> new File(folder, name)))
         .filter(File::canExecute)
         .findFirst();
   }
@@ -102,13 +101,11 @@ final class Browser implements AutoCloseable {
         .findElement(
             By.xpath("(//a | //button)[contains(., '" + text + "') or @title = '" + text + "']"))
         .click();
-    eventually(
-        () ->
-            assertThat(
-                    driver.executeScript(
-                        "return !window.left && document.readyState === 'complete'"))
-                .as(text)
-                .isEqualTo(true));
+    eventually(() ->
+        assertThat(
+                driver.executeScript("return !window.left && document.readyState === 'complete'"))
+            .as(text)
+            .isEqualTo(true));
   }
 
   void unfold(String text) {

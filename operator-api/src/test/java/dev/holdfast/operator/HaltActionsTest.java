@@ -65,10 +65,9 @@ class HaltActionsTest {
       ExecutorService clients = Executors.newFixedThreadPool(15);
       List<CompletableFuture<Integer>> polls =
           IntStream.range(0, 30)
-              .mapToObj(
-                  poll ->
-                      CompletableFuture.supplyAsync(
-                          () -> api.post(AT + "s/turns?wait=1", request).status(), clients))
+              .mapToObj(poll ->
+                  CompletableFuture.supplyAsync(
+                      () -> api.post(AT + "s/turns?wait=1", request).status(), clients))
               .toList();
       assertThat(polls).extracting(CompletableFuture::join).containsOnly(202);
       clients.shutdown();

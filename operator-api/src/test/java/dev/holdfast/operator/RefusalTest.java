@@ -72,18 +72,17 @@ class RefusalTest {
     Caller.DESCRIPTION
         .path("paths")
         .properties()
-        .forEach(
-            entry -> {
-              String path = "/api" + entry.getKey().replace("{agent}/{name}", "refunds/waiting");
-              Function<Caller, Caller.Reply> send =
-                  caller -> entry.getValue().has("get") ? caller.get(path) : caller.post(path, yes);
-              assertThat(send.apply(stranger).error())
-                  .as(path)
-                  .startsWith("401 unauthorized: Send the node's token");
-              assertThat(send.apply(wrong).error())
-                  .as(path)
-                  .isEqualTo("401 unauthorized: The token is not this node's");
-            });
+        .forEach(entry -> {
+          String path = "/api" + entry.getKey().replace("{agent}/{name}", "refunds/waiting");
+          Function<Caller, Caller.Reply> send =
+              caller -> entry.getValue().has("get") ? caller.get(path) : caller.post(path, yes);
+          assertThat(send.apply(stranger).error())
+              .as(path)
+              .startsWith("401 unauthorized: Send the node's token");
+          assertThat(send.apply(wrong).error())
+              .as(path)
+              .isEqualTo("401 unauthorized: The token is not this node's");
+        });
     assertThat(stranger.get(AT).headers().firstValue("WWW-Authenticate"))
         .hasValueSatisfying(value -> assertThat(value).startsWith("Bearer"));
     assertThatThrownBy(() -> new Token("short")).hasMessageContaining("16 to 512 characters");
@@ -110,11 +109,10 @@ class RefusalTest {
             "has a field aproved",
             yes.replace("}", ",\"operator\":\" \"}"),
             "operator's name")
-        .forEach(
-            (body, cause) ->
-                assertThat(api.post(AT + "/approve", body).error())
-                    .startsWith("400 bad-request")
-                    .contains(cause));
+        .forEach((body, cause) ->
+            assertThat(api.post(AT + "/approve", body).error())
+                .startsWith("400 bad-request")
+                .contains(cause));
     assertThat(api.post(AT + "/turns", "{\"request\":{}}").error())
         .startsWith("400")
         .contains("Idempotency-Key");
@@ -162,12 +160,11 @@ class RefusalTest {
             "",
             "/fork",
             "{\"turn\":1,\"name\":\"n\"}")
-        .forEach(
-            (rest, body) ->
-                assertThat(api.post(nobody + rest, body).error())
-                    .as(rest)
-                    .startsWith("404 not-found")
-                    .contains("refunds/nobody"));
+        .forEach((rest, body) ->
+            assertThat(api.post(nobody + rest, body).error())
+                .as(rest)
+                .startsWith("404 not-found")
+                .contains("refunds/nobody"));
     assertThat(
             api.with("Idempotency-Key", "k")
                 .post("/api/sessions/other/a/turns", "{\"request\":1}")
@@ -200,11 +197,10 @@ class RefusalTest {
             "agent/name",
             "prefix=%00",
             "NUL")
-        .forEach(
-            (query, cause) ->
-                assertThat(api.get("/api/sessions?" + query).error())
-                    .startsWith("400")
-                    .contains(cause));
+        .forEach((query, cause) ->
+            assertThat(api.get("/api/sessions?" + query).error())
+                .startsWith("400")
+                .contains(cause));
   }
 
   @Test

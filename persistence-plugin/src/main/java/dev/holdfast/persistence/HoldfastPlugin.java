@@ -58,14 +58,12 @@ public final class HoldfastPlugin implements Extension {
    * Deletes the snapshots that lie behind the two newest bases that verify, and gives their number.
    */
   public CompletionStage<Integer> pruneSnapshots(String streamId) {
-    return engines.async(
-        engine ->
-            engine.onStoreThread(
-                () -> {
-                  int pruned = Pruning.prune(engine.store().inspector(), streamId);
-                  engine.store().mirror().changed(streamId);
-                  return pruned;
-                }));
+    return engines.async(engine ->
+        engine.onStoreThread(() -> {
+          int pruned = Pruning.prune(engine.store().inspector(), streamId);
+          engine.store().mirror().changed(streamId);
+          return pruned;
+        }));
   }
 
   /** Lets the supervisor derive damaged snapshots again. Register it on every node. */

@@ -48,9 +48,8 @@ class AdoptionTest {
 
     try (TestNode node = TestNode.on(database, QueryTest.BRISK)) {
       node.assertVerifies();
-      states.forEach(
-          (id, state) ->
-              assertThat(Notebook.open(node, id).add("new;").join()).isEqualTo(state + "new;"));
+      states.forEach((id, state) ->
+          assertThat(Notebook.open(node, id).add("new;").join()).isEqualTo(state + "new;"));
       assertThat(node.replay("emptied").numbers()).containsExactly(7L);
       assertThat(node.replay("with metadata").events().get(6).metadata().get()).isEqualTo("about");
       assertThat(
@@ -75,12 +74,11 @@ class AdoptionTest {
       stock.save("tail", 5, "five");
     }
     Map.of("front", 1, "middle", 3, "tail", 5)
-        .forEach(
-            (id, lost) ->
-                database.update(
-                    "DELETE FROM event_journal WHERE persistence_id = ? AND sequence_number = ?",
-                    id,
-                    lost));
+        .forEach((id, lost) ->
+            database.update(
+                "DELETE FROM event_journal WHERE persistence_id = ? AND sequence_number = ?",
+                id,
+                lost));
 
     assertThat(adopt(database).gaps())
         .containsExactly(
@@ -114,14 +112,13 @@ class AdoptionTest {
           .forEach(CompletableFuture::join);
     }
 
-    assertThatThrownBy(
-            () ->
-                Store.adopt(
-                    database.settings(),
-                    Set.of(),
-                    records -> {
-                      throw new IllegalStateException("interrupted");
-                    }))
+    assertThatThrownBy(() ->
+            Store.adopt(
+                database.settings(),
+                Set.of(),
+                records -> {
+                  throw new IllegalStateException("interrupted");
+                }))
         .hasMessage("interrupted");
     assertThatThrownBy(() -> Store.open(database.settings(), Access.WRITE))
         .hasMessageContaining("not finished");

@@ -60,7 +60,7 @@ class ConcurrencyTest {
     try (TestNode first = TestNode.on(database);
         TestNode second = TestNode.on(database)) {
       List<String> winners = new ArrayList<>();
-      try (Writers unused = new Writers(first, others)) {
+      try (Writers _ = new Writers(first, others)) {
         others.awaitProgress();
         for (long n = 1; n <= 20; n++) {
           Map<String, CompletableFuture<?>> race =
@@ -68,15 +68,14 @@ class ConcurrencyTest {
                   "first", first.write(List.of(List.of(TestNode.event("contested", n, "first")))),
                   "second",
                       second.write(List.of(List.of(TestNode.event("contested", n, "second")))));
-          race.forEach(
-              (name, write) -> {
-                Throwable failure = write.handle((stored, e) -> e).join();
-                if (failure == null) {
-                  winners.add(name);
-                } else {
-                  assertThat(failure).hasCauseInstanceOf(StreamConflictException.class);
-                }
-              });
+          race.forEach((name, write) -> {
+            Throwable failure = write.handle((stored, e) -> e).join();
+            if (failure == null) {
+              winners.add(name);
+            } else {
+              assertThat(failure).hasCauseInstanceOf(StreamConflictException.class);
+            }
+          });
           assertThat(winners).hasSize((int) n);
         }
       }
@@ -104,13 +103,12 @@ class ConcurrencyTest {
     try (HikariDataSource pool = pool(database);
         TestNode node = new TestNode(database.config(), StoreSetup.dataSource(pool))) {
       Writers.History history = new Writers.History();
-      try (Writers unused = new Writers(node, history)) {
+      try (Writers _ = new Writers(node, history)) {
         for (int loss = 0; loss < 3; loss++) {
           history.awaitProgress();
-          afterCommit.set(
-              () -> {
-                throw new SQLException("The connection was reset", "08006");
-              });
+          afterCommit.set(() -> {
+            throw new SQLException("The connection was reset", "08006");
+          });
           await().until(() -> afterCommit.get() == null);
         }
         history.awaitProgress();
@@ -131,11 +129,10 @@ class ConcurrencyTest {
       node.write("a", 1, 1);
       CountDownLatch stalled = new CountDownLatch(1);
       CompletableFuture<Boolean> resume = new CompletableFuture<>();
-      afterCommit.set(
-          () -> {
-            stalled.countDown();
-            return resume.get();
-          });
+      afterCommit.set(() -> {
+        stalled.countDown();
+        return resume.get();
+      });
       CompletableFuture<?> running = node.write(List.of(TestNode.events("a", 2, 2)));
       stalled.await();
       CompletableFuture<?> waiting = node.write(List.of(TestNode.events("b", 1, 1)));
@@ -201,10 +198,8 @@ class ConcurrencyTest {
   private static boolean aReplayWaits() {
     return Thread.getAllStackTraces().values().stream()
         .map(Arrays::toString)
-        .anyMatch(
-            stack ->
-                stack.contains("ReplayFlow.accept")
-                    && stack.contains("CompletableFuture.waitingGet"));
+        .anyMatch(stack ->
+            stack.contains("ReplayFlow.accept") && stack.contains("CompletableFuture.waitingGet"));
   }
 
   /** A pool that runs {@link #afterCommit}, once, after the next commit that stored something. */

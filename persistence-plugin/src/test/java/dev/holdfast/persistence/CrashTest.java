@@ -64,7 +64,7 @@ class CrashTest {
     try (PostgresServer server =
             PostgresServer.launchOrSkip("synchronous_commit=off", "wal_writer_delay=10000");
         TestNode node = TestNode.on(TestDatabase.at(server.url()))) {
-      try (Writers unused = new Writers(node, history)) {
+      try (Writers _ = new Writers(node, history)) {
         history.awaitProgress();
         server.crash();
         assertThatThrownBy(() -> node.store().countStreams())
@@ -103,7 +103,7 @@ class CrashTest {
     try (PostgresServer server = PostgresServer.launchOrSkip();
         TestNode node =
             TestNode.on(TestDatabase.at(server.url()), "holdfast.store.write-timeout = 300ms")) {
-      try (Writers unused = new Writers(node, history)) {
+      try (Writers _ = new Writers(node, history)) {
         history.awaitProgress();
         server.limitFileSize(64 * 1024);
         history.awaitFailure();

@@ -152,10 +152,9 @@ class JournalContractTest {
 
     List<CompletableFuture<Map<Long, Throwable>>> writes =
         IntStream.range(0, 40)
-            .mapToObj(
-                i ->
-                    node.write(
-                        List.of(i == 20 ? events("ATOMIC", 2, 4) : events("bystander-" + i, 1, 3))))
+            .mapToObj(i ->
+                node.write(
+                    List.of(i == 20 ? events("ATOMIC", 2, 4) : events("bystander-" + i, 1, 3))))
             .collect(Collectors.toList());
 
     assertThatThrownBy(writes.remove(20)::join).hasMessageContaining("refused");
@@ -246,9 +245,8 @@ class JournalContractTest {
         .join();
 
     await()
-        .untilAsserted(
-            () ->
-                assertThat(node.store().stream("retained").orElseThrow().deletedTo()).isPositive());
+        .untilAsserted(() ->
+            assertThat(node.store().stream("retained").orElseThrow().deletedTo()).isPositive());
     assertThat(Notebook.open(node, "retained").add().join()).isEqualTo(Notebook.counted(23));
     assertThat(node.store().verify("retained")).isEmpty();
   }

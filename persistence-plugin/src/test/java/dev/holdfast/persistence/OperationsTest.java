@@ -101,12 +101,10 @@ class OperationsTest {
       await().until(() -> seen.size() == 1);
       CompletableFuture<?> slow = writeLater(node, "slow", 1);
       await()
-          .until(
-              () ->
-                  !database
-                      .query(
-                          String.class, "SELECT mode FROM pg_locks WHERE objid = 7 AND NOT granted")
-                      .isEmpty());
+          .until(() ->
+              !database
+                  .query(String.class, "SELECT mode FROM pg_locks WHERE objid = 7 AND NOT granted")
+                  .isEmpty());
       try (TestNode other = TestNode.on(database)) {
         other.write(tagged("quick", 1));
       }
@@ -188,11 +186,10 @@ class OperationsTest {
       await()
           .pollInterval(Duration.ofMillis(5))
           .pollDelay(Duration.ZERO)
-          .until(
-              () ->
-                  !database
-                      .query(String.class, "SELECT mode FROM pg_locks WHERE NOT granted")
-                      .isEmpty());
+          .until(() ->
+              !database
+                  .query(String.class, "SELECT mode FROM pg_locks WHERE NOT granted")
+                  .isEmpty());
       IntStream.rangeClosed(1, 50).forEach(sequence -> node.write("free", sequence, sequence));
       assertThat(waiting).isNotDone();
       other.commit();
@@ -248,9 +245,8 @@ class OperationsTest {
     try (TestNode node = TestNode.on(database, "holdfast.repair.enabled = on")) {
       node.assertVerifies();
       await()
-          .until(
-              () ->
-                  database.query(Boolean.class, "SELECT uncompressed FROM holdfast_store").get(0));
+          .until(() ->
+              database.query(Boolean.class, "SELECT uncompressed FROM holdfast_store").get(0));
       assertThat(database.query(Long.class, compressed)).isEmpty();
       node.assertVerifies();
     }

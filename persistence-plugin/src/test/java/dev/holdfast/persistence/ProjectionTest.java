@@ -69,11 +69,10 @@ class ProjectionTest {
       writers.forEach(CompletableFuture::join);
       await()
           .atMost(Duration.ofMinutes(1))
-          .untilAsserted(
-              () ->
-                  assertThat(seen.values())
-                      .hasSize(WRITERS + 1)
-                      .containsOnly(Notebook.counted(EVENTS)));
+          .untilAsserted(() ->
+              assertThat(seen.values())
+                  .hasSize(WRITERS + 1)
+                  .containsOnly(Notebook.counted(EVENTS)));
 
       // Now it has caught up, so it reads right behind commits that finish out of order.
       IntStream.range(0, WRITERS)
@@ -82,11 +81,10 @@ class ProjectionTest {
           .forEach(CompletableFuture::join);
       await()
           .atMost(Duration.ofMinutes(1))
-          .untilAsserted(
-              () ->
-                  assertThat(seen.values())
-                      .hasSize(2 * WRITERS + 1)
-                      .containsOnly(Notebook.counted(EVENTS)));
+          .untilAsserted(() ->
+              assertThat(seen.values())
+                  .hasSize(2 * WRITERS + 1)
+                  .containsOnly(Notebook.counted(EVENTS)));
       projection.tell(ProjectionBehavior.stopMessage());
     }
   }

@@ -85,13 +85,12 @@ class ReplicationTest {
       }
       await()
           .atMost(Duration.ofSeconds(25))
-          .untilAsserted(
-              () ->
-                  assertThat(
-                          counts.values().stream()
-                              .filter(count -> count == EVENTS * REPLICAS.size())
-                              .count())
-                      .isEqualTo((long) ENTITIES * REPLICAS.size()));
+          .untilAsserted(() ->
+              assertThat(
+                      counts.values().stream()
+                          .filter(count -> count == EVENTS * REPLICAS.size())
+                          .count())
+                  .isEqualTo((long) ENTITIES * REPLICAS.size()));
     }
   }
 }

@@ -121,11 +121,11 @@ class SetupTest {
         statement.execute(Store.schemaScript(database.location().withSchema("ledger")));
         statement.execute(
             """
-          CREATE USER app PASSWORD 'app';
-          GRANT USAGE ON SCHEMA ledger TO app;
-          GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA ledger TO app;
-          GRANT USAGE, UPDATE ON ALL SEQUENCES IN SCHEMA ledger TO app
-          """);
+            CREATE USER app PASSWORD 'app';
+            GRANT USAGE ON SCHEMA ledger TO app;
+            GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA ledger TO app;
+            GRANT USAGE, UPDATE ON ALL SEQUENCES IN SCHEMA ledger TO app
+            """);
       }
       try (TestNode node =
           TestNode.on(
@@ -190,10 +190,8 @@ class SetupTest {
 
       await()
           .atMost(Duration.ofMinutes(1))
-          .untilAsserted(
-              () ->
-                  assertThatThrownBy(() -> first.replay("n"))
-                      .hasMessageContaining("serves one node"));
+          .untilAsserted(() ->
+              assertThatThrownBy(() -> first.replay("n")).hasMessageContaining("serves one node"));
     }
   }
 

@@ -50,14 +50,12 @@ final class Writers implements AutoCloseable {
       Map<String, Long> before = Map.copyOf(acknowledged);
       await()
           .atMost(Duration.ofSeconds(30))
-          .untilAsserted(
-              () ->
-                  assertThat(acknowledged)
-                      .as("after %s", failures)
-                      .hasSize(STREAMS)
-                      .allSatisfy(
-                          (id, last) ->
-                              assertThat(last).isGreaterThan(before.getOrDefault(id, 0L) + 20)));
+          .untilAsserted(() ->
+              assertThat(acknowledged)
+                  .as("after %s", failures)
+                  .hasSize(STREAMS)
+                  .allSatisfy((id, last) ->
+                      assertThat(last).isGreaterThan(before.getOrDefault(id, 0L) + 20)));
     }
 
     void awaitFailure() {
@@ -67,14 +65,13 @@ final class Writers implements AutoCloseable {
     /** Nothing lost, nothing twice, no half of a pair, nothing quarantined. */
     void assertAllIsIn(TestNode node) {
       assertThat(acknowledged).hasSize(STREAMS);
-      acknowledged.forEach(
-          (id, last) -> {
-            TestNode.Replayed replayed = node.replay(id);
-            assertThat(replayed.highest()).isEven().isGreaterThanOrEqualTo(last);
-            assertThat(replayed.payloads())
-                .isEqualTo(
-                    LongStream.rangeClosed(1, replayed.highest()).mapToObj(n -> "e" + n).toList());
-          });
+      acknowledged.forEach((id, last) -> {
+        TestNode.Replayed replayed = node.replay(id);
+        assertThat(replayed.highest()).isEven().isGreaterThanOrEqualTo(last);
+        assertThat(replayed.payloads())
+            .isEqualTo(
+                LongStream.rangeClosed(1, replayed.highest()).mapToObj(n -> "e" + n).toList());
+      });
       assertThat(node.store().quarantined("", 1)).isEmpty();
       node.assertVerifies();
     }
@@ -83,11 +80,9 @@ final class Writers implements AutoCloseable {
   Writers(TestNode node, Consumer<String> history) {
     threads =
         IntStream.range(0, STREAMS)
-            .mapToObj(
-                i ->
-                    CompletableFuture.runAsync(
-                        () -> write(node, "stream-" + i, history),
-                        task -> new Thread(task).start()))
+            .mapToObj(i ->
+                CompletableFuture.runAsync(
+                    () -> write(node, "stream-" + i, history), task -> new Thread(task).start()))
             .toList();
   }
 

@@ -101,7 +101,7 @@ public final class Archive {
       @Nullable SessionStatus status, String prefix, Consumer<SessionSummary> visitor) {
     for (List<SessionSummary> page = sessions(status, prefix, null, PAGE);
         !page.isEmpty();
-        page = sessions(status, prefix, page.get(page.size() - 1).id(), PAGE)) {
+        page = sessions(status, prefix, page.getLast().id(), PAGE)) {
       page.forEach(visitor);
     }
   }
@@ -150,15 +150,14 @@ public final class Archive {
       Optional.of(unvisited.remove())
           .filter(seen::add)
           .flatMap(this::find)
-          .ifPresent(
-              child -> {
-                if (child.status() == SessionStatus.WAITING) {
-                  unvisited.addAll(children(load(child.id(), Long.MAX_VALUE).state()));
-                } else if (child.status() != SessionStatus.IDLE
-                    && child.status() != SessionStatus.RUNNING) {
-                  halted.add(child);
-                }
-              });
+          .ifPresent(child -> {
+            if (child.status() == SessionStatus.WAITING) {
+              unvisited.addAll(children(load(child.id(), Long.MAX_VALUE).state()));
+            } else if (child.status() != SessionStatus.IDLE
+                && child.status() != SessionStatus.RUNNING) {
+              halted.add(child);
+            }
+          });
     }
     return halted;
   }
@@ -176,11 +175,9 @@ public final class Archive {
    */
   public boolean hasOutcome(SessionId id, String requestId) {
     return find(id)
-        .filter(
-            summary ->
-                summary.status() == SessionStatus.ERASED
-                    || chunk(id, load(id, Long.MAX_VALUE).state(), Keys.request(requestId))
-                        .isPresent())
+        .filter(summary ->
+            summary.status() == SessionStatus.ERASED
+                || chunk(id, load(id, Long.MAX_VALUE).state(), Keys.request(requestId)).isPresent())
         .isPresent();
   }
 
@@ -194,10 +191,8 @@ public final class Archive {
     return stateAt(
         id,
         endOfTurn(id, load(id, Long.MAX_VALUE).state(), turn)
-            .orElseThrow(
-                () ->
-                    new SessionException.NotFound(
-                        "Session " + id + " has no finished turn " + turn)));
+            .orElseThrow(() ->
+                new SessionException.NotFound("Session " + id + " has no finished turn " + turn)));
   }
 
   /** Folds to record {@code sequence} from a snapshot and from the start, and compares the two. */
@@ -273,13 +268,12 @@ public final class Archive {
     return endOfTurn(id, state, state.turns())
         .filter(end -> end > 0)
         .map(end -> guarded(id, () -> Loader.record(store, id.streamId(), end)))
-        .map(record -> record.get(record.size() - 1))
-        .flatMap(
-            last ->
-                last instanceof Entry.TurnEnded ended
-                        && Refusals.outcome(ended) instanceof Answer.Refusal refusal
-                    ? Optional.of((SessionException.TurnFailed) refusal.toException())
-                    : Optional.empty());
+        .map(record -> record.getLast())
+        .flatMap(last ->
+            last instanceof Entry.TurnEnded ended
+                    && Refusals.outcome(ended) instanceof Answer.Refusal refusal
+                ? Optional.of((SessionException.TurnFailed) refusal.toException())
+                : Optional.empty());
   }
 
   public List<SnapshotInfo> snapshots(SessionId id) {
@@ -346,16 +340,15 @@ public final class Archive {
             || status == SessionStatus.STUCK
             || status == SessionStatus.AWAITING_APPROVAL;
     return SessionId.ofStream(stream.id())
-        .map(
-            id ->
-                new SessionSummary(
-                    id,
-                    status,
-                    stream.lastSequence(),
-                    stream.updatedAt(),
-                    timed ? stream.status().wakeAt() : null,
-                    stream.damage(),
-                    status == SessionStatus.STUCK ? stuckCause(stream) : null));
+        .map(id ->
+            new SessionSummary(
+                id,
+                status,
+                stream.lastSequence(),
+                stream.updatedAt(),
+                timed ? stream.status().wakeAt() : null,
+                stream.damage(),
+                status == SessionStatus.STUCK ? stuckCause(stream) : null));
   }
 
   /**

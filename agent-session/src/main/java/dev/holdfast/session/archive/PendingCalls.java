@@ -24,17 +24,16 @@ record PendingCalls(ValueCodec values) {
     return Stream.concat(
             open.pendingUnheld().map(call -> describe(open, call)),
             open.held().stream()
-                .map(
-                    held ->
-                        new PendingCall(
-                            open.number() + "." + held.position(),
-                            PendingCall.Kind.LIMIT,
-                            held.name(),
-                            TextNode.valueOf(held.limit()),
-                            null,
-                            null,
-                            null,
-                            null)))
+                .map(held ->
+                    new PendingCall(
+                        open.number() + "." + held.position(),
+                        PendingCall.Kind.LIMIT,
+                        held.name(),
+                        TextNode.valueOf(held.limit()),
+                        null,
+                        null,
+                        null,
+                        null)))
         .toList();
   }
 
@@ -54,13 +53,12 @@ record PendingCalls(ValueCodec values) {
 
   List<WaitingFor.Queued> queued(SessionState state) {
     return ChunkQueue.REQUESTS.first(state, Integer.MAX_VALUE).stream()
-        .map(
-            queued ->
-                new WaitingFor.Queued(
-                    queued.requestId(),
-                    Instant.ofEpochMilli(queued.at()),
-                    values.<JsonNode>decode(queued.request(), JsonNode.class),
-                    queued.origin() == null ? null : SessionId.parse(queued.origin().session())))
+        .map(queued ->
+            new WaitingFor.Queued(
+                queued.requestId(),
+                Instant.ofEpochMilli(queued.at()),
+                values.<JsonNode>decode(queued.request(), JsonNode.class),
+                queued.origin() == null ? null : SessionId.parse(queued.origin().session())))
         .toList();
   }
 }

@@ -33,10 +33,9 @@ final class AgentTools {
                         .required(PARAMETER)
                         .build())
                 .build())
-        .toolExecutor(
-            (call, memory) -> {
-              throw new IllegalStateException("An agent is asked through its session");
-            })
+        .toolExecutor((call, memory) -> {
+          throw new IllegalStateException("An agent is asked through its session");
+        })
         .build();
   }
 

@@ -189,7 +189,7 @@ public final class DurableChat implements Agent<String, String> {
       turn.whileAnswering(
           String.class, (calls, message) -> answerAside(calls, exchange, message), approval::apply);
     } else {
-      var unused = approval.apply(turn);
+      var _ = approval.apply(turn);
     }
   }
 
@@ -245,7 +245,7 @@ public final class DurableChat implements Agent<String, String> {
       exchange.addResult(result);
       results.add(History.result(call, result));
     }
-    ToolExecutionResultMessage last = results.get(results.size() - 1);
+    ToolExecutionResultMessage last = results.getLast();
     if (!last.hasSingleText()
         || !ToolService.shouldReturnImmediately(
             results.stream().anyMatch(result -> Boolean.TRUE.equals(result.isError())),

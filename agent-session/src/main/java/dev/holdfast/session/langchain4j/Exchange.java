@@ -63,10 +63,9 @@ final class Exchange {
     return Stream.concat(
             elements.stream(),
             History.openCalls(elements).stream()
-                .map(
-                    call ->
-                        History.text(
-                            "This call has not run yet. The turn is waiting for an operator's approval.")))
+                .map(call ->
+                    History.text(
+                        "This call has not run yet. The turn is waiting for an operator's approval.")))
         .toList();
   }
 

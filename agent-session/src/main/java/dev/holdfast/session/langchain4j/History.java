@@ -62,11 +62,10 @@ final class History {
     boolean plain =
         element.path("text").isTextual()
             && element.properties().stream()
-                .allMatch(
-                    field ->
-                        field.getKey().equals("type")
-                            || field.getKey().equals("text")
-                            || (field.getValue().isContainerNode() && field.getValue().isEmpty()));
+                .allMatch(field ->
+                    field.getKey().equals("type")
+                        || field.getKey().equals("text")
+                        || (field.getValue().isContainerNode() && field.getValue().isEmpty()));
     return plain
         ? AiMessage.from(element.path("text").asText())
         : (AiMessage) ChatMessageDeserializer.messageFromJson(element.toString());

@@ -138,11 +138,10 @@ final class Toolbox {
       if (policy.needsApproval()) {
         JsonNode detail = Arguments.readable(arguments);
         Duration timeout = policy.approvalTimeout();
-        awaiting.accept(
-            calls ->
-                timeout == null
-                    ? calls.awaitApproval(call.name(), detail)
-                    : calls.awaitApproval(call.name(), detail, timeout));
+        awaiting.accept(calls ->
+            timeout == null
+                ? calls.awaitApproval(call.name(), detail)
+                : calls.awaitApproval(call.name(), detail, timeout));
       }
       beforeCall.run();
       if (agents.containsKey(call.name())) {

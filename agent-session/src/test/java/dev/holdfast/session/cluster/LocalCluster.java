@@ -99,15 +99,13 @@ holdfast.sessions.sweep-interval = 100ms
     return new Random()
         .ints(10_000, 30_000)
         .distinct()
-        .filter(
-            port -> {
-              try (ServerSocket free =
-                  new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-                return free.isBound();
-              } catch (IOException taken) {
-                return false;
-              }
-            })
+        .filter(port -> {
+          try (ServerSocket free = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+            return free.isBound();
+          } catch (IOException taken) {
+            return false;
+          }
+        })
         .limit(count)
         .boxed()
         .toList();
@@ -141,15 +139,12 @@ holdfast.sessions.sweep-interval = 100ms
 
   /** Waits until the running nodes are the members, and all are up. */
   void awaitAllUp() {
-    eventually(
-        () ->
-            nodes.values().stream()
-                .map(node -> Cluster.get(node.system()).state().members())
-                .allMatch(
-                    members ->
-                        members.size() == nodes.size()
-                            && members.forall(
-                                member -> member.status().equals(MemberStatus.up()))));
+    eventually(() ->
+        nodes.values().stream()
+            .map(node -> Cluster.get(node.system()).state().members())
+            .allMatch(members ->
+                members.size() == nodes.size()
+                    && members.forall(member -> member.status().equals(MemberStatus.up()))));
   }
 
   Session<String, String> through(int node, String session) {

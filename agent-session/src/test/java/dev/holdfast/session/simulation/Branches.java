@@ -29,14 +29,13 @@ final class Branches {
   /** Returns when {@code branch} has ended or blocks. */
   void start(Runnable branch) {
     inBranch = true;
-    THREADS.execute(
-        () -> {
-          try {
-            branch.run();
-          } finally {
-            worldMayGo.release();
-          }
-        });
+    THREADS.execute(() -> {
+      try {
+        branch.run();
+      } finally {
+        worldMayGo.release();
+      }
+    });
     awaitBranch();
   }
 

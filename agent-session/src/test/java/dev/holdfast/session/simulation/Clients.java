@@ -34,10 +34,9 @@ final class Clients {
       String letters =
           Shop.LETTERS
               .chars()
-              .filter(
-                  letter ->
-                      world.chance(
-                          letter == 'l' ? 5 : Shop.RARE_LETTERS.indexOf(letter) >= 0 ? 10 : 30))
+              .filter(letter ->
+                  world.chance(
+                      letter == 'l' ? 5 : Shop.RARE_LETTERS.indexOf(letter) >= 0 ? 10 : 30))
               .mapToObj(Character::toString)
               .collect(Collectors.joining());
       String requestId = "r" + turn;

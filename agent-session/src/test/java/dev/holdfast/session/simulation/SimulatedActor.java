@@ -90,19 +90,18 @@ final class SimulatedActor implements SessionActor {
   }
 
   private void afterStore(CompletableFuture<Head> answer, Consumer<Head> then) {
-    var unused =
+    var _ =
         answer.whenCompleteAsync(
             (head, failure) -> {
-              handle(
-                  () -> {
-                    if (failure == null) {
-                      then.accept(head);
-                    } else {
-                      world.note("actor failed", failure.getClass().getSimpleName());
-                      session.failed(failure);
-                      stop();
-                    }
-                  });
+              handle(() -> {
+                if (failure == null) {
+                  then.accept(head);
+                } else {
+                  world.note("actor failed", failure.getClass().getSimpleName());
+                  session.failed(failure);
+                  stop();
+                }
+              });
               busy = false;
               receive();
             },

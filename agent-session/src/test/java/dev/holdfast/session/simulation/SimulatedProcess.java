@@ -108,7 +108,7 @@ final class SimulatedProcess implements Scheduling {
             actors
                 .compute(
                     session,
-                    (unused, actor) ->
+                    (_, actor) ->
                         actor == null || actor.isStopped()
                             ? new SimulatedActor(world, this, session)
                             : actor)
@@ -254,10 +254,9 @@ final class SimulatedProcess implements Scheduling {
     if (!world.branches.isInBranch()) {
       world.runUntil(() -> crashed || (result.isDone() && !isSilent()));
     } else if (!result.isDone()
-        && !world.branches.block(
-            resume -> {
-              var unused = result.whenComplete((value, failure) -> execute(resume));
-            })) {
+        && !world.branches.block(resume -> {
+          var _ = result.whenComplete((value, failure) -> execute(resume));
+        })) {
       throw new Gone();
     }
     if (crashed) {

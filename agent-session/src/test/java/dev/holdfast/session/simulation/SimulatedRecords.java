@@ -56,23 +56,18 @@ record SimulatedRecords(World world, SimulatedProcess process) implements Record
 
   @Override
   public <T> CompletionStage<T> read(SessionId id, Function<LongFunction<List<Entry>>, T> work) {
-    return later(
-        () ->
-            work.apply(
-                sequence ->
-                    RecordCodec.decode(
-                        world.database.payloads(id.streamId()).get((int) sequence - 1))));
+    return later(() ->
+        work.apply(sequence ->
+            RecordCodec.decode(world.database.payloads(id.streamId()).get((int) sequence - 1))));
   }
 
   @Override
   public <T> CompletionStage<T> readSessions(Function<Function<SessionId, SessionState>, T> work) {
-    return later(
-        () ->
-            work.apply(
-                id ->
-                    world.planted == PlantedFault.CIRCLES_UNSEEN
-                        ? SessionState.EMPTY
-                        : world.database.state(id)));
+    return later(() ->
+        work.apply(id ->
+            world.planted == PlantedFault.CIRCLES_UNSEEN
+                ? SessionState.EMPTY
+                : world.database.state(id)));
   }
 
   @Override
@@ -94,16 +89,14 @@ record SimulatedRecords(World world, SimulatedProcess process) implements Record
 
   @Override
   public CompletionStage<Optional<Set<Long>>> liveOwners() {
-    return later(
-        () ->
-            Optional.of(
-                    world.everyProcess.stream()
-                        .filter(
-                            other ->
-                                other.holdsLease() && world.planted != PlantedFault.LEASES_IGNORED)
-                        .map(other -> other.id)
-                        .collect(Collectors.toSet()))
-                .filter(live -> !world.database.isAway()));
+    return later(() ->
+        Optional.of(
+                world.everyProcess.stream()
+                    .filter(
+                        other -> other.holdsLease() && world.planted != PlantedFault.LEASES_IGNORED)
+                    .map(other -> other.id)
+                    .collect(Collectors.toSet()))
+            .filter(live -> !world.database.isAway()));
   }
 
   private <T> CompletionStage<T> later(Supplier<T> work) {

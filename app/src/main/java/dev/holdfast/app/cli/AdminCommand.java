@@ -105,7 +105,7 @@ abstract class AdminCommand extends BaseCommand {
       Consumer<SessionSummary> visitor) {
     for (List<SessionSummary> page = admin.sessions(status, prefix, null, 500);
         !page.isEmpty();
-        page = admin.sessions(status, prefix, page.get(page.size() - 1).id(), 500)) {
+        page = admin.sessions(status, prefix, page.getLast().id(), 500)) {
       page.forEach(visitor);
     }
   }

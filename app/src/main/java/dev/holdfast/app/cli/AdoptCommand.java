@@ -34,15 +34,14 @@ final class AdoptCommand extends BaseCommand {
     } else {
       report
           .gaps()
-          .forEach(
-              gap ->
-                  print(
-                      gap.streamId()
-                          + "  lacks events "
-                          + gap.first()
-                          + " to "
-                          + gap.last()
-                          + ", and is quarantined. If that is harmless, adopt it with --accept-gap."));
+          .forEach(gap ->
+              print(
+                  gap.streamId()
+                      + "  lacks events "
+                      + gap.first()
+                      + " to "
+                      + gap.last()
+                      + ", and is quarantined. If that is harmless, adopt it with --accept-gap."));
       print(
           "Sealed "
               + count(report.streams(), "stream")

@@ -33,9 +33,8 @@ final class BackupCommand extends AdminCommand {
                 + ", verified.");
     report
         .damaged()
-        .forEach(
-            stream ->
-                warn("holdfast: " + stream + " is damaged, and stays quarantined in the backup"));
+        .forEach(stream ->
+            warn("holdfast: " + stream + " is damaged, and stays quarantined in the backup"));
     return report.damaged().isEmpty() ? Exit.FINE : Exit.DAMAGED_OR_UNFINISHED;
   }
 }

@@ -54,8 +54,7 @@ abstract class BaseCommand implements Callable<Integer> {
     }
   }
 
-  @SuppressWarnings(
-      "SystemConsoleNull") // On JDK 22 to 24 this shows the bar in a pipe too, on stderr.
+  @SuppressWarnings("SystemConsoleNull") // Java 25 has a console only on a terminal.
   private static boolean isInteractive() {
     return System.console() != null;
   }

@@ -49,22 +49,20 @@ public final class HoldfastCommand {
             .setErr(err)
             .setExpandAtFiles(false)
             .setCaseInsensitiveEnumValuesAllowed(true)
-            .setParameterExceptionHandler(
-                (e, given) -> {
-                  err.println(
-                      "holdfast: "
-                          + Views.printable(String.valueOf(e.getMessage()))
-                          + ". See "
-                          + e.getCommandLine().getCommandSpec().qualifiedName()
-                          + " --help.");
-                  return Exit.BAD_INPUT;
-                })
-            .setExecutionExceptionHandler(
-                (e, command, parsed) -> {
-                  int known = Exit.of(e).orElseThrow(() -> e);
-                  err.println("holdfast: " + Views.printable(String.valueOf(e.getMessage())));
-                  return known;
-                })
+            .setParameterExceptionHandler((e, given) -> {
+              err.println(
+                  "holdfast: "
+                      + Views.printable(String.valueOf(e.getMessage()))
+                      + ". See "
+                      + e.getCommandLine().getCommandSpec().qualifiedName()
+                      + " --help.");
+              return Exit.BAD_INPUT;
+            })
+            .setExecutionExceptionHandler((e, command, parsed) -> {
+              int known = Exit.of(e).orElseThrow(() -> e);
+              err.println("holdfast: " + Views.printable(String.valueOf(e.getMessage())));
+              return known;
+            })
             .execute(arguments);
     if (out.checkError()) {
       err.println("holdfast: the output could not be written in full");

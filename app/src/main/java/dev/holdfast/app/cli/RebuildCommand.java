@@ -46,9 +46,8 @@ final class RebuildCommand extends BaseCommand {
                       + "; delete it when you no longer need it."));
       report
           .damaged()
-          .forEach(
-              stream ->
-                  warn("holdfast: " + stream + " is damaged in the copy too, and is quarantined"));
+          .forEach(stream ->
+              warn("holdfast: " + stream + " is damaged in the copy too, and is quarantined"));
     }
     return report.damaged().isEmpty() ? Exit.FINE : Exit.DAMAGED_OR_UNFINISHED;
   }

@@ -31,23 +31,22 @@ final class ReceiptsCommand extends AdminCommand {
     if (page.isEmpty() && !json) {
       print("No receipts.");
     }
-    for (; !page.isEmpty(); page = admin.receipts(streamId, page.get(page.size() - 1).id(), PAGE)) {
-      page.forEach(
-          stored ->
-              report(
-                  stored,
-                  () -> {
-                    Receipt receipt = stored.receipt();
-                    return "#"
-                        + stored.id()
-                        + "  "
-                        + receipt.issuedAt()
-                        + "  "
-                        + describe(receipt)
-                        + (receipt.lastKnownGood() == null
-                            ? ""
-                            : "  last known good " + receipt.lastKnownGood());
-                  }));
+    for (; !page.isEmpty(); page = admin.receipts(streamId, page.getLast().id(), PAGE)) {
+      page.forEach(stored ->
+          report(
+              stored,
+              () -> {
+                Receipt receipt = stored.receipt();
+                return "#"
+                    + stored.id()
+                    + "  "
+                    + receipt.issuedAt()
+                    + "  "
+                    + describe(receipt)
+                    + (receipt.lastKnownGood() == null
+                        ? ""
+                        : "  last known good " + receipt.lastKnownGood());
+              }));
     }
     return Exit.FINE;
   }

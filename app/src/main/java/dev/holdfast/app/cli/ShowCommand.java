@@ -56,16 +56,15 @@ final class ShowCommand extends AdminCommand {
             .collect(Collectors.toMap(SnapshotInfo::sequence, snapshot -> snapshot));
     for (long from = 1; summary.status() != SessionStatus.ERASED; from += PAGE) {
       List<TimelineEntry> page = admin.timeline(id, from, from + PAGE - 1);
-      page.forEach(
-          entry ->
-              report(
-                  entry,
-                  () ->
-                      "%6d  %-24s  %s".formatted(entry.sequence(), entry.at(), entry.summary())
-                          + (entry.type().equals("end") && snapshots.containsKey(entry.sequence())
-                              ? " (snapshot)"
-                              : "")));
-      if (page.isEmpty() || page.get(page.size() - 1).sequence() < from + PAGE - 1) {
+      page.forEach(entry ->
+          report(
+              entry,
+              () ->
+                  "%6d  %-24s  %s".formatted(entry.sequence(), entry.at(), entry.summary())
+                      + (entry.type().equals("end") && snapshots.containsKey(entry.sequence())
+                          ? " (snapshot)"
+                          : "")));
+      if (page.isEmpty() || page.getLast().sequence() < from + PAGE - 1) {
         break;
       }
     }
@@ -77,28 +76,26 @@ final class ShowCommand extends AdminCommand {
               child -> print("Halted below it: " + child.id() + ", " + child.status().label()));
       detail
           .queued()
-          .forEach(
-              queued ->
-                  print(
-                      "Queued "
-                          + queued.requestId()
-                          + " at "
-                          + queued.at()
-                          + ": "
-                          + excerpt(queued.request())));
+          .forEach(queued ->
+              print(
+                  "Queued "
+                      + queued.requestId()
+                      + " at "
+                      + queued.at()
+                      + ": "
+                      + excerpt(queued.request())));
       detail
           .earlier()
-          .forEach(
-              effect ->
-                  print(
-                      "Done before: "
-                          + effect.id()
-                          + " "
-                          + effect.name()
-                          + " at "
-                          + effect.at()
-                          + ": "
-                          + excerpt(effect.input())));
+          .forEach(effect ->
+              print(
+                  "Done before: "
+                      + effect.id()
+                      + " "
+                      + effect.name()
+                      + " at "
+                      + effect.at()
+                      + ": "
+                      + excerpt(effect.input())));
       if (summary.stuckOn() != null) {
         print("Stuck on " + summary.stuckOn() + ", until " + summary.wakeAt());
       }

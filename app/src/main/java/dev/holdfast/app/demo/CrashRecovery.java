@@ -137,12 +137,11 @@ public final class CrashRecovery {
 
   private static void damageNewestSnapshot(DemoRun demo) throws IOException {
     long sequence =
-        demo.read(
-            (store, archive) ->
-                archive.snapshots(Payments.SESSION).stream()
-                    .mapToLong(SnapshotInfo::sequence)
-                    .max()
-                    .orElseThrow());
+        demo.read((store, archive) ->
+            archive.snapshots(Payments.SESSION).stream()
+                .mapToLong(SnapshotInfo::sequence)
+                .max()
+                .orElseThrow());
     long turn = demo.read((store, archive) -> archive.stateAt(Payments.SESSION, sequence).turns());
     StoreFile file = new StoreFile(demo.folder);
     file.damage(
@@ -154,6 +153,6 @@ public final class CrashRecovery {
   private static TimelineEntry lastEntry(Archive archive) {
     List<TimelineEntry> entries = new ArrayList<>();
     archive.timeline(Payments.SESSION, 1, Long.MAX_VALUE, entries::add);
-    return entries.get(entries.size() - 1);
+    return entries.getLast();
   }
 }

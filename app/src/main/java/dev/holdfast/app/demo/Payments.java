@@ -58,20 +58,18 @@ final class Payments implements AutoCloseable {
     ActorRef<Object> listener =
         node.system()
             .systemActorOf(
-                Behaviors.receiveMessage(
-                    event -> {
-                      events.add(event);
-                      return Behaviors.same();
-                    }),
+                Behaviors.receiveMessage(event -> {
+                  events.add(event);
+                  return Behaviors.same();
+                }),
                 "demo",
                 Props.empty());
     List.of(SessionEvent.class, IntegrityEvent.class)
-        .forEach(
-            type ->
-                node.system()
-                    .classicSystem()
-                    .eventStream()
-                    .subscribe(Adapter.toClassic(listener), type));
+        .forEach(type ->
+            node.system()
+                .classicSystem()
+                .eventStream()
+                .subscribe(Adapter.toClassic(listener), type));
     operations = node.holdfast().operations();
     ToolEndpoint provider = new ToolEndpoint(receiver);
     session =

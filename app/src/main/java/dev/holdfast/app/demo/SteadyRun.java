@@ -26,9 +26,8 @@ final class SteadyRun {
           checkpoints.size() == TURNS / Payments.CHECKPOINT_EVERY,
           "checkpoints after turns "
               + checkpoints.stream()
-                  .map(
-                      checkpoint ->
-                          checkpoint.turn() + (checkpoint.base() ? " (base)" : " (delta)"))
+                  .map(checkpoint ->
+                      checkpoint.turn() + (checkpoint.base() ? " (base)" : " (delta)"))
                   .collect(Collectors.joining(", ")));
     }
     demo.checkDeliveries(TURNS);
@@ -46,39 +45,37 @@ final class SteadyRun {
             + live.size()
             + " turns and stopped the node; now folding the store, with no agent code");
     long records =
-        demo.read(
-            (store, archive) -> {
-              long matching =
-                  live.stream()
-                      .filter(
-                          turn ->
-                              archive
-                                  .stateAfterTurn(Payments.SESSION, turn.turn())
-                                  .state()
-                                  .digest()
-                                  .equals(turn.stateDigest()))
-                      .count();
-              demo.check(
-                  matching == TURNS,
-                  matching
-                      + " of "
-                      + live.size()
-                      + " turns fold to the state that was live, the last to "
-                      + live.get(live.size() - 1).stateDigest().substring(0, 16));
-              long last = archive.summary(Payments.SESSION).records();
-              long identical =
-                  LongStream.rangeClosed(1, last)
-                      .filter(sequence -> archive.replay(Payments.SESSION, sequence).identical())
-                      .count();
-              demo.check(
-                  identical == last,
-                  "at "
-                      + identical
-                      + " of "
-                      + last
-                      + " records, the folds from the nearest snapshot and from the start agree bit for bit");
-              return last;
-            });
+        demo.read((store, archive) -> {
+          long matching =
+              live.stream()
+                  .filter(turn ->
+                      archive
+                          .stateAfterTurn(Payments.SESSION, turn.turn())
+                          .state()
+                          .digest()
+                          .equals(turn.stateDigest()))
+                  .count();
+          demo.check(
+              matching == TURNS,
+              matching
+                  + " of "
+                  + live.size()
+                  + " turns fold to the state that was live, the last to "
+                  + live.getLast().stateDigest().substring(0, 16));
+          long last = archive.summary(Payments.SESSION).records();
+          long identical =
+              LongStream.rangeClosed(1, last)
+                  .filter(sequence -> archive.replay(Payments.SESSION, sequence).identical())
+                  .count();
+          demo.check(
+              identical == last,
+              "at "
+                  + identical
+                  + " of "
+                  + last
+                  + " records, the folds from the nearest snapshot and from the start agree bit for bit");
+          return last;
+        });
     demo.say("replaying " + records + " records called no tool:");
     demo.checkDeliveries(TURNS);
     demo.checkStoreVerifies();

@@ -91,7 +91,7 @@ final class McpConnection implements AutoCloseable {
       client.close();
       throw e;
     }
-    var unused = gone.thenRunAsync(() -> drop(client), this::inBackground);
+    var _ = gone.thenRunAsync(() -> drop(client), this::inBackground);
     return client;
   }
 
@@ -104,7 +104,7 @@ final class McpConnection implements AutoCloseable {
     Map<String, String> headers = strings("headers");
     return HttpClientStreamableHttpTransport.builder(url.resolve("/").toString())
         .endpoint(url.getRawPath() + (url.getRawQuery() == null ? "" : "?" + url.getRawQuery()))
-        .httpRequestCustomizer(
+        .addHttpRequestCustomizer(
             (request, method, endpoint, body, context) -> headers.forEach(request::header))
         .build();
   }
@@ -150,13 +150,11 @@ final class McpConnection implements AutoCloseable {
         Function<Mono<McpSchema.JSONRPCMessage>, Mono<McpSchema.JSONRPCMessage>> handler) {
       return super.connect(handler)
           .doOnError(failure -> gone.complete(String.valueOf(failure.getCause())))
-          .doOnSuccess(
-              started ->
-                  inBackground(
-                      () -> {
-                        awaitForExit();
-                        gone.complete("its process ended. HOLDFAST_LOG=info shows what it wrote");
-                      }));
+          .doOnSuccess(started ->
+              inBackground(() -> {
+                awaitForExit();
+                gone.complete("its process ended. HOLDFAST_LOG=info shows what it wrote");
+              }));
     }
 
     /** A tool that had the node's token could approve its own calls. */

@@ -113,11 +113,8 @@ final class McpTools implements ToolProvider, ToolExecutor, AutoCloseable {
           result.content().isEmpty() && result.structuredContent() != null
               ? Views.line(result.structuredContent())
               : result.content().stream()
-                  .map(
-                      part ->
-                          part instanceof McpSchema.TextContent words
-                              ? words.text()
-                              : Views.line(part))
+                  .map(part ->
+                      part instanceof McpSchema.TextContent words ? words.text() : Views.line(part))
                   .collect(Collectors.joining("\n"));
       return answer(text, Boolean.TRUE.equals(result.isError()));
     } catch (McpError error) {

@@ -53,12 +53,11 @@ public final class Server extends AllDirectives implements AutoCloseable {
             new JvmThreadMetrics())
         .forEach(binder -> binder.bindTo(metrics));
     OperatorRoutes operator = new OperatorRoutes(system, token);
-    chat.ifPresent(
-        agent -> {
-          AgentDefinition<String, String> definition =
-              AgentDefinition.of(AGENT, String.class, String.class, agent.loop());
-          operator.acceptTurns(definition, node.holdfast().register(definition));
-        });
+    chat.ifPresent(agent -> {
+      AgentDefinition<String, String> definition =
+          AgentDefinition.of(AGENT, String.class, String.class, agent.loop());
+      operator.acceptTurns(definition, node.holdfast().register(definition));
+    });
     address =
         listen(
             settings.getString("host"),
@@ -70,16 +69,14 @@ public final class Server extends AllDirectives implements AutoCloseable {
                 path(
                     "metrics",
                     () ->
-                        operator.withToken(
-                            () ->
-                                get(
-                                    () ->
-                                        complete(
-                                            HttpResponse.create()
-                                                .withEntity(
-                                                    ContentTypes.parse(
-                                                        "text/plain; version=0.0.4; charset=utf-8"),
-                                                    metrics.scrape().getBytes(UTF_8)))))),
+                        operator.withToken(() ->
+                            get(() ->
+                                complete(
+                                    HttpResponse.create()
+                                        .withEntity(
+                                            ContentTypes.parse(
+                                                "text/plain; version=0.0.4; charset=utf-8"),
+                                            metrics.scrape().getBytes(UTF_8)))))),
                 pathSingleSlash(() -> redirect(Uri.create("console/"), StatusCodes.SEE_OTHER))));
   }
 
@@ -95,11 +92,10 @@ public final class Server extends AllDirectives implements AutoCloseable {
               CoordinatedShutdown.PhaseBeforeActorSystemTerminate(),
               "holdfast-tools",
               () ->
-                  CompletableFuture.supplyAsync(
-                      () -> {
-                        chat.ifPresent(ChatAgent::close);
-                        return org.apache.pekko.Done.done();
-                      }));
+                  CompletableFuture.supplyAsync(() -> {
+                    chat.ifPresent(ChatAgent::close);
+                    return org.apache.pekko.Done.done();
+                  }));
       return new Server(node, chat, token);
     } catch (RuntimeException e) {
       if (node != null) {

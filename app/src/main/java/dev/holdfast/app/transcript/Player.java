@@ -125,27 +125,25 @@ public final class Player implements AutoCloseable {
     }
     Live started = start();
     slots.acquireUninterruptibly();
-    threads.execute(
-        () -> {
-          try {
-            if (unavailable) {
-              unfinished.increment();
-            } else {
-              resume(started, conversation, where);
-            }
-          } catch (SessionException.Erased e) {
-            refuse(where, String.valueOf(e.getMessage()));
-          } catch (RuntimeException e) {
-            if (e instanceof StoreUnavailableException
-                || e instanceof SessionException.Unanswered) {
-              unavailable = true;
-            }
-            unfinished.increment();
-            problems.accept(where + ": " + e.getMessage());
-          } finally {
-            slots.release();
-          }
-        });
+    threads.execute(() -> {
+      try {
+        if (unavailable) {
+          unfinished.increment();
+        } else {
+          resume(started, conversation, where);
+        }
+      } catch (SessionException.Erased e) {
+        refuse(where, String.valueOf(e.getMessage()));
+      } catch (RuntimeException e) {
+        if (e instanceof StoreUnavailableException || e instanceof SessionException.Unanswered) {
+          unavailable = true;
+        }
+        unfinished.increment();
+        problems.accept(where + ": " + e.getMessage());
+      } finally {
+        slots.release();
+      }
+    });
   }
 
   private Live start() {
@@ -183,11 +181,10 @@ public final class Player implements AutoCloseable {
       playback.load(conversation);
       stored.pending().stream()
           .filter(call -> retry && call.doubt() != null)
-          .forEach(
-              call ->
-                  Futures.join(
-                      started.operations.resolve(
-                          id, call.id(), new Resolution.SendAgain(), "run --in-doubt retry")));
+          .forEach(call ->
+              Futures.join(
+                  started.operations.resolve(
+                      id, call.id(), new Resolution.SendAgain(), "run --in-doubt retry")));
     }
     playback.load(conversation);
     playFrom(started.sessions.get(id.name()), conversation, played);

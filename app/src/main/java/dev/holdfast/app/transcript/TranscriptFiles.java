@@ -35,10 +35,9 @@ public record TranscriptFiles(List<Path> files) {
 
   private static List<Path> inFolder(Path folder) {
     try (Stream<Path> all = Files.walk(folder, java.nio.file.FileVisitOption.FOLLOW_LINKS)) {
-      return all.filter(
-              file ->
-                  Files.isRegularFile(file)
-                      && EXTENSION.matcher(String.valueOf(file.getFileName())).matches())
+      return all.filter(file ->
+              Files.isRegularFile(file)
+                  && EXTENSION.matcher(String.valueOf(file.getFileName())).matches())
           .sorted()
           .toList();
     } catch (IOException | UncheckedIOException e) {

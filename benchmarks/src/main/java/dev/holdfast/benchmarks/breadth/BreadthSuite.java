@@ -83,16 +83,12 @@ public final class BreadthSuite implements Suite {
       Run run, String name, Map<String, Double> usual, Map<String, Double> large) {
     Function<String, Double> growth =
         feature -> requireNonNull(large.get(feature)) / requireNonNull(usual.get(feature));
-    usual.forEach(
-        (feature, millis) ->
-            run.report(
-                name + " " + feature,
-                String.format(
-                    Locale.ROOT,
-                    "times as long: %,.1f ms, then %,.1f ms",
-                    millis,
-                    large.get(feature)),
-                Spread.of(growth.apply(feature))));
+    usual.forEach((feature, millis) ->
+        run.report(
+            name + " " + feature,
+            String.format(
+                Locale.ROOT, "times as long: %,.1f ms, then %,.1f ms", millis, large.get(feature)),
+            Spread.of(growth.apply(feature))));
     String worst = Collections.max(usual.keySet(), Comparator.comparing(growth));
     run.report(name, "times as long at worst, for " + worst, Spread.of(growth.apply(worst)));
   }

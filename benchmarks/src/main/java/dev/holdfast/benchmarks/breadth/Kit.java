@@ -30,10 +30,9 @@ final class Kit {
     pass.once(
         "kit crash-everywhere",
         () ->
-            kit.crashEverywhere(
-                scenario ->
-                    messages
-                        .subList(0, pass.input.scale())
-                        .forEach(scenario.deploy(() -> Turns.CHAT)::send)));
+            kit.crashEverywhere(scenario ->
+                messages
+                    .subList(0, pass.input.scale())
+                    .forEach(scenario.deploy(() -> Turns.CHAT)::send)));
   }
 }

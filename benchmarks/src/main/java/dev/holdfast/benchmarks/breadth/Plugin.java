@@ -100,9 +100,8 @@ final class Plugin {
       Map<String, List<JsonNode>> streams, Function<String, CompletableFuture<Long>> start) {
     Map<String, CompletableFuture<Long>> counts =
         streams.keySet().stream().collect(Collectors.toMap(id -> id, start));
-    streams.forEach(
-        (id, messages) ->
-            Check.equal("Events of " + id, requireNonNull(counts.get(id)).join(), messages.size()));
+    streams.forEach((id, messages) ->
+        Check.equal("Events of " + id, requireNonNull(counts.get(id)).join(), messages.size()));
   }
 
   private static <T> void count(ActorSystem system, Source<T, ?> query, int expected) {

@@ -94,12 +94,11 @@ final class Systems {
         "java answers",
         () ->
             IntStream.range(0, uses)
-                .forEach(
-                    i ->
-                        Check.equal(
-                            "Fields",
-                            Futures.join(answering.ask("r" + i, messages.get(i))),
-                            messages.get(i).size())));
+                .forEach(i ->
+                    Check.equal(
+                        "Fields",
+                        Futures.join(answering.ask("r" + i, messages.get(i))),
+                        messages.get(i).size())));
   }
 
   private void children() throws Exception {
@@ -192,14 +191,13 @@ final class Systems {
         "java schedules",
         () ->
             IntStream.range(0, count)
-                .forEach(
-                    i -> {
-                      Futures.join(holdfast.schedules().put("s" + i, yearly, job, messages.get(i)));
-                      Check.equal(
-                          "Firings",
-                          Futures.join(holdfast.schedules().trigger("s" + i, "benchmark")).fired(),
-                          1);
-                    }));
+                .forEach(i -> {
+                  Futures.join(holdfast.schedules().put("s" + i, yearly, job, messages.get(i)));
+                  Check.equal(
+                      "Firings",
+                      Futures.join(holdfast.schedules().trigger("s" + i, "benchmark")).fired(),
+                      1);
+                }));
     pass.repeated(
         "java list-schedules",
         () -> Check.equal("Schedules", Futures.join(holdfast.schedules().list()).size(), count));

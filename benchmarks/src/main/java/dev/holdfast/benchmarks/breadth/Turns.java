@@ -82,11 +82,10 @@ final class Turns {
         (turn, once) ->
             turn.parallel(
                 IntStream.range(0, waits)
-                    .<Calls.Branch<JsonNode>>mapToObj(
-                        i ->
-                            calls ->
-                                calls.effect(
-                                    "send", i, JsonNode.class, (input, key) -> messages.get(input)))
+                    .<Calls.Branch<JsonNode>>mapToObj(i ->
+                        calls ->
+                            calls.effect(
+                                "send", i, JsonNode.class, (input, key) -> messages.get(input)))
                     .toList()));
     Session<Integer, Integer> listener =
         repeating(holdfast, "signals", (turn, i) -> turn.awaitSignal("news", JsonNode.class));

@@ -67,20 +67,19 @@ final class Burst {
 
   private void send(int request) {
     int session = request % acknowledged.length();
-    var unused =
+    var _ =
         runner
             .ask(PREFIX + session, "request-" + request)
-            .whenComplete(
-                (reply, failure) -> {
-                  if (failure == null) {
-                    acknowledged.incrementAndGet(session);
-                  } else if (failure instanceof SessionException.Overloaded
-                      || failure.getCause() instanceof SessionException.Overloaded) {
-                    refused.increment();
-                  } else {
-                    unexpected.compareAndSet(null, failure);
-                  }
-                  answered.release();
-                });
+            .whenComplete((reply, failure) -> {
+              if (failure == null) {
+                acknowledged.incrementAndGet(session);
+              } else if (failure instanceof SessionException.Overloaded
+                  || failure.getCause() instanceof SessionException.Overloaded) {
+                refused.increment();
+              } else {
+                unexpected.compareAndSet(null, failure);
+              }
+              answered.release();
+            });
   }
 }

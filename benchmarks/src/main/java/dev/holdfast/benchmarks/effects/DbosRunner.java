@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
 
 /** Each turn is a workflow, run on its caller's thread, and each call a step. */
@@ -32,17 +31,6 @@ public final class DbosRunner extends Runner {
   private static final Queue QUEUE = new Queue("requests").withPollingInterval(POLL);
 
   private final Map<String, CompletableFuture<Boolean>> ran = new ConcurrentHashMap<>();
-
-  /**
-   * Before JDK 21, DBOS runs workflows on 50 threads a core. Parents that took them all would wait
-   * for ever.
-   */
-  private final Semaphore parents =
-      new Semaphore(
-          Runtime.version().feature() < 21
-              ? 25 * Runtime.getRuntime().availableProcessors()
-              : Integer.MAX_VALUE,
-          true);
 
   private final Shape shape;
   private final HikariDataSource pool = new HikariDataSource();
@@ -114,17 +102,8 @@ public final class DbosRunner extends Runner {
     if (shape == Shape.QUEUED) {
       return queue(client + "/" + requestId);
     }
-    try (var unused = new WorkflowOptions(client + "/" + requestId).setContext()) {
-      return shape == Shape.CHILDREN ? parent() : work.run(CALLS);
-    }
-  }
-
-  private int parent() {
-    parents.acquireUninterruptibly();
-    try {
-      return work.parent(CALLS);
-    } finally {
-      parents.release();
+    try (var _ = new WorkflowOptions(client + "/" + requestId).setContext()) {
+      return shape == Shape.CHILDREN ? work.parent(CALLS) : work.run(CALLS);
     }
   }
 

@@ -13,8 +13,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
-import javax.management.JMException;
-import javax.management.ObjectName;
 import org.HdrHistogram.ConcurrentHistogram;
 import org.HdrHistogram.Histogram;
 
@@ -47,8 +45,7 @@ final class Load implements AutoCloseable {
       double serverMicrosPerEffect) {}
 
   /** Starts turns for {@code length}, and counts the time until the last has ended. */
-  Round round(String prefix, Duration length)
-      throws InterruptedException, ExecutionException, JMException {
+  Round round(String prefix, Duration length) throws InterruptedException, ExecutionException {
     Histogram nanos = new ConcurrentHistogram(TimeUnit.HOURS.toNanos(1), 3);
     long calls = runner.calls();
     long allocated = allocatedBytes();
@@ -98,26 +95,17 @@ final class Load implements AutoCloseable {
     return turns;
   }
 
-  /**
-   * Counts threads that have ended too. JDK 17 has the attribute from 17.0.9, but not in its API.
-   */
-  private static long allocatedBytes() throws JMException {
-    return (Long)
-        ManagementFactory.getPlatformMBeanServer()
-            .getAttribute(
-                new ObjectName(ManagementFactory.THREAD_MXBEAN_NAME), "TotalThreadAllocatedBytes");
+  /** Counts threads that have ended too. */
+  private static long allocatedBytes() {
+    return ManagementFactory.getPlatformMXBean(com.sun.management.ThreadMXBean.class)
+        .getTotalThreadAllocatedBytes();
   }
 
   /** Of each PostgreSQL process on this machine. One that ends within a round is missed. */
   private static Map<ProcessHandle, Long> serverCpuNanos() {
     return ProcessHandle.allProcesses()
-        .filter(
-            process ->
-                process
-                    .info()
-                    .command()
-                    .filter(command -> command.contains("postgres"))
-                    .isPresent())
+        .filter(process ->
+            process.info().command().filter(command -> command.contains("postgres")).isPresent())
         .collect(
             Collectors.toMap(
                 process -> process,

@@ -69,7 +69,7 @@ final class Plot {
             colour,
             line,
             whiskers,
-            text(RIGHT + 8, y(rates.get(rates.size() - 1).median()) + 4, "start", name));
+            text(RIGHT + 8, y(rates.getLast().median()) + 4, "start", name));
   }
 
   private long x(int index) {

@@ -99,15 +99,14 @@ public final class SoakSuite implements Suite {
   private static void audit(Run run, TestDatabase database, Map<String, int[]> acknowledged) {
     try (Store store = Store.open(database.settings(), Access.READ)) {
       Archive archive = new Archive(store);
-      acknowledged.forEach(
-          (prefix, turns) -> {
-            for (int client = 0; client < turns.length; client++) {
-              SessionId id = new SessionId(HoldfastRunner.AGENT, prefix + client);
-              long stored =
-                  archive.find(id).isEmpty() ? 0 : archive.stateAt(id, Long.MAX_VALUE).turns();
-              Check.equal("Stored turns of " + id, stored, turns[client]);
-            }
-          });
+      acknowledged.forEach((prefix, turns) -> {
+        for (int client = 0; client < turns.length; client++) {
+          SessionId id = new SessionId(HoldfastRunner.AGENT, prefix + client);
+          long stored =
+              archive.find(id).isEmpty() ? 0 : archive.stateAt(id, Long.MAX_VALUE).turns();
+          Check.equal("Stored turns of " + id, stored, turns[client]);
+        }
+      });
       VerifyReport report = store.verify(records -> {});
       run.report("verified", "events", Spread.of((double) report.events()));
       run.report("damage", "findings", Spread.of(report.damage().size()));

@@ -94,7 +94,7 @@ final class Failover {
     for (int i = 0; i < sessions; i++) {
       String session = "s" + i;
       window.acquireUninterruptibly();
-      var unused =
+      var _ =
           cluster
               .get(i % cluster.size())
               .call(id -> new Order.Ask(id, session, "r", Redelivery.SEND_AGAIN, true))

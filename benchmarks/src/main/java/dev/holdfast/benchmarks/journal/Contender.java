@@ -94,10 +94,9 @@ final class Contender implements AutoCloseable {
   /** Waits, so that the other contender's round does not pay for it. */
   private void stop() {
     running.stream()
-        .map(
-            writer ->
-                org.apache.pekko.pattern.Patterns.gracefulStop(
-                    Adapter.toClassic(writer), Duration.ofMinutes(TIMEOUT_MINUTES)))
+        .map(writer ->
+            org.apache.pekko.pattern.Patterns.gracefulStop(
+                Adapter.toClassic(writer), Duration.ofMinutes(TIMEOUT_MINUTES)))
         .toList()
         .forEach(stopped -> stopped.toCompletableFuture().join());
     running.clear();

@@ -46,14 +46,13 @@ final class Writer extends EventSourcedBehavior<Writer.Write, byte[], Long> {
     return (state, write) ->
         Effect()
             .persist(events(write.perCommit))
-            .thenRun(
-                (Long count) -> {
-                  if (write.commits == 1) {
-                    write.done.complete(count);
-                  } else {
-                    self.tell(new Write(write.commits - 1, write.perCommit, write.done));
-                  }
-                });
+            .thenRun((Long count) -> {
+              if (write.commits == 1) {
+                write.done.complete(count);
+              } else {
+                self.tell(new Write(write.commits - 1, write.perCommit, write.done));
+              }
+            });
   }
 
   @Override

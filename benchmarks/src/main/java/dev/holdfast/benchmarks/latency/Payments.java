@@ -54,9 +54,8 @@ final class Payments {
       for (int turn = fromTurn; turn < toTurn; turn++) {
         int cents = turn;
         IntStream.range(first, Math.min(to, first + IN_FLIGHT))
-            .mapToObj(
-                session ->
-                    sessions.get(id(session).name()).ask("r" + cents, cents).toCompletableFuture())
+            .mapToObj(session ->
+                sessions.get(id(session).name()).ask("r" + cents, cents).toCompletableFuture())
             .toList()
             .forEach(CompletableFuture::join);
       }

@@ -86,10 +86,8 @@ record Recoveries(String name, int snapshotEvery, int turns) {
             "ms",
             Spread.of(
                 IntStream.range(WARM_UPS, each / batch)
-                    .mapToDouble(
-                        i ->
-                            Spread.of(Arrays.copyOfRange(millis, i * batch, (i + 1) * batch))
-                                .median())
+                    .mapToDouble(i ->
+                        Spread.of(Arrays.copyOfRange(millis, i * batch, (i + 1) * batch)).median())
                     .toArray()));
       }
     }

@@ -100,9 +100,7 @@ final class Conversation {
               "model",
               turn.state().list("chat", String.class),
               String.class,
-              history ->
-                  prose.next(
-                      ANSWER_BYTES - REQUEST_BYTES + history.get(history.size() - 1).length()));
+              history -> prose.next(ANSWER_BYTES - REQUEST_BYTES + history.getLast().length()));
       turn.state().append("chat", answer);
       return answer;
     };
@@ -130,12 +128,11 @@ final class Conversation {
     private final Random random = new Random(1);
     private final List<String> words =
         IntStream.range(0, VOCABULARY)
-            .mapToObj(
-                word ->
-                    random
-                        .ints(2 + random.nextInt(7), 'a', 'z' + 1)
-                        .mapToObj(Character::toString)
-                        .collect(Collectors.joining()))
+            .mapToObj(word ->
+                random
+                    .ints(2 + random.nextInt(7), 'a', 'z' + 1)
+                    .mapToObj(Character::toString)
+                    .collect(Collectors.joining()))
             .toList();
 
     String next(int bytes) {

@@ -124,10 +124,9 @@ public final class Timers {
       submit(parents ? asking : sessions, count);
     }
     until(() -> woken.size() == (wake ? count : 0));
-    until(
-        () ->
-            count(holdfast, wake ? SessionStatus.IDLE : SessionStatus.WAITING)
-                == (parents ? 2 * count : count));
+    until(() ->
+        count(holdfast, wake ? SessionStatus.IDLE : SessionStatus.WAITING)
+            == (parents ? 2 * count : count));
     double seconds = (System.nanoTime() - start) / 1e9;
     ManagementFactory.getMemoryMXBean().gc();
     return seconds + " " + ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() / 1e6;
@@ -147,12 +146,11 @@ public final class Timers {
   private static int count(Holdfast holdfast, SessionStatus status) {
     return holdfast
         .operations()
-        .read(
-            archive -> {
-              AtomicInteger found = new AtomicInteger();
-              archive.forEach(status, "", session -> found.incrementAndGet());
-              return found.get();
-            })
+        .read(archive -> {
+          AtomicInteger found = new AtomicInteger();
+          archive.forEach(status, "", session -> found.incrementAndGet());
+          return found.get();
+        })
         .toCompletableFuture()
         .join();
   }

@@ -139,11 +139,10 @@ public final class Clients {
   private CompletableFuture<Boolean> track(
       CompletableFuture<Report.Reply> call, Function<Report.Reply, Observation> observe) {
     CompletableFuture<Boolean> done =
-        call.thenApply(
-            reply -> {
-              recorder.add(observe.apply(reply));
-              return reply.failure() == null;
-            });
+        call.thenApply(reply -> {
+          recorder.add(observe.apply(reply));
+          return reply.failure() == null;
+        });
     open.incrementAndGet();
     return done.whenComplete((succeeded, failure) -> open.decrementAndGet());
   }

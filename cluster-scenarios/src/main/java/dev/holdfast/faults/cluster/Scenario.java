@@ -127,15 +127,14 @@ public final class Scenario {
     Map<String, Long> copied = mirrored(cluster, IDLE.get(0), IDLE.get(1), busy);
     cluster.arm(supervisor);
     // The first is a missing row, so that some repair needs the mirror.
-    copied.forEach(
-        (session, last) ->
-            cluster
-                .damages()
-                .harm(
-                    session,
-                    last,
-                    session.equals(IDLE.get(0)) ? Harm.REMOVE : anyHarm(random),
-                    random));
+    copied.forEach((session, last) ->
+        cluster
+            .damages()
+            .harm(
+                session,
+                last,
+                session.equals(IDLE.get(0)) ? Harm.REMOVE : anyHarm(random),
+                random));
     cluster.awaitHold(supervisor);
     Waiting.until("the scrubber to find the damage", cluster.damages()::observeRepair);
     if (moment == Moment.APPEND_UNCOMMITTED) {

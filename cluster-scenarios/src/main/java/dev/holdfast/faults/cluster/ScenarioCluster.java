@@ -89,8 +89,7 @@ public final class ScenarioCluster implements AutoCloseable {
     rows = new Rows(storeUrl);
     damages = new Damages(recorder, storeUrl, mirrorUrl);
     nodes = new Nodes(folder, this::hear);
-    var unused =
-        watcher.scheduleWithFixedDelay(this::watch, 0, WATCH_MILLIS, TimeUnit.MILLISECONDS);
+    var _ = watcher.scheduleWithFixedDelay(this::watch, 0, WATCH_MILLIS, TimeUnit.MILLISECONDS);
   }
 
   public Recorder recorder() {
@@ -247,18 +246,16 @@ public final class ScenarioCluster implements AutoCloseable {
     nodes.running().stream()
         .filter(node -> !node.equals(suspect))
         .findFirst()
-        .ifPresent(
-            node -> {
-              resolving.add(parking);
-              var unused =
-                  node.call(order -> new Order.Resolve(order, id.name(), call.id()))
-                      .thenAccept(
-                          reply -> {
-                            if (reply.failure() != null) {
-                              resolving.remove(parking);
-                            }
-                          });
-            });
+        .ifPresent(node -> {
+          resolving.add(parking);
+          var _ =
+              node.call(order -> new Order.Resolve(order, id.name(), call.id()))
+                  .thenAccept(reply -> {
+                    if (reply.failure() != null) {
+                      resolving.remove(parking);
+                    }
+                  });
+        });
   }
 
   @Override

@@ -43,18 +43,15 @@ public enum Tier {
         Arrays.stream(values())
             .filter(one -> one.name().equalsIgnoreCase(asked))
             .findFirst()
-            .orElseThrow(
-                () ->
-                    new IllegalArgumentException(
-                        "A tier is short, long or privileged, not " + asked));
+            .orElseThrow(() ->
+                new IllegalArgumentException("A tier is short, long or privileged, not " + asked));
     obstacles
         .toProcesses
         .or(() -> tier == PRIVILEGED ? obstacles.toPartitions : Optional.empty())
-        .ifPresent(
-            why -> {
-              throw new IllegalStateException(
-                  "The " + asked + " tier was asked for and cannot run: " + why);
-            });
+        .ifPresent(why -> {
+          throw new IllegalStateException(
+              "The " + asked + " tier was asked for and cannot run: " + why);
+        });
     return new Choice(Optional.of(tier), "the " + asked + " tier runs, as asked");
   }
 }

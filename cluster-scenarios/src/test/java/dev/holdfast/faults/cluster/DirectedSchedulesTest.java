@@ -82,9 +82,8 @@ class DirectedSchedulesTest {
                         faults ->
                             faults.delete(
                                 LongStream.rangeClosed(shared + 1, last)
-                                    .mapToObj(
-                                        sequence ->
-                                            Row.event(ScenarioAgent.id(LOST).streamId(), sequence))
+                                    .mapToObj(sequence ->
+                                        Row.event(ScenarioAgent.id(LOST).streamId(), sequence))
                                     .toArray(Row[]::new)));
                 appended = cluster.clients().ask(stale, LOST, "3", Redelivery.SEND_AGAIN).join();
                 cluster.damages().observeRepair();

@@ -47,9 +47,8 @@ class TierTest {
         .allMatch(Tier.choose("privileged", NONE)::includes)
         .noneMatch(Tier.choose("short", NONE)::includes);
     assertThat(plans)
-        .allMatch(
-            plan ->
-                Tier.choose("long", UNPRIVILEGED).includes(plan) != plan.fault().dropsPackets());
+        .allMatch(plan ->
+            Tier.choose("long", UNPRIVILEGED).includes(plan) != plan.fault().dropsPackets());
   }
 
   @Test

@@ -71,22 +71,21 @@ final class CrashEverywhere {
     List<String> differences = new ArrayList<>();
     Stream.concat(expected.keySet().stream(), actual.keySet().stream())
         .distinct()
-        .forEach(
-            heading -> {
-              List<String> one = expected.getOrDefault(heading, List.of());
-              List<String> other = actual.getOrDefault(heading, List.of());
-              if (!one.equals(other)) {
-                int same = Arrays.mismatch(one.toArray(), other.toArray());
-                int from = Math.max(0, same - 1);
-                differences.add(
-                    "  "
-                        + heading
-                        + "\n    first run: "
-                        + shown(one, from)
-                        + "\n    this run:  "
-                        + shown(other, from));
-              }
-            });
+        .forEach(heading -> {
+          List<String> one = expected.getOrDefault(heading, List.of());
+          List<String> other = actual.getOrDefault(heading, List.of());
+          if (!one.equals(other)) {
+            int same = Arrays.mismatch(one.toArray(), other.toArray());
+            int from = Math.max(0, same - 1);
+            differences.add(
+                "  "
+                    + heading
+                    + "\n    first run: "
+                    + shown(one, from)
+                    + "\n    this run:  "
+                    + shown(other, from));
+          }
+        });
     if (!differences.isEmpty()) {
       throw new AssertionError(report(fuse, differences));
     }
@@ -116,9 +115,8 @@ final class CrashEverywhere {
     return lines.stream()
         .skip(from)
         .limit(MAX_SHOWN_LINES)
-        .map(
-            line ->
-                line.length() > MAX_SHOWN_CHARS ? line.substring(0, MAX_SHOWN_CHARS) + "..." : line)
+        .map(line ->
+            line.length() > MAX_SHOWN_CHARS ? line.substring(0, MAX_SHOWN_CHARS) + "..." : line)
         .collect(
             Collectors.joining(
                 ", ",

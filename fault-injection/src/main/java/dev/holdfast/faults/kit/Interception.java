@@ -154,13 +154,12 @@ final class Interception implements InvocationHandler {
   /** A crash after its commit is the one before the entry of its result. */
   private Calls.Update<Object, Object> update(Call<?> call, Calls.Update<Object, Object> update) {
     return (connection, input) ->
-        context.crashSwitch.call(
-            () -> {
-              context.crashSwitch.pass("before transaction " + call.name() + " writes");
-              Object result = update.run(connection, input);
-              context.crashSwitch.pass("before transaction " + call.name() + " commits");
-              return result;
-            });
+        context.crashSwitch.call(() -> {
+          context.crashSwitch.pass("before transaction " + call.name() + " writes");
+          Object result = update.run(connection, input);
+          context.crashSwitch.pass("before transaction " + call.name() + " commits");
+          return result;
+        });
   }
 
   private Object send(Call<?> call, Calls.Tool<Object, Object> tool, Object input, String key)

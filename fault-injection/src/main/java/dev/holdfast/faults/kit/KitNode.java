@@ -13,20 +13,20 @@ final class KitNode {
   private static final Config QUICK =
       ConfigFactory.parseString(
           """
-      holdfast {
-        sessions { sweep-interval = 10ms, ask-timeout = 50s, sharding.retry-interval = 10ms }
-        repair.poll-interval = 20ms
-        store.reader-threads = 2
-      }
-      pekko {
-        actor.default-dispatcher.fork-join-executor.parallelism-min = 2
-        cluster.periodic-tasks-initial-delay = 10ms
-        cluster.leader-actions-interval = 20ms
-        coordinated-shutdown { run-by-actor-system-terminate = off, run-by-jvm-shutdown-hook = off }
-        remote.artery.advanced.shutdown-flush-timeout = 10ms
-        loglevel = WARNING
-      }
-      """);
+          holdfast {
+            sessions { sweep-interval = 10ms, ask-timeout = 50s, sharding.retry-interval = 10ms }
+            repair.poll-interval = 20ms
+            store.reader-threads = 2
+          }
+          pekko {
+            actor.default-dispatcher.fork-join-executor.parallelism-min = 2
+            cluster.periodic-tasks-initial-delay = 10ms
+            cluster.leader-actions-interval = 20ms
+            coordinated-shutdown { run-by-actor-system-terminate = off, run-by-jvm-shutdown-hook = off }
+            remote.artery.advanced.shutdown-flush-timeout = 10ms
+            loglevel = WARNING
+          }
+          """);
 
   final CrashSwitch crashSwitch;
   final EmbeddedHoldfast embedded;

@@ -52,11 +52,10 @@ final class LiveMemory {
           }
           return Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass)
               .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
-              .filter(
-                  field ->
-                      !Modifier.isStatic(field.getModifiers())
-                          && !field.getType().isPrimitive()
-                          && field.trySetAccessible())
+              .filter(field ->
+                  !Modifier.isStatic(field.getModifiers())
+                      && !field.getType().isPrimitive()
+                      && field.trySetAccessible())
               .toList();
         }
       };
@@ -114,12 +113,10 @@ final class LiveMemory {
                 + "/"
                 + URLEncoder.encode(id.toString(), UTF_8))
         .resolveOne(LOOKUP_TIMEOUT)
-        .handle(
-            (actor, absent) ->
-                actor instanceof ActorRefWithCell local
-                        && local.underlying() instanceof ActorCell cell
-                    ? cell.actor()
-                    : null)
+        .handle((actor, absent) ->
+            actor instanceof ActorRefWithCell local && local.underlying() instanceof ActorCell cell
+                ? cell.actor()
+                : null)
         .toCompletableFuture()
         .join();
   }

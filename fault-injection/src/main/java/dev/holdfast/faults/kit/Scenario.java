@@ -226,10 +226,9 @@ public final class Scenario {
   List<PendingCall> pending(SessionId id) {
     return archive
             .find(id)
-            .filter(
-                summary ->
-                    summary.status() != SessionStatus.ERASED
-                        && summary.status() != SessionStatus.QUARANTINED)
+            .filter(summary ->
+                summary.status() != SessionStatus.ERASED
+                    && summary.status() != SessionStatus.QUARANTINED)
             .isPresent()
         ? archive.stateAt(id, Long.MAX_VALUE).pending()
         : List.of();
@@ -246,12 +245,11 @@ public final class Scenario {
             .map(effect -> effect.name() + " " + effect.input())
             .sorted()
             .toList());
-    tools.forEach(
-        tool ->
-            outcome.merge(
-                "what tool " + tool + " performed",
-                tool.performed().stream().map(this::json).sorted().toList(),
-                (one, other) -> Stream.concat(one.stream(), other.stream()).toList()));
+    tools.forEach(tool ->
+        outcome.merge(
+            "what tool " + tool + " performed",
+            tool.performed().stream().map(this::json).sorted().toList(),
+            (one, other) -> Stream.concat(one.stream(), other.stream()).toList()));
     return outcome;
   }
 
@@ -261,20 +259,18 @@ public final class Scenario {
     backoffs.close();
     observer.close();
     return CompletableFuture.allOf(dying.toArray(CompletableFuture<?>[]::new))
-        .whenComplete(
-            (gone, failure) -> {
-              scratch.close();
-              databases.forEach(JdbcConnectionPool::dispose);
-            });
+        .whenComplete((gone, failure) -> {
+          scratch.close();
+          databases.forEach(JdbcConnectionPool::dispose);
+        });
   }
 
   private boolean isSettled(StreamInfo stream) {
     return SessionStatus.DIVERGED.label().equals(stream.status().label())
         || SessionId.ofStream(stream.id())
-            .map(
-                id ->
-                    requireNonNull(stream.status().wakeAt()).isAfter(nodeClock.instant())
-                        && backoffs.first(id, stream.lastSequence()).isEmpty())
+            .map(id ->
+                requireNonNull(stream.status().wakeAt()).isAfter(nodeClock.instant())
+                    && backoffs.first(id, stream.lastSequence()).isEmpty())
             .orElse(true);
   }
 

@@ -35,7 +35,7 @@ final class ShortBackoffs implements AutoCloseable {
     this.store = store;
     this.archive = archive;
     this.clock = clock;
-    var unused =
+    var _ =
         thread.scheduleWithFixedDelay(this::skip, POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
   }
 

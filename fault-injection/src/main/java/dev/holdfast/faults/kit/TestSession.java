@@ -99,13 +99,12 @@ public final class TestSession<I, O> {
    * fire.
    */
   public TestSession<I, O> schedule(String name, Schedule schedule, I request) {
-    return act(
-        () ->
-            scenario
-                .holdfast()
-                .schedules()
-                .put(name, schedule, handle(), request)
-                .thenAccept(status -> {}));
+    return act(() ->
+        scenario
+            .holdfast()
+            .schedules()
+            .put(name, schedule, handle(), request)
+            .thenAccept(status -> {}));
   }
 
   public WaitingFor waitingFor() {
@@ -190,9 +189,8 @@ public final class TestSession<I, O> {
     state
         .path("lists")
         .properties()
-        .forEach(
-            list ->
-                list.getValue().forEach(element -> lines.add(list.getKey() + " += " + element)));
+        .forEach(list ->
+            list.getValue().forEach(element -> lines.add(list.getKey() + " += " + element)));
     outcome.put("state of " + id, lines);
   }
 
@@ -217,13 +215,12 @@ public final class TestSession<I, O> {
         ? status
             + scenario
                 .call(() -> scenario.node().operations().divergence(id))
-                .map(
-                    at ->
-                        ". "
-                            + at
-                            + (at.recorded().isEmpty()
-                                ? ""
-                                : " (recorded " + at.recorded() + ", now " + at.actual() + ")"))
+                .map(at ->
+                    ". "
+                        + at
+                        + (at.recorded().isEmpty()
+                            ? ""
+                            : " (recorded " + at.recorded() + ", now " + at.actual() + ")"))
                 .orElse("")
         : status
             + pending().stream()
@@ -244,12 +241,8 @@ public final class TestSession<I, O> {
   private TestSession<I, O> answer(boolean approved) {
     PendingCall call =
         oldest("approval to answer", pending -> pending.kind() == PendingCall.Kind.APPROVAL);
-    return once(
-        () ->
-            scenario
-                .node()
-                .operations()
-                .answer(id, call.id(), new Approval(approved, OPERATOR, "")));
+    return once(() ->
+        scenario.node().operations().answer(id, call.id(), new Approval(approved, OPERATOR, "")));
   }
 
   private PendingCall oldest(String what, Predicate<PendingCall> fits) {
@@ -262,17 +255,15 @@ public final class TestSession<I, O> {
   /** For an action that is refused the second time, when a crash has swallowed the first answer. */
   private TestSession<I, O> once(Supplier<CompletionStage<Void>> action) {
     AtomicBoolean tried = new AtomicBoolean();
-    return act(
-        () -> {
-          boolean again = tried.getAndSet(true);
-          return action
-              .get()
-              .exceptionallyCompose(
-                  failure ->
-                      again && failure.getCause() instanceof SessionException.Refused
-                          ? completedFuture(null)
-                          : failedFuture(failure));
-        });
+    return act(() -> {
+      boolean again = tried.getAndSet(true);
+      return action
+          .get()
+          .exceptionallyCompose(failure ->
+              again && failure.getCause() instanceof SessionException.Refused
+                  ? completedFuture(null)
+                  : failedFuture(failure));
+    });
   }
 
   private TestSession<I, O> act(Supplier<CompletionStage<Void>> action) {

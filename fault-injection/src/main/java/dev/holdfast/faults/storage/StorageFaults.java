@@ -39,8 +39,8 @@ public final class StorageFaults implements AutoCloseable {
   private static final String ID = "persistence_id";
   private static final String SEQUENCE = "sequence_number";
 
-  private static final String POSTGRESQL_FILES =
-      """
+  private static String postgresqlFiles(String schema) {
+    return """
     WITH own AS (
       SELECT oid, relname::text AS name, reltoastrelid FROM pg_class WHERE relkind = 'r'
         AND relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = '%sholdfast_head'::regclass)
@@ -50,7 +50,9 @@ public final class StorageFaults implements AutoCloseable {
       SELECT oid, name FROM heaps UNION ALL
       SELECT indexrelid, name || ' (index ' || pg_get_indexdef(indexrelid, 1, TRUE) || ')' FROM heaps JOIN pg_index ON indrelid = heaps.oid)
     SELECT name, current_setting('data_directory') || '/' || pg_relation_filepath(oid), current_setting('block_size')::INTEGER FROM files ORDER BY oid
-    """;
+    """
+        .formatted(schema);
+  }
 
   private final Connection connection;
   private final String schema;
@@ -129,28 +131,24 @@ public final class StorageFaults implements AutoCloseable {
    * stored.
    */
   public byte[] change(Row row, String column, UnaryOperator<byte[]> damage) {
-    return transaction(
-        () -> {
-          Object before = value(row, column);
-          Object after =
-              ColumnBytes.toValue(damage.apply(ColumnBytes.of(before)), before)
-                  .orElseThrow(
-                      () ->
-                          new IllegalArgumentException(
-                              column + " of " + row + " cannot hold those bytes"));
-          update(row, Map.of(column, after));
-          Row moved =
-              new Row(
-                  row.table(),
-                  column.equals(ID) ? (String) after : row.streamId(),
-                  column.equals(SEQUENCE) ? (Long) after : row.sequence());
-          byte[] stored = ColumnBytes.of(value(moved, column));
-          if (Arrays.equals(stored, ColumnBytes.of(before))) {
-            throw new IllegalArgumentException(
-                "That leaves " + column + " of " + row + " unchanged");
-          }
-          return stored;
-        });
+    return transaction(() -> {
+      Object before = value(row, column);
+      Object after =
+          ColumnBytes.toValue(damage.apply(ColumnBytes.of(before)), before)
+              .orElseThrow(() ->
+                  new IllegalArgumentException(column + " of " + row + " cannot hold those bytes"));
+      update(row, Map.of(column, after));
+      Row moved =
+          new Row(
+              row.table(),
+              column.equals(ID) ? (String) after : row.streamId(),
+              column.equals(SEQUENCE) ? (Long) after : row.sequence());
+      byte[] stored = ColumnBytes.of(value(moved, column));
+      if (Arrays.equals(stored, ColumnBytes.of(before))) {
+        throw new IllegalArgumentException("That leaves " + column + " of " + row + " unchanged");
+      }
+      return stored;
+    });
   }
 
   /**
@@ -158,34 +156,29 @@ public final class StorageFaults implements AutoCloseable {
    * this machine, and the user a superuser.
    */
   public List<DataFile> files() {
-    return transaction(
-        () -> {
-          boolean h2 = connection.getMetaData().getURL().startsWith("jdbc:h2:");
-          List<DataFile> files = new ArrayList<>();
-          try (PreparedStatement statement =
-                  connection.prepareStatement(
-                      h2
-                          ? "SELECT 'h2', DATABASE_PATH() || '.mv.db', 4096"
-                          : POSTGRESQL_FILES.formatted(schema));
-              ResultSet rows = statement.executeQuery()) {
-            while (rows.next()) {
-              files.add(
-                  new DataFile(rows.getString(1), Path.of(rows.getString(2)), rows.getInt(3)));
-            }
-          }
-          return files;
-        });
+    return transaction(() -> {
+      boolean h2 = connection.getMetaData().getURL().startsWith("jdbc:h2:");
+      List<DataFile> files = new ArrayList<>();
+      try (PreparedStatement statement =
+              connection.prepareStatement(
+                  h2 ? "SELECT 'h2', DATABASE_PATH() || '.mv.db', 4096" : postgresqlFiles(schema));
+          ResultSet rows = statement.executeQuery()) {
+        while (rows.next()) {
+          files.add(new DataFile(rows.getString(1), Path.of(rows.getString(2)), rows.getInt(3)));
+        }
+      }
+      return files;
+    });
   }
 
   /** Deletes all of {@code rows}, each of which must exist. */
   public void delete(Row... rows) {
-    transaction(
-        () -> {
-          for (Row row : rows) {
-            execute("DELETE FROM " + table(row), List.of(), row);
-          }
-          return true;
-        });
+    transaction(() -> {
+      for (Row row : rows) {
+        execute("DELETE FROM " + table(row), List.of(), row);
+      }
+      return true;
+    });
   }
 
   /** Exchanges the content of two rows of one table. Each keeps its key. */
@@ -194,13 +187,12 @@ public final class StorageFaults implements AutoCloseable {
       throw new IllegalArgumentException(
           "A swap needs two rows of one table, not " + one + " and " + other);
     }
-    transaction(
-        () -> {
-          Map<String, @Nullable Object> first = content(one);
-          update(one, content(other));
-          update(other, first);
-          return true;
-        });
+    transaction(() -> {
+      Map<String, @Nullable Object> first = content(one);
+      update(one, content(other));
+      update(other, first);
+      return true;
+    });
   }
 
   @Override

@@ -34,15 +34,14 @@ class CheckoutTest {
 
   @Test
   void anOrderIsChargedOnceWhereverItCrashes() throws Exception {
-    kit.crashEverywhere(
-        scenario -> {
-          ScriptedTool<String, String> payments = scenario.tool("payments", order -> "paid");
-          TestSession<String, String> session =
-              scenario.deploy("checkout", String.class, String.class, () -> checkout(payments));
+    kit.crashEverywhere(scenario -> {
+      ScriptedTool<String, String> payments = scenario.tool("payments", order -> "paid");
+      TestSession<String, String> session =
+          scenario.deploy("checkout", String.class, String.class, () -> checkout(payments));
 
-          assertThat(session.send("A-17").reply()).isEqualTo("paid");
-          assertThat(payments.performed()).containsExactly("A-17");
-        });
+      assertThat(session.send("A-17").reply()).isEqualTo("paid");
+      assertThat(payments.performed()).containsExactly("A-17");
+    });
   }
 
   record OrderTools(Calls.Tool<String, String> warehouse) {

@@ -104,11 +104,10 @@ class DeploysTest {
                   return "saved";
                 })
             .send("Ada Byron");
-    deploy(
-        (turn, request) -> {
-          turn.state().migrate(1, DeploysTest::splitName);
-          return turn.state().get("name", Name.class).orElseThrow().last();
-        });
+    deploy((turn, request) -> {
+      turn.state().migrate(1, DeploysTest::splitName);
+      return turn.state().get("name", Name.class).orElseThrow().last();
+    });
     assertThat(session.send("who").reply()).isEqualTo("Byron");
     kit.scenario().crash();
     assertThat(session.send("who").reply()).isEqualTo("Byron");

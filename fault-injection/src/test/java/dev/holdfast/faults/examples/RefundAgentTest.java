@@ -27,24 +27,23 @@ class RefundAgentTest {
   @Test
   void aLargeRefundIsPaidOnceWhereverItCrashes() throws Exception {
     List<String> boundaries =
-        kit.crashEverywhere(
-            scenario -> {
-              ScriptedTool<Order, String> hold = scenario.tool("hold", order -> "held");
-              ScriptedTool<Order, String> release = scenario.tool("release", order -> "released");
-              ScriptedTool<Order, String> pay = scenario.tool("pay", order -> "payment-1");
-              Shop shop = new Shop(id -> ORDER, hold, release, pay.honouringKeys());
-              TestSession<Request, String> session =
-                  scenario.deploy(
-                      "refunds",
-                      Request.class,
-                      String.class,
-                      () -> new RefundAgent(new ScriptedModel(), shop));
+        kit.crashEverywhere(scenario -> {
+          ScriptedTool<Order, String> hold = scenario.tool("hold", order -> "held");
+          ScriptedTool<Order, String> release = scenario.tool("release", order -> "released");
+          ScriptedTool<Order, String> pay = scenario.tool("pay", order -> "payment-1");
+          Shop shop = new Shop(id -> ORDER, hold, release, pay.honouringKeys());
+          TestSession<Request, String> session =
+              scenario.deploy(
+                  "refunds",
+                  Request.class,
+                  String.class,
+                  () -> new RefundAgent(new ScriptedModel(), shop));
 
-              session.send(new Request("A-17", "It arrived broken")).approve();
+          session.send(new Request("A-17", "It arrived broken")).approve();
 
-              assertThat(session.reply()).isEqualTo("Refunded: payment-1");
-              assertThat(pay.performed()).containsExactly(ORDER);
-            });
+          assertThat(session.reply()).isEqualTo("Refunded: payment-1");
+          assertThat(pay.performed()).containsExactly(ORDER);
+        });
     assertThat(boundaries)
         .contains(
             "before the commit of entry 1",

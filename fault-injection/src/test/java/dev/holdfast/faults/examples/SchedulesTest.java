@@ -73,11 +73,10 @@ class SchedulesTest {
       }
       assertThat(
               fired.stream()
-                  .map(
-                      id ->
-                          Instant.parse(id.substring("nightly@".length()))
-                              .atZone(berlin)
-                              .toLocalDateTime()))
+                  .map(id ->
+                      Instant.parse(id.substring("nightly@".length()))
+                          .atZone(berlin)
+                          .toLocalDateTime()))
           .containsExactly(
               change.minusDays(1).atTime(2, 30),
               month == 3 ? change.atTime(3, 0) : change.atTime(2, 30),

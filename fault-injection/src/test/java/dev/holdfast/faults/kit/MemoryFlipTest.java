@@ -108,9 +108,8 @@ class MemoryFlipTest {
               }
               return payment.cents;
             });
-    ACCOUNTS.forEach(
-        account ->
-            turn.state().put(account, turn.state().get(account, Long.class).orElse(0L) + paid));
+    ACCOUNTS.forEach(account ->
+        turn.state().put(account, turn.state().get(account, Long.class).orElse(0L) + paid));
     return balance + paid;
   }
 
@@ -162,19 +161,17 @@ class MemoryFlipTest {
     List<TestSession<Long, Long>> sessions =
         IntStream.range(0, SESSIONS).mapToObj(number -> first.named("s" + number)).toList();
     IntStream.range(0, SESSIONS)
-        .mapToObj(
-            seed ->
-                CompletableFuture.runAsync(
-                    () -> play(sessions.get(seed), seed), task -> new Thread(task).start()))
+        .mapToObj(seed ->
+            CompletableFuture.runAsync(
+                () -> play(sessions.get(seed), seed), task -> new Thread(task).start()))
         .toList()
         .forEach(CompletableFuture::join);
 
     assertThat(planted).hasSize(SESSIONS * TURNS);
     assertThat(delivered)
-        .allMatch(
-            call ->
-                call.input().cents == cents(call.input().turn)
-                    && call.input().balance == balanceBefore(call.input().turn));
+        .allMatch(call ->
+            call.input().cents == cents(call.input().turn)
+                && call.input().balance == balanceBefore(call.input().turn));
     Set<String> recordedKeys = new HashSet<>();
     for (TestSession<Long, Long> session : sessions) {
       scenario
@@ -191,10 +188,9 @@ class MemoryFlipTest {
       assertThat(scenario.archive().check(session.id(), agent)).isEmpty();
       Parity parity = scenario.archive().replay(session.id(), Long.MAX_VALUE);
       assertThat(parity.identical()).isTrue();
-      ACCOUNTS.forEach(
-          account ->
-              assertThat(parity.fromSnapshot().state().get(account, Long.class))
-                  .contains(balanceBefore(TURNS + 2) / ACCOUNTS.size()));
+      ACCOUNTS.forEach(account ->
+          assertThat(parity.fromSnapshot().state().get(account, Long.class))
+              .contains(balanceBefore(TURNS + 2) / ACCOUNTS.size()));
     }
     assertThat(recordedKeys)
         .hasSize(SESSIONS * (TURNS + 1))

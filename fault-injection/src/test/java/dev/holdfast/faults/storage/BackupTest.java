@@ -45,9 +45,8 @@ class BackupTest {
       assertThat(rig.repair()).extracting(Receipt::outcome).containsOnly(Outcome.UNREPAIRED);
       assertThat(rig.store.repair(StoreLocation.of(target), checked -> {}))
           .hasSize(2)
-          .allMatch(
-              receipt ->
-                  receipt.outcome() == Outcome.REPAIRED && receipt.source().startsWith("backup"));
+          .allMatch(receipt ->
+              receipt.outcome() == Outcome.REPAIRED && receipt.source().startsWith("backup"));
       assertThat(rig.histories.readsBack("a")).isTrue();
       rig.assertWhole();
 
@@ -70,13 +69,12 @@ class BackupTest {
                   .events())
           .isEqualTo(300);
       Path failed = folder.resolve("failed/backup");
-      assertThatThrownBy(
-              () ->
-                  rig.store.backup(
-                      failed,
-                      copied -> {
-                        throw new IllegalStateException("stopped");
-                      }))
+      assertThatThrownBy(() ->
+              rig.store.backup(
+                  failed,
+                  copied -> {
+                    throw new IllegalStateException("stopped");
+                  }))
           .hasMessage("stopped");
       assertThat(failed.getParent()).isEmptyDirectory();
     }

@@ -63,10 +63,9 @@ class BadPagesTest {
         values = file(rig, "event_journal (TOAST)");
         pieces =
             IDS.stream()
-                .map(
-                    id ->
-                        Arrays.copyOfRange(
-                            rig.faults.read(Row.event(id, 1), "event_payload"), 9000, 9020))
+                .map(id ->
+                    Arrays.copyOfRange(
+                        rig.faults.read(Row.event(id, 1), "event_payload"), 9000, 9020))
                 .toList();
       }
       whileStopped(
@@ -121,10 +120,9 @@ class BadPagesTest {
       try (TestNode node = TestNode.on(database, "holdfast.repair.enabled = on")) {
         String grant = "GRANT SET ON PARAMETER ignore_checksum_failure TO plain";
         await()
-            .until(
-                () ->
-                    node.store().receipts(null, Long.MAX_VALUE, 1000).stream()
-                        .anyMatch(stored -> stored.receipt().source().contains(grant)));
+            .until(() ->
+                node.store().receipts(null, Long.MAX_VALUE, 1000).stream()
+                    .anyMatch(stored -> stored.receipt().source().contains(grant)));
         node.write("new", 1, 1);
         admin.update(grant);
         await()

@@ -81,23 +81,22 @@ class ForgeryTest {
     rig.store
         .ledger()
         .database()
-        .change(
-            sql -> {
-              Link previous = EventTable.find(sql, "a", first).orElseThrow().previous();
-              for (long sequence = first; sequence <= last; sequence++) {
-                EventRow forged =
-                    EventTable.find(sql, "a", sequence)
-                        .orElseThrow()
-                        .withPayloads(new Payload(4L, "", new byte[] {1}), Payload.NONE)
-                        .sealedAfter(previous, Sealer.plain());
-                EventTable.delete(sql, new EventTable.Range("a", sequence, sequence));
-                EventTable.insertRestored(sql, forged);
-                previous = forged.link();
-              }
-              if (headToo) {
-                HeadTable.put(sql, head.endingAt(previous, 1, StreamStatus.NONE, Sealer.plain()));
-              }
-            });
+        .change(sql -> {
+          Link previous = EventTable.find(sql, "a", first).orElseThrow().previous();
+          for (long sequence = first; sequence <= last; sequence++) {
+            EventRow forged =
+                EventTable.find(sql, "a", sequence)
+                    .orElseThrow()
+                    .withPayloads(new Payload(4L, "", new byte[] {1}), Payload.NONE)
+                    .sealedAfter(previous, Sealer.plain());
+            EventTable.delete(sql, new EventTable.Range("a", sequence, sequence));
+            EventTable.insertRestored(sql, forged);
+            previous = forged.link();
+          }
+          if (headToo) {
+            HeadTable.put(sql, head.endingAt(previous, 1, StreamStatus.NONE, Sealer.plain()));
+          }
+        });
     assertThat(rig.image("a")).isNotEqualTo(before);
   }
 }

@@ -157,36 +157,31 @@ final class Histories {
     Map<Row, Sealed> image = new HashMap<>();
     return ledger
         .database()
-        .read(
-            sql -> {
-              HeadTable.find(sql, id).ifPresent(head -> image.put(Row.head(id), head.sealed()));
-              EventTable.each(
-                  sql,
-                  EventTable.all(id),
-                  row -> image.put(Row.event(id, row.sequence()), row.sealed()));
-              SnapshotTable.index(sql, id)
-                  .forEach(
-                      entry ->
-                          image.put(
-                              Row.snapshot(id, entry.sequence()),
-                              SnapshotTable.find(sql, id, entry.sequence())
-                                  .orElseThrow()
-                                  .sealed()));
-              return image;
-            });
+        .read(sql -> {
+          HeadTable.find(sql, id).ifPresent(head -> image.put(Row.head(id), head.sealed()));
+          EventTable.each(
+              sql,
+              EventTable.all(id),
+              row -> image.put(Row.event(id, row.sequence()), row.sealed()));
+          SnapshotTable.index(sql, id)
+              .forEach(entry ->
+                  image.put(
+                      Row.snapshot(id, entry.sequence()),
+                      SnapshotTable.find(sql, id, entry.sequence()).orElseThrow().sealed()));
+          return image;
+        });
   }
 
   /** Puts a stream back to an earlier head, as a restore of the whole database would. */
   static void rollBack(Ledger ledger, Head earlier) {
     ledger
         .database()
-        .change(
-            sql -> {
-              HeadTable.put(sql, earlier);
-              EventTable.delete(
-                  sql,
-                  new EventTable.Range(earlier.streamId(), earlier.sequence() + 1, Long.MAX_VALUE));
-            });
+        .change(sql -> {
+          HeadTable.put(sql, earlier);
+          EventTable.delete(
+              sql,
+              new EventTable.Range(earlier.streamId(), earlier.sequence() + 1, Long.MAX_VALUE));
+        });
   }
 
   private Payload payload(int size) {

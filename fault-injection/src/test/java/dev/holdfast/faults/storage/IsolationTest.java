@@ -89,26 +89,25 @@ class IsolationTest {
       CompletableFuture<Void> load =
           CompletableFuture.allOf(
               Histories.ids(16).stream()
-                  .map(
-                      id ->
-                          CompletableFuture.runAsync(
-                              () -> {
-                                for (int round = 1; round <= 8; round++) {
-                                  assertThat(
-                                          bank.deposit(
-                                              id,
-                                              Account.Habit.SNAPSHOTS_AND_DELETES,
-                                              1,
-                                              1,
-                                              1,
-                                              1,
-                                              1,
-                                              1,
-                                              1))
-                                      .isEqualTo(7L * round);
-                                }
-                              },
-                              clients))
+                  .map(id ->
+                      CompletableFuture.runAsync(
+                          () -> {
+                            for (int round = 1; round <= 8; round++) {
+                              assertThat(
+                                      bank.deposit(
+                                          id,
+                                          Account.Habit.SNAPSHOTS_AND_DELETES,
+                                          1,
+                                          1,
+                                          1,
+                                          1,
+                                          1,
+                                          1,
+                                          1))
+                                  .isEqualTo(7L * round);
+                            }
+                          },
+                          clients))
                   .toArray(CompletableFuture<?>[]::new));
       do {
         assertThat(store.verify(checked -> {}).damage()).isEmpty();
@@ -118,11 +117,10 @@ class IsolationTest {
 
       assertThat(store.streams("", 100)).hasSize(16).allMatch(stream -> stream.deletedTo() > 0);
       Instant loadEnded = Instant.now();
-      Bank.eventually(
-          () -> {
-            assertThat(store.health().verifiedAt()).isAfter(loadEnded);
-            assertThat(store.health().mirror().streams()).isZero();
-          });
+      Bank.eventually(() -> {
+        assertThat(store.health().verifiedAt()).isAfter(loadEnded);
+        assertThat(store.health().mirror().streams()).isZero();
+      });
       alarms.expectNoMessage(Duration.ofMillis(1));
       for (TestDatabase side : List.of(database, mirror)) {
         assertThat(

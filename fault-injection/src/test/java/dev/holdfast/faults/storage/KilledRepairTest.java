@@ -94,11 +94,10 @@ class KilledRepairTest {
     List<String> urls = System.getenv("STORES").lines().toList();
     java.util.concurrent.Phaser opened = new java.util.concurrent.Phaser(urls.size());
     CountDownLatch held = new CountDownLatch(urls.size());
-    Thread.setDefaultUncaughtExceptionHandler(
-        (thread, e) -> {
-          LoggerFactory.getLogger(KilledRepairTest.class).error("A repair failed", e);
-          Runtime.getRuntime().halt(1);
-        });
+    Thread.setDefaultUncaughtExceptionHandler((thread, e) -> {
+      LoggerFactory.getLogger(KilledRepairTest.class).error("A repair failed", e);
+      Runtime.getRuntime().halt(1);
+    });
     for (int i = 0; i < urls.size(); i++) {
       String url = urls.get(i);
       AtomicInteger stepsLeft = new AtomicInteger(i);

@@ -28,29 +28,27 @@ class SeededStoreFaultsTest {
     try (StoreFixture rig = StoreFixture.alone(backend, folder)) {
       Map<String, Injected> injected = injectAndRepair(rig, 11);
       Set<String> halted = Set.copyOf(rig.quarantined());
-      injected.forEach(
-          (id, one) -> {
-            Map<Row, Sealed> now = rig.image(id);
-            if (halted.contains(id)) {
-              assertThat(one.fault.isSearchable() || one.row.table() == Row.Table.SNAPSHOT)
-                  .as("%s at %s", one.fault, one.row)
-                  .isFalse();
-              assertThat(now).as("%s at %s", one.fault, one.row).isEqualTo(one.damaged);
-              assertThat(rig.histories.readsBack(id)).isFalse();
-            } else {
-              Map<Row, Sealed> expected = new HashMap<>(one.original);
-              if (!one.fault.isSearchable()) {
-                expected
-                    .keySet()
-                    .removeIf(
-                        row ->
-                            row.table() == Row.Table.SNAPSHOT
-                                && one.row.table() == row.table()
-                                && !now.containsKey(row));
-              }
-              assertThat(now).as("%s at %s", one.fault, one.row).isEqualTo(expected);
-            }
-          });
+      injected.forEach((id, one) -> {
+        Map<Row, Sealed> now = rig.image(id);
+        if (halted.contains(id)) {
+          assertThat(one.fault.isSearchable() || one.row.table() == Row.Table.SNAPSHOT)
+              .as("%s at %s", one.fault, one.row)
+              .isFalse();
+          assertThat(now).as("%s at %s", one.fault, one.row).isEqualTo(one.damaged);
+          assertThat(rig.histories.readsBack(id)).isFalse();
+        } else {
+          Map<Row, Sealed> expected = new HashMap<>(one.original);
+          if (!one.fault.isSearchable()) {
+            expected
+                .keySet()
+                .removeIf(row ->
+                    row.table() == Row.Table.SNAPSHOT
+                        && one.row.table() == row.table()
+                        && !now.containsKey(row));
+          }
+          assertThat(now).as("%s at %s", one.fault, one.row).isEqualTo(expected);
+        }
+      });
       System.out.println(
           backend + ": " + halted.size() + " of " + FAULTS + " stay quarantined with no mirror");
     }
@@ -60,13 +58,10 @@ class SeededStoreFaultsTest {
   void withAMirrorEveryFaultIsRepairedExactly(Backend backend) {
     try (StoreFixture rig = StoreFixture.mirrored(backend, folder)) {
       injectAndRepair(rig, 12)
-          .forEach(
-              (id, one) -> {
-                assertThat(rig.image(id))
-                    .as("%s at %s", one.fault, one.row)
-                    .isEqualTo(one.original);
-                assertThat(Histories.image(rig.mirror(), id)).isEqualTo(one.original);
-              });
+          .forEach((id, one) -> {
+            assertThat(rig.image(id)).as("%s at %s", one.fault, one.row).isEqualTo(one.original);
+            assertThat(Histories.image(rig.mirror(), id)).isEqualTo(one.original);
+          });
       rig.assertWhole();
     }
   }
@@ -77,13 +72,12 @@ class SeededStoreFaultsTest {
     rig.histories.append(ids, 4, 100);
     List<Row> victims =
         ids.stream()
-            .map(
-                id ->
-                    switch (random.nextInt(5)) {
-                      case 0 -> Row.head(id);
-                      case 1 -> Row.snapshot(id, 2);
-                      default -> Row.event(id, 1L + random.nextInt(4));
-                    })
+            .map(id ->
+                switch (random.nextInt(5)) {
+                  case 0 -> Row.head(id);
+                  case 1 -> Row.snapshot(id, 2);
+                  default -> Row.event(id, 1L + random.nextInt(4));
+                })
             .toList();
     for (Row row : victims) {
       if (row.table() == Row.Table.SNAPSHOT) {

@@ -55,11 +55,10 @@ class StorageFaultsTest {
               "cannot hold those bytes", () -> faults.flip(EVENT, "writer", 0, 7),
               "cannot hold that value", () -> faults.flip(EVENT, "sequence_number", 7, 0),
               "two rows of one table", () -> faults.swap(EVENT, Row.head("a")))
-          .forEach(
-              (message, fault) ->
-                  assertThatThrownBy(fault::run)
-                      .isInstanceOf(IllegalArgumentException.class)
-                      .hasMessageContaining(message));
+          .forEach((message, fault) ->
+              assertThatThrownBy(fault::run)
+                  .isInstanceOf(IllegalArgumentException.class)
+                  .hasMessageContaining(message));
       assertThat(store.verify(checked -> {}).damage()).isEmpty();
     }
   }

@@ -54,30 +54,26 @@ class SupervisorTest {
     }
     try (Bank bank = new Bank(Bank.mirrored(database, mirror), Bank.EAGER)) {
       Ledger copy = ((LedgerStore) bank.store()).mirror().inspector().ledger();
-      Bank.eventually(
-          () -> {
-            assertThat(bank.receipts(null))
-                .extracting(Receipt::owner)
-                .containsAll(ids.subList(0, 4));
-            assertThat(bank.store().quarantined("", 10)).isEmpty();
-            assertThat(Histories.image(copy, "in-the-mirror"))
-                .containsKey(Row.event("in-the-mirror", 2));
-          });
+      Bank.eventually(() -> {
+        assertThat(bank.receipts(null)).extracting(Receipt::owner).containsAll(ids.subList(0, 4));
+        assertThat(bank.store().quarantined("", 10)).isEmpty();
+        assertThat(Histories.image(copy, "in-the-mirror"))
+            .containsKey(Row.event("in-the-mirror", 2));
+      });
       assertThat(bank.receipts(null)).extracting(Receipt::outcome).containsOnly(Outcome.REPAIRED);
       assertThat(bank.receipts("behind-snapshot"))
           .extracting(Receipt::summary)
           .containsExactly("event 1: flip at event_payload byte 0 bit 3");
       // An audit that began before a repair can halt its stream once more, until the next repair
       // finds it whole.
-      ids.forEach(
-          id ->
-              assertThat(
-                      await()
-                          .ignoreExceptionsMatching(
-                              thrown -> Futures.cause(thrown) instanceof DamagedStreamException)
-                          .pollDelay(Duration.ZERO)
-                          .until(() -> bank.deposit(id, Account.Habit.NONE, 1), balance -> true))
-                  .isEqualTo(1322));
+      ids.forEach(id ->
+          assertThat(
+                  await()
+                      .ignoreExceptionsMatching(
+                          thrown -> Futures.cause(thrown) instanceof DamagedStreamException)
+                      .pollDelay(Duration.ZERO)
+                      .until(() -> bank.deposit(id, Account.Habit.NONE, 1), balance -> true))
+              .isEqualTo(1322));
     }
   }
 
@@ -93,11 +89,8 @@ class SupervisorTest {
       assertThatThrownBy(account.recovered()::join)
           .hasRootCauseInstanceOf(DamagedStreamException.class)
           .hasStackTraceContaining("event_payload byte 0 bit 3");
-      Bank.eventually(
-          () ->
-              assertThat(account.deposit(0))
-                  .succeedsWithin(Duration.ofMillis(250))
-                  .isEqualTo(1300L));
+      Bank.eventually(() ->
+          assertThat(account.deposit(0)).succeedsWithin(Duration.ofMillis(250)).isEqualTo(1300L));
     }
   }
 
@@ -125,21 +118,19 @@ class SupervisorTest {
     TestDatabase database = backend.create(folder);
     try (Bank bank = new Bank(database.config(), Bank.EAGER)) {
       HoldfastPlugin.get(bank.system)
-          .registerRebuilder(
-              (store, id, sequence) -> {
-                AtomicLong sum = new AtomicLong();
-                store.readEvents(id, 1, sequence, event -> sum.addAndGet(amount(event.payload())));
-                return Optional.of(sum.get());
-              });
+          .registerRebuilder((store, id, sequence) -> {
+            AtomicLong sum = new AtomicLong();
+            store.readEvents(id, 1, sequence, event -> sum.addAndGet(amount(event.payload())));
+            return Optional.of(sum.get());
+          });
       bank.deposit("a", Account.Habit.SNAPSHOTS, 1000, 300, 20, 1, 5);
       try (StorageFaults faults = StorageFaults.open(database.location())) {
         Fault.wreckSeal(faults, Row.snapshot("a", 4));
       }
-      Bank.eventually(
-          () ->
-              assertThat(bank.receipts("a"))
-                  .extracting(Receipt::outcome)
-                  .containsExactly(Outcome.REDERIVED));
+      Bank.eventually(() ->
+          assertThat(bank.receipts("a"))
+              .extracting(Receipt::outcome)
+              .containsExactly(Outcome.REDERIVED));
       assertThat(
               SessionStore.of(bank.store())
                   .loadSnapshot("a", 9, SupervisorTest::amount)
@@ -167,11 +158,10 @@ class SupervisorTest {
       faults.flip(Row.event("c", 1), "event_payload", 0, 0);
     }
     try (Bank bank = new Bank(database.config(), "")) {
-      Bank.eventually(
-          () -> {
-            assertThat(bank.store().health().verifiedAt()).isNotNull();
-            assertThat(bank.receipts(null)).extracting(Receipt::owner).containsExactly("c");
-          });
+      Bank.eventually(() -> {
+        assertThat(bank.store().health().verifiedAt()).isNotNull();
+        assertThat(bank.receipts(null)).extracting(Receipt::owner).containsExactly("c");
+      });
       assertThat(bank.store().verify("a")).as("left for the next pass").hasSize(1);
     }
   }

@@ -26,12 +26,11 @@ public final class Sealer {
   public static Sealer keyed(byte[] key) {
     SecretKeySpec secret = new SecretKeySpec(key, HMAC);
     ThreadLocal<Mac> macs = ThreadLocal.withInitial(() -> newMac(secret));
-    return new Sealer(
-        (bytes, length) -> {
-          Mac mac = macs.get();
-          mac.update(bytes, 0, length);
-          return Hash.read(mac.doFinal(), 0);
-        });
+    return new Sealer((bytes, length) -> {
+      Mac mac = macs.get();
+      mac.update(bytes, 0, length);
+      return Hash.read(mac.doFinal(), 0);
+    });
   }
 
   public Sealed seal(Link previous, FieldWriter fields) {

@@ -180,11 +180,10 @@ public final class LocalAdmin implements Admin {
     if (operations != null) {
       SessionId.ofStream(streamId)
           .flatMap(archive::find)
-          .filter(
-              session ->
-                  session.records() > 0
-                      && session.status() != SessionStatus.QUARANTINED
-                      && session.status() != SessionStatus.ERASED)
+          .filter(session ->
+              session.records() > 0
+                  && session.status() != SessionStatus.QUARANTINED
+                  && session.status() != SessionStatus.ERASED)
           .ifPresent(session -> Futures.join(operations().note(session.id(), operator, action)));
     }
   }
@@ -302,7 +301,7 @@ public final class LocalAdmin implements Admin {
 
   /** Runs blocking work on a thread that nobody interrupts. */
   public <T> CompletableFuture<T> inBackground(Supplier<T> work) {
-    return operations().withStore(unused -> work.get()).toCompletableFuture();
+    return operations().withStore(_ -> work.get()).toCompletableFuture();
   }
 
   public Operations operations() {

@@ -4,24 +4,17 @@ import java.time.Duration;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** Makes Holdfast's threads: named, and never the reason that a JVM stays up. */
 public final class Threads {
   private Threads() {}
 
   public static ThreadFactory named(String prefix) {
-    return named(prefix, false);
-  }
-
-  /** With {@code inherit}, a thread gets the inheritable thread-local values of its maker. */
-  public static ThreadFactory named(String prefix, boolean inherit) {
-    AtomicInteger count = new AtomicInteger();
-    return task -> {
-      Thread thread = new Thread(null, task, prefix + "-" + count.incrementAndGet(), 0, inherit);
-      thread.setDaemon(true);
-      return thread;
-    };
+    return Thread.ofPlatform()
+        .name(prefix + "-", 1)
+        .daemon()
+        .inheritInheritableThreadLocals(false)
+        .factory();
   }
 
   /** Lets started work finish: an interrupt would close an H2 file. */

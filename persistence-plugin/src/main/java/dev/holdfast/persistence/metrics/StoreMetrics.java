@@ -61,14 +61,13 @@ public final class StoreMetrics implements MeterBinder {
         .description("Whether the last sample could read the store")
         .register(registry);
     Stream.concat(Stream.of(QUARANTINED), statuses.stream())
-        .forEach(
-            status ->
-                gauge(
-                    registry,
-                    "holdfast.halted",
-                    "Streams that wait for a person",
-                    Tags.of("status", status),
-                    sample -> sample.halted.getOrDefault(status, 0)));
+        .forEach(status ->
+            gauge(
+                registry,
+                "holdfast.halted",
+                "Streams that wait for a person",
+                Tags.of("status", status),
+                sample -> sample.halted.getOrDefault(status, 0)));
     gauge(
         registry,
         "holdfast.scrub.age.seconds",
@@ -133,13 +132,10 @@ public final class StoreMetrics implements MeterBinder {
   private void sample() {
     HoldfastPlugin.get(system)
         .withStore(this::read)
-        .whenComplete(
-            (sample, failure) -> {
-              latest = Optional.ofNullable(sample);
-              system
-                  .scheduler()
-                  .scheduleOnce(interval, (Runnable) this::sample, system.dispatcher());
-            });
+        .whenComplete((sample, failure) -> {
+          latest = Optional.ofNullable(sample);
+          system.scheduler().scheduleOnce(interval, (Runnable) this::sample, system.dispatcher());
+        });
   }
 
   private Sample read(Store store) {

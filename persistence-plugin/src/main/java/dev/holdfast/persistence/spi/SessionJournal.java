@@ -46,17 +46,15 @@ public final class SessionJournal {
    * An owner that is at another number is stale. Fails if the stream is quarantined or erased.
    */
   public CompletionStage<Long> confirmHead(String streamId) {
-    return engines.async(
-        engine ->
-            engine.lane(streamId).readHead(streamId, 0, dispatcher).thenApply(Head::sequence));
+    return engines.async(engine ->
+        engine.lane(streamId).readHead(streamId, 0, dispatcher).thenApply(Head::sequence));
   }
 
   /**
    * The status in the head that this node last read or wrote, as it does when an actor recovers.
    */
   public CompletionStage<StreamStatus> knownStatus(String streamId) {
-    return engines.async(
-        engine ->
-            engine.lane(streamId).knownHead(streamId, dispatcher).thenApply(Head::streamStatus));
+    return engines.async(engine ->
+        engine.lane(streamId).knownHead(streamId, dispatcher).thenApply(Head::streamStatus));
   }
 }

@@ -81,28 +81,26 @@ public final class PostgresServer implements AutoCloseable {
    */
   public static Optional<PostgresServer> launch(String... settings) {
     return binaries()
-        .map(
-            binaries -> {
-              try {
-                return new PostgresServer(
-                    binaries,
-                    List.of(settings).contains(CHECKSUMS),
-                    Stream.of(settings).filter(setting -> !setting.equals(CHECKSUMS)).toList());
-              } catch (IOException e) {
-                throw new UncheckedIOException(e);
-              }
-            });
+        .map(binaries -> {
+          try {
+            return new PostgresServer(
+                binaries,
+                List.of(settings).contains(CHECKSUMS),
+                Stream.of(settings).filter(setting -> !setting.equals(CHECKSUMS)).toList());
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        });
   }
 
   /** A server that the test may crash. If PostgreSQL is not installed, the test is left out. */
   public static PostgresServer launchOrSkip(String... settings) {
     return launch(settings)
-        .orElseGet(
-            () -> {
-              leaveOut(
-                  "the tests that crash a PostgreSQL server of their own (pg_config finds no server)");
-              return org.junit.jupiter.api.Assumptions.abort("PostgreSQL is not installed");
-            });
+        .orElseGet(() -> {
+          leaveOut(
+              "the tests that crash a PostgreSQL server of their own (pg_config finds no server)");
+          return org.junit.jupiter.api.Assumptions.abort("PostgreSQL is not installed");
+        });
   }
 
   /** Says once what does not run, or fails with -Dholdfast.postgres=required. */
@@ -314,17 +312,17 @@ public final class PostgresServer implements AutoCloseable {
         Files.writeString(
             folder.resolve("pgbouncer.ini"),
             """
-   [databases]
-   postgres = host=127.0.0.1 port=%d user=%s password=%s
-   [pgbouncer]
-   listen_addr = 127.0.0.1
-   listen_port = %d
-   unix_socket_dir =
-   auth_type = any
-   pool_mode = transaction
-   default_pool_size = 2
-   ignore_startup_parameters = extra_float_digits
-   """
+            [databases]
+            postgres = host=127.0.0.1 port=%d user=%s password=%s
+            [pgbouncer]
+            listen_addr = 127.0.0.1
+            listen_port = %d
+            unix_socket_dir =
+            auth_type = any
+            pool_mode = transaction
+            default_pool_size = 2
+            ignore_startup_parameters = extra_float_digits
+            """
                 .formatted(port, USER, password, poolerPort));
     return new ProcessBuilder(
             ROOT

@@ -54,10 +54,10 @@ public final class TestNode implements AutoCloseable {
   private static final Config DEFAULTS =
       ConfigFactory.parseString(
           """
-      pekko.loglevel = ERROR
-      pekko.actor.allow-java-serialization = on
-      holdfast.repair.enabled = off
-      """);
+          pekko.loglevel = ERROR
+          pekko.actor.allow-java-serialization = on
+          holdfast.repair.enabled = off
+          """);
 
   private final ActorSystem system;
   private final ActorRef journal;
@@ -129,17 +129,15 @@ public final class TestNode implements AutoCloseable {
                 new JournalProtocol.WriteMessages(
                     CollectionConverters.asScala(envelopes).toList(), self, 1),
             heard -> heard.size() == expected)
-        .thenApply(
-            heard -> {
-              Map<Long, Throwable> rejected = new TreeMap<>();
-              for (Object answer : heard) {
-                if (unlessFailure(answer)
-                    instanceof JournalProtocol.WriteMessageRejected rejection) {
-                  rejected.put(rejection.message().sequenceNr(), rejection.cause());
-                }
-              }
-              return rejected;
-            });
+        .thenApply(heard -> {
+          Map<Long, Throwable> rejected = new TreeMap<>();
+          for (Object answer : heard) {
+            if (unlessFailure(answer) instanceof JournalProtocol.WriteMessageRejected rejection) {
+              rejected.put(rejection.message().sequenceNr(), rejection.cause());
+            }
+          }
+          return rejected;
+        });
   }
 
   public Replayed replay(String id) {
@@ -150,7 +148,7 @@ public final class TestNode implements AutoCloseable {
     List<Object> heard =
         converse(
                 self -> new JournalProtocol.ReplayMessages(from, to, max, id, self),
-                so -> !(so.get(so.size() - 1) instanceof JournalProtocol.ReplayedMessage))
+                so -> !(so.getLast() instanceof JournalProtocol.ReplayedMessage))
             .join();
     long highest =
         ((JournalProtocol.RecoverySuccess) unlessFailure(heard.remove(heard.size() - 1)))
@@ -224,14 +222,13 @@ public final class TestNode implements AutoCloseable {
                       @Override
                       public Receive createReceive() {
                         return receiveBuilder()
-                            .matchAny(
-                                message -> {
-                                  heard.add(message);
-                                  if (complete.test(heard)) {
-                                    getContext().stop(getSelf());
-                                    result.complete(heard);
-                                  }
-                                })
+                            .matchAny(message -> {
+                              heard.add(message);
+                              if (complete.test(heard)) {
+                                getContext().stop(getSelf());
+                                result.complete(heard);
+                              }
+                            })
                             .build();
                       }
                     }));

@@ -85,9 +85,8 @@ public final class Forks {
     // With no head to say how much is missing, the turn after the last known one is doubted.
     long end =
         damage.stream()
-            .mapToLong(
-                receipt ->
-                    receipt.region().last() == 0 ? fork.lastSequence + 1 : receipt.region().last())
+            .mapToLong(receipt ->
+                receipt.region().last() == 0 ? fork.lastSequence + 1 : receipt.region().last())
             .max()
             .orElse(0);
     fork.lose(end - fork.lastSequence);
@@ -142,23 +141,20 @@ public final class Forks {
   private Entry.Forked entry(String actionId, String operator, boolean damaged) {
     if (damaged) {
       append(Keys.LOST_TURNS, LOST, lost);
-      laterEffects.forEach(
-          effect ->
-              append(
-                  Keys.carried(EffectKeys.fingerprint(effect.name(), effect.input())),
-                  KEYS,
-                  List.of(requireNonNull(effect.key()).asText())));
+      laterEffects.forEach(effect ->
+          append(
+              Keys.carried(EffectKeys.fingerprint(effect.name(), effect.input())),
+              KEYS,
+              List.of(requireNonNull(effect.key()).asText())));
     }
     List<Change> changes = new ArrayList<>();
     Stream.of(state.values(), state.books())
-        .forEach(
-            chunks ->
-                chunks.forEach(
-                    (key, value) -> {
-                      if (Keys.isInherited(key)) {
-                        changes.add(Change.of(key, value));
-                      }
-                    }));
+        .forEach(chunks ->
+            chunks.forEach((key, value) -> {
+              if (Keys.isInherited(key)) {
+                changes.add(Change.of(key, value));
+              }
+            }));
     return new Entry.Forked(
         actionId, parent.toString(), turn, operator, changes, state.values().digest());
   }

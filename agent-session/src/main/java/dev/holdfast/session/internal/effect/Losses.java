@@ -31,19 +31,15 @@ public final class Losses {
     OpenTurn open = state.open();
     if (open != null) {
       open.inOrder().stream()
-          .filter(
-              call ->
-                  call.called().kind() == Entry.Kind.EFFECT
-                      && call.result() == null
-                      && !call.parked())
-          .forEach(
-              call ->
-                  entries.add(
-                      new Entry.Parked(
-                          call.called().position(),
-                          "the records that followed its intent were given up",
-                          null)));
+          .filter(call ->
+              call.called().kind() == Entry.Kind.EFFECT && call.result() == null && !call.parked())
+          .forEach(call ->
+              entries.add(
+                  new Entry.Parked(
+                      call.called().position(),
+                      "the records that followed its intent were given up",
+                      null)));
     }
-    return entries;
+    return List.copyOf(entries);
   }
 }

@@ -34,8 +34,7 @@ public final class Resumption {
   public static List<Entry> plan(
       Store store, SessionId id, long end, String actionId, String operator) {
     List<Entry> record = Loader.record(store, id.streamId(), end);
-    if (!(record.get(record.size() - 1) instanceof Entry.TurnEnded ended
-        && ended.result().hasFailed())) {
+    if (!(record.getLast() instanceof Entry.TurnEnded ended && ended.result().hasFailed())) {
       throw new SessionException.Refused("The last turn of session " + id + " did not fail");
     }
     SessionState before =
@@ -81,15 +80,12 @@ public final class Resumption {
         Optional.ofNullable(call.resolvedBy()).ifPresent(name -> resolvedBy.put(position, name));
       } else if (call.called().kind() == Entry.Kind.EFFECT) {
         doubtAbout(turn, call, result)
-            .ifPresent(
-                doubt -> {
-                  standing.add(call.called().with(null));
-                  after.add(
-                      new Entry.Parked(
-                          position,
-                          doubt,
-                          result.hasFailed() ? result.failure() : result.unusable()));
-                });
+            .ifPresent(doubt -> {
+              standing.add(call.called().with(null));
+              after.add(
+                  new Entry.Parked(
+                      position, doubt, result.hasFailed() ? result.failure() : result.unusable()));
+            });
       }
     }
     Entry resumed =
@@ -132,10 +128,9 @@ public final class Resumption {
       }
     }
     return lastOfLine.values().stream()
-        .filter(
-            position ->
-                Positions.withParents(position)
-                    .allMatch(each -> each.equals(lastOfLine.get(Positions.line(each)))))
+        .filter(position ->
+            Positions.withParents(position)
+                .allMatch(each -> each.equals(lastOfLine.get(Positions.line(each)))))
         .collect(Collectors.toSet());
   }
 }

@@ -62,11 +62,10 @@ final class ClientErrors {
   static Optional<Integer> status(Throwable thrown) {
     return client(thrown)
         .flatMap(client -> follow(thrown, client.status))
-        .map(
-            status ->
-                status instanceof Integer code
-                    ? code
-                    : GRPC_REFUSALS.getOrDefault(status.toString(), 500));
+        .map(status ->
+            status instanceof Integer code
+                ? code
+                : GRPC_REFUSALS.getOrDefault(status.toString(), 500));
   }
 
   static Optional<Duration> retryAfter(Throwable thrown) {
@@ -74,11 +73,10 @@ final class ClientErrors {
         thrown instanceof HttpStatusException own
             ? own.retryAfter()
             : client(thrown).flatMap(client -> follow(thrown, client.headers)).stream()
-                .flatMap(
-                    headers ->
-                        headers instanceof Map<?, ?> map
-                            ? map.entrySet().stream()
-                            : Stream.<Map.Entry<?, ?>>empty())
+                .flatMap(headers ->
+                    headers instanceof Map<?, ?> map
+                        ? map.entrySet().stream()
+                        : Stream.<Map.Entry<?, ?>>empty())
                 .filter(entry -> "Retry-After".equalsIgnoreCase(String.valueOf(entry.getKey())))
                 .map(entry -> String.valueOf(entry.getValue()))
                 .findFirst();

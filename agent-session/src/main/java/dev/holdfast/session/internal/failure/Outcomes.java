@@ -81,12 +81,11 @@ public final class Outcomes {
   /** How long the receiver asked to be left alone. */
   public static Duration retryAfter(Throwable thrown) {
     return Causes.of(thrown).stream()
-        .flatMap(
-            link ->
-                (link instanceof NotPerformedException notPerformed
-                        ? notPerformed.retryAfter()
-                        : ClientErrors.retryAfter(link))
-                    .stream())
+        .flatMap(link ->
+            (link instanceof NotPerformedException notPerformed
+                    ? notPerformed.retryAfter()
+                    : ClientErrors.retryAfter(link))
+                .stream())
         .findFirst()
         .orElse(Duration.ZERO);
   }

@@ -97,18 +97,17 @@ public final class ChunkQueue<T> {
 
   void remove(Edits edits, String name) {
     numberOf(edits.state(), name)
-        .ifPresent(
-            number -> {
-              Extent extent = extent(edits.state());
-              int bytes = requireNonNull(edits.state().chunk(itemKey(number))).length;
-              edits.set(itemKey(number), null);
-              edits.set(nameKey(name), null);
-              long first = extent.first;
-              while (first < extent.next && !has(edits.state(), first)) {
-                first++;
-              }
-              set(edits, new Extent(first, extent.next, extent.size - 1, extent.bytes - bytes));
-            });
+        .ifPresent(number -> {
+          Extent extent = extent(edits.state());
+          int bytes = requireNonNull(edits.state().chunk(itemKey(number))).length;
+          edits.set(itemKey(number), null);
+          edits.set(nameKey(name), null);
+          long first = extent.first;
+          while (first < extent.next && !has(edits.state(), first)) {
+            first++;
+          }
+          set(edits, new Extent(first, extent.next, extent.size - 1, extent.bytes - bytes));
+        });
   }
 
   public Optional<Long> numberOf(SessionState state, String name) {

@@ -57,12 +57,11 @@ public final class Filing {
     List<Map.Entry<Long, Change>> closed = new ArrayList<>();
     state
         .books()
-        .forEach(
-            (key, value) -> {
-              if ((Keys.isId(key) || Keys.isTurn(key)) && recordIn(value) != lastEnd) {
-                closed.add(Map.entry(recordIn(value), Change.of(key, value)));
-              }
-            });
+        .forEach((key, value) -> {
+          if ((Keys.isId(key) || Keys.isTurn(key)) && recordIn(value) != lastEnd) {
+            closed.add(Map.entry(recordIn(value), Change.of(key, value)));
+          }
+        });
     return closed.size() < FROM_CHUNKS
         ? Optional.empty()
         : Optional.of(
@@ -97,7 +96,7 @@ public final class Filing {
     String fingerprint = fingerprint(key);
     while (!unread.isEmpty()) {
       List<Entry> record = records.apply(unread.pop());
-      for (Change chunk : ((Entry.Filed) record.get(record.size() - 1)).chunks()) {
+      for (Change chunk : ((Entry.Filed) record.getLast()).chunks()) {
         Json value = requireNonNull(chunk.value());
         if (chunk.key().equals(key)) {
           return Optional.of(value.read());

@@ -180,11 +180,10 @@ public final class Messages {
 
   private void answerTaken(String requestId, Result outcome) {
     taken(edits.state(), requestId)
-        .ifPresent(
-            request -> {
-              edits.set(Keys.takenRequest(requestId), null);
-              answered(requestId, request.request(), request.origin(), outcome);
-            });
+        .ifPresent(request -> {
+          edits.set(Keys.takenRequest(requestId), null);
+          answered(requestId, request.request(), request.origin(), outcome);
+        });
   }
 
   private void answered(

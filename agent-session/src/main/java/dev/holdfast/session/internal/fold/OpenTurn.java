@@ -98,11 +98,10 @@ public record OpenTurn(
   public boolean answersRequests() {
     return cancelled == null
         && calls.values().stream()
-            .anyMatch(
-                call ->
-                    call.rule() == GroupRule.ANSWERING
-                        && call.decision().isEmpty()
-                        && !isInCancelledBranch(call.called().position()));
+            .anyMatch(call ->
+                call.rule() == GroupRule.ANSWERING
+                    && call.decision().isEmpty()
+                    && !isInCancelledBranch(call.called().position()));
   }
 
   private List<RecordedCall> waitsOf(Entry.Kind kind) {
@@ -130,10 +129,8 @@ public record OpenTurn(
   }
 
   private List<RecordedCall> pendingAmong(Stream<RecordedCall> some) {
-    return some.filter(
-            call ->
-                call.result() == null
-                    && (call.isUnsettled() || !isCancelled(call.called().position())))
+    return some.filter(call ->
+            call.result() == null && (call.isUnsettled() || !isCancelled(call.called().position())))
         .sorted(Comparator.comparingInt(RecordedCall::order))
         .toList();
   }
@@ -237,11 +234,9 @@ public record OpenTurn(
     boolean blocked =
         suspension.awaiting().stream()
                 .map(this::call)
-                .allMatch(
-                    call ->
-                        call.isBlocked()
-                            && (call.isUnsettled()
-                                || !isInCancelledBranch(call.called().position())))
+                .allMatch(call ->
+                    call.isBlocked()
+                        && (call.isUnsettled() || !isInCancelledBranch(call.called().position())))
             && (suspension.sawCancel() || cancelled == null);
     return new OpenTurn(
         started,

@@ -116,12 +116,11 @@ public record SessionState(
             Stream.of(open.started().request(), open.runs().cause()),
             open.kept().values().stream().map(Change::value),
             open.calls().values().stream()
-                .flatMap(
-                    call ->
-                        Stream.concat(
-                            Stream.of(
-                                call.called().input(), call.called().key(), call.tries().failure()),
-                            Objects.requireNonNullElse(call.result(), Result.NONE).parts())))
+                .flatMap(call ->
+                    Stream.concat(
+                        Stream.of(
+                            call.called().input(), call.called().key(), call.tries().failure()),
+                        Objects.requireNonNullElse(call.result(), Result.NONE).parts())))
         .flatMap(values -> values)
         .filter(Objects::nonNull);
   }
@@ -130,11 +129,9 @@ public record SessionState(
   public byte[] canonicalBytes() {
     FieldWriter out = new FieldWriter(1024).number(sequence).number(turns);
     Stream.of(values, books)
-        .forEach(
-            chunks ->
-                chunks.forEach(
-                    (key, value) ->
-                        out.bytes(Mappers.write(Mappers.OWN.writer(), key)).bytes(value)));
+        .forEach(chunks ->
+            chunks.forEach(
+                (key, value) -> out.bytes(Mappers.write(Mappers.OWN.writer(), key)).bytes(value)));
     if (open != null) {
       out.bytes(
           Mappers.write(

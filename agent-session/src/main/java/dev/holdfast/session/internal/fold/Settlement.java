@@ -45,7 +45,7 @@ public final class Settlement {
         entries.add(new Entry.Completed(wait.position(), Result.NONE));
       }
     }
-    return entries;
+    return List.copyOf(entries);
   }
 
   /** Whether the back-off of one of the turn's calls is over. */

@@ -61,12 +61,11 @@ final class RoundTrip {
                       mapper
                           .getTypeFactory()
                           .constructMapType(Map.class, classOf(key.value()), Integer.class))
-                  .ifPresent(
-                      loss ->
-                          losses.add(
-                              "a map's key, a "
-                                  + classOf(key.value()).getName()
-                                  + ", cannot be read back. Use text, or give Jackson a key deserializer"));
+                  .ifPresent(loss ->
+                      losses.add(
+                          "a map's key, a "
+                              + classOf(key.value()).getName()
+                              + ", cannot be read back. Use text, or give Jackson a key deserializer"));
             }
             return false;
           }

@@ -77,14 +77,13 @@ final class Shapes {
    * else.
    */
   static @Nullable Collection<?> contents(Object value) {
-    if (value instanceof Collection<?> collection) {
-      return collection;
-    } else if (value instanceof Map<?, ?> map) {
-      return map.values();
-    } else if (value instanceof Object[] array) {
-      return Arrays.asList(array);
-    }
-    return value instanceof Optional<?> optional ? optional.stream().toList() : null;
+    return switch (value) {
+      case Collection<?> collection -> collection;
+      case Map<?, ?> map -> map.values();
+      case Object[] array -> Arrays.asList(array);
+      case Optional<?> optional -> optional.stream().toList();
+      default -> null;
+    };
   }
 
   static String name(Field field) {

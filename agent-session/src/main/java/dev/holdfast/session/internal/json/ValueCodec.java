@@ -205,9 +205,8 @@ public final class ValueCodec implements JsonValues {
     }
     return e instanceof JsonMappingException mapping && !mapping.getPath().isEmpty()
         ? mapping.getPath().stream()
-            .map(
-                link ->
-                    link.getFrom() instanceof Map<?, ?> ? "a map's entry" : link.getDescription())
+            .map(link ->
+                link.getFrom() instanceof Map<?, ?> ? "a map's entry" : link.getDescription())
             .collect(Collectors.joining("->", " at ", ""))
         : "";
   }
@@ -241,10 +240,9 @@ public final class ValueCodec implements JsonValues {
       return writer.writeValueAsBytes(value);
     } catch (JsonProcessingException e) {
       throw Mappers.flipIn(e)
-          .orElseThrow(
-              () ->
-                  new IllegalArgumentException(
-                      what + " cannot be written as JSON: " + e.getOriginalMessage()));
+          .orElseThrow(() ->
+              new IllegalArgumentException(
+                  what + " cannot be written as JSON: " + e.getOriginalMessage()));
     }
   }
 }

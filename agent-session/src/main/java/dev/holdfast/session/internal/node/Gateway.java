@@ -114,14 +114,13 @@ public final class Gateway implements Peers {
                       result,
                       () -> {
                         failureIn(answer)
-                            .ifPresent(
-                                failure -> {
-                                  throw failure;
-                                });
+                            .ifPresent(failure -> {
+                              throw failure;
+                            });
                         return read.apply(answer);
                       }));
       // The caller may cancel the result, or give it a timeout.
-      var unused = result.whenComplete((value, failure) -> abandon(id));
+      var _ = result.whenComplete((value, failure) -> abandon(id));
     } catch (RuntimeException e) {
       result.completeExceptionally(e);
     }
@@ -133,7 +132,7 @@ public final class Gateway implements Peers {
     CompletableFuture<Answer> answered =
         send(session, command, answer -> answer).toCompletableFuture();
     CompletableFuture<Void> done = answered.thenAccept(answer -> {});
-    var unused = done.whenComplete((none, failure) -> answered.cancel(false));
+    var _ = done.whenComplete((none, failure) -> answered.cancel(false));
     return done;
   }
 
@@ -141,7 +140,7 @@ public final class Gateway implements Peers {
   public CompletableFuture<Answer> send(SessionId to, Command command) {
     CompletableFuture<Answer> result = new CompletableFuture<>();
     long id = start(to, command, settings.askTimeout(), result::complete);
-    var unused = result.whenComplete((answer, cancelled) -> abandon(id));
+    var _ = result.whenComplete((answer, cancelled) -> abandon(id));
     return result;
   }
 
@@ -236,21 +235,19 @@ public final class Gateway implements Peers {
       call.request =
           new Request(
               call.request.caller(),
-              new Command.Watch(
-                  progress.isEmpty() ? answer.after() : progress.get(progress.size() - 1).id()));
+              new Command.Watch(progress.isEmpty() ? answer.after() : progress.getLast().id()));
       call.onAnswer.accept(answer);
     }
   }
 
   private <T> void complete(CompletableFuture<T> result, Supplier<T> work) {
-    callers.execute(
-        () -> {
-          try {
-            result.complete(work.get());
-          } catch (RuntimeException | Error e) {
-            result.completeExceptionally(e);
-          }
-        });
+    callers.execute(() -> {
+      try {
+        result.complete(work.get());
+      } catch (RuntimeException | Error e) {
+        result.completeExceptionally(e);
+      }
+    });
   }
 
   private long start(
@@ -284,20 +281,19 @@ public final class Gateway implements Peers {
   }
 
   private Behavior<Message> behavior() {
-    return Behaviors.withTimers(
-        timers -> {
-          timers.startTimerWithFixedDelay(new Tick(), TICK);
-          return Behaviors.receive(Message.class)
-              .onAnyMessage(this::receive)
-              .onSignal(
-                  PostStop.class,
-                  signal -> {
-                    stopped = true;
-                    pending.values().forEach(call -> giveUp(call, "this node has stopped"));
-                    return Behaviors.same();
-                  })
-              .build();
-        });
+    return Behaviors.withTimers(timers -> {
+      timers.startTimerWithFixedDelay(new Tick(), TICK);
+      return Behaviors.receive(Message.class)
+          .onAnyMessage(this::receive)
+          .onSignal(
+              PostStop.class,
+              signal -> {
+                stopped = true;
+                pending.values().forEach(call -> giveUp(call, "this node has stopped"));
+                return Behaviors.same();
+              })
+          .build();
+    });
   }
 
   private Behavior<Message> receive(Message message) {
@@ -336,10 +332,9 @@ public final class Gateway implements Peers {
   private void tick() {
     watches
         .entrySet()
-        .removeIf(
-            watch ->
-                !watch.getValue().hasSubscribers()
-                    && (pending.remove(watch.getKey()) != null || watch.getValue().isClosed()));
+        .removeIf(watch ->
+            !watch.getValue().hasSubscribers()
+                && (pending.remove(watch.getKey()) != null || watch.getValue().isClosed()));
     long now = System.nanoTime();
     for (Pending call : pending.values()) {
       if (now - call.started > TimeUnit.NANOSECONDS.convert(call.timeout)) {
@@ -360,7 +355,7 @@ public final class Gateway implements Peers {
       if (alone && call.retries > 0) {
         // The session shares these very bytes, and would stop on their flip each time. Encoding
         // verifies them.
-        var unused = Fragment.split(call.request.caller(), call.request.command());
+        var _ = Fragment.split(call.request.caller(), call.request.command());
       }
       transmit(call);
     } catch (BitFlipException e) {

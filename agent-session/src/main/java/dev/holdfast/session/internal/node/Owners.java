@@ -51,8 +51,7 @@ final class Owners implements AutoCloseable {
       renewed = System.nanoTime();
       trustedFrom = renewed;
       long interval = duration.toNanos() / RENEWALS_PER_LEASE;
-      var unused =
-          thread.scheduleWithFixedDelay(this::renew, interval, interval, TimeUnit.NANOSECONDS);
+      var _ = thread.scheduleWithFixedDelay(this::renew, interval, interval, TimeUnit.NANOSECONDS);
     }
   }
 

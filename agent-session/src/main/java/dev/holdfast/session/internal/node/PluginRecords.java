@@ -53,16 +53,14 @@ record PluginRecords(HoldfastPlugin plugin, SessionJournal journal, Owners owner
 
   @Override
   public <T> CompletionStage<T> readSessions(Function<Function<SessionId, SessionState>, T> work) {
-    return plugin.withStore(
-        store ->
-            work.apply(
-                id -> {
-                  try {
-                    return Loader.fromSnapshot(store, id.streamId(), Long.MAX_VALUE).state();
-                  } catch (DamagedStreamException | ErasedStreamException e) {
-                    return SessionState.EMPTY;
-                  }
-                }));
+    return plugin.withStore(store ->
+        work.apply(id -> {
+          try {
+            return Loader.fromSnapshot(store, id.streamId(), Long.MAX_VALUE).state();
+          } catch (DamagedStreamException | ErasedStreamException e) {
+            return SessionState.EMPTY;
+          }
+        }));
   }
 
   @Override
@@ -75,9 +73,8 @@ record PluginRecords(HoldfastPlugin plugin, SessionJournal journal, Owners owner
   public CompletionStage<?> saveSnapshot(SessionId id, long sequence, Stored snapshot) {
     return plugin
         .saveSnapshot(id.streamId(), sequence, snapshot)
-        .thenCompose(
-            saved ->
-                saved.parent() == null ? plugin.pruneSnapshots(id.streamId()) : completedFuture(0));
+        .thenCompose(saved ->
+            saved.parent() == null ? plugin.pruneSnapshots(id.streamId()) : completedFuture(0));
   }
 
   @Override
@@ -85,18 +82,15 @@ record PluginRecords(HoldfastPlugin plugin, SessionJournal journal, Owners owner
       SessionId id, BitFlipException flip, @Nullable Instant lastKnownGood, String remedy) {
     Receipt receipt = flip.receipt(id.streamId(), lastKnownGood, Instant.now(), address, remedy);
     plugin
-        .withStore(
-            store -> {
-              SessionStore.of(store).addReceipt(receipt);
-              return true;
-            })
-        .exceptionally(
-            failure -> {
-              LoggerFactory.getLogger(PluginRecords.class)
-                  .warn(
-                      "The receipt for a flip in {} could not be stored", receipt.region().name());
-              return false;
-            });
+        .withStore(store -> {
+          SessionStore.of(store).addReceipt(receipt);
+          return true;
+        })
+        .exceptionally(failure -> {
+          LoggerFactory.getLogger(PluginRecords.class)
+              .warn("The receipt for a flip in {} could not be stored", receipt.region().name());
+          return false;
+        });
   }
 
   @Override

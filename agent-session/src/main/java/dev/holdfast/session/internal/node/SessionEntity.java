@@ -68,15 +68,12 @@ final class SessionEntity extends EventSourcedBehavior<Message, SessionRecord, S
 
   static Behavior<Message> create(
       Host host, SessionId id, ActorRef<ClusterSharding.ShardCommand> shard) {
-    return Behaviors.setup(
-        context ->
-            Behaviors.withTimers(
-                timers -> {
-                  context.setLoggerName(SessionEntity.class);
-                  SessionEntity entity =
-                      new SessionEntity(host, id, context.getSelf(), timers, shard);
-                  return Behaviors.intercept(() -> new Admission(entity.session), entity);
-                }));
+    return Behaviors.setup(context ->
+        Behaviors.withTimers(timers -> {
+          context.setLoggerName(SessionEntity.class);
+          SessionEntity entity = new SessionEntity(host, id, context.getSelf(), timers, shard);
+          return Behaviors.intercept(() -> new Admission(entity.session), entity);
+        }));
   }
 
   @Override

@@ -79,11 +79,11 @@ final class Sweeper {
     this.views = views;
     long interval = host.settings().sweepInterval().toMillis();
     if (host.settings().sweep()) {
-      var unusedSweeps =
+      var _ =
           thread.scheduleWithFixedDelay(
               () -> survive(this::sweep), interval, interval, TimeUnit.MILLISECONDS);
     }
-    var unused = thread.scheduleWithFixedDelay(() -> survive(this::tidy), 1, 1, TimeUnit.SECONDS);
+    var _ = thread.scheduleWithFixedDelay(() -> survive(this::tidy), 1, 1, TimeUnit.SECONDS);
   }
 
   /** New code may be what the diverged sessions are waiting for. */
@@ -184,12 +184,11 @@ final class Sweeper {
 
     return gateway
         .offer(id, new Command.Wake(stream.lastSequence()), WAKE_TIMEOUT)
-        .thenAccept(
-            taken -> {
-              if (taken && Instant.EPOCH.equals(stream.status().wakeAt())) {
-                awake.put(stream.id(), woken);
-              }
-            });
+        .thenAccept(taken -> {
+          if (taken && Instant.EPOCH.equals(stream.status().wakeAt())) {
+            awake.put(stream.id(), woken);
+          }
+        });
   }
 
   private void wake(List<StreamInfo> page) {
@@ -199,12 +198,11 @@ final class Sweeper {
     }
     page.stream()
         .filter(stream -> stream.damage() == null)
-        .flatMap(
-            stream ->
-                SessionId.ofStream(stream.id())
-                    .filter(id -> host.agent(id).isPresent())
-                    .map(id -> wake(id, stream))
-                    .stream())
+        .flatMap(stream ->
+            SessionId.ofStream(stream.id())
+                .filter(id -> host.agent(id).isPresent())
+                .map(id -> wake(id, stream))
+                .stream())
         .toList()
         .forEach(CompletableFuture::join);
   }
@@ -218,11 +216,10 @@ final class Sweeper {
         withStatus(SessionStatus.IDLE),
         page ->
             page.stream()
-                .filter(
-                    stream ->
-                        stream.damage() == null
-                            && stream.status().wakeAt() == null
-                            && stream.updatedAt().plus(retention).isBefore(now))
+                .filter(stream ->
+                    stream.damage() == null
+                        && stream.status().wakeAt() == null
+                        && stream.updatedAt().plus(retention).isBefore(now))
                 .filter(stream -> SessionId.ofStream(stream.id()).isPresent())
                 .forEach(stream -> store.eraseIfAt(stream.id(), stream.lastSequence())));
     nextRetention =

@@ -42,15 +42,14 @@ final class TurnThreads implements Scheduling, AutoCloseable {
   }
 
   private void start(Runnable run) {
-    forTurns.execute(
-        () -> {
-          try {
-            run.run();
-          } finally {
-            slots.release();
-            startWaiting();
-          }
-        });
+    forTurns.execute(() -> {
+      try {
+        run.run();
+      } finally {
+        slots.release();
+        startWaiting();
+      }
+    });
   }
 
   private void startWaiting() {

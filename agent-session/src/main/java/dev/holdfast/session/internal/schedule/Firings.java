@@ -40,7 +40,7 @@ public final class Firings {
           "A cron expression has at most " + MAX_CRON_CHARS + " characters");
     }
     try {
-      var unused =
+      var _ =
           ExecutionTime.forCron(PARSER.parse(expression).validate())
               .nextExecution(Instant.EPOCH.atZone(ZoneOffset.UTC))
               .orElseThrow(() -> new IllegalArgumentException("No day fits it"));

@@ -75,17 +75,16 @@ public final class ScheduleAgent implements Agent<ScheduleAgent.Request, Schedul
 
     public Optional<ScheduleStatus> status(String name) {
       return Optional.ofNullable(definition)
-          .map(
-              set ->
-                  new ScheduleStatus(
-                      name,
-                      set.schedule,
-                      SessionId.parse(set.session),
-                      set.request,
-                      next,
-                      last,
-                      fired,
-                      skipped));
+          .map(set ->
+              new ScheduleStatus(
+                  name,
+                  set.schedule,
+                  SessionId.parse(set.session),
+                  set.request,
+                  next,
+                  last,
+                  fired,
+                  skipped));
     }
 
     Stored with(Definition newDefinition, @Nullable Instant newNext) {

@@ -79,39 +79,35 @@ final class Actions {
           : refuse("has gone on since that turn failed");
     } else if (action instanceof Command.Approve approve) {
       return position(approve.callId(), call -> call.called().kind() == Entry.Kind.APPROVAL)
-          .map(
-              position ->
-                  Decision.record(
-                      new Entry.Resolved(
-                          approve.id(),
-                          position,
-                          approve.operator(),
-                          Result.of(approve.answer()),
-                          false)))
-          .orElseGet(
-              () ->
-                  refuse(
-                      "is not awaiting approval "
-                          + approve.callId()
-                          + ". It may have been answered already."));
+          .map(position ->
+              Decision.record(
+                  new Entry.Resolved(
+                      approve.id(),
+                      position,
+                      approve.operator(),
+                      Result.of(approve.answer()),
+                      false)))
+          .orElseGet(() ->
+              refuse(
+                  "is not awaiting approval "
+                      + approve.callId()
+                      + ". It may have been answered already."));
     }
     Command.Resolve resolve = (Command.Resolve) action;
     return position(resolve.callId(), RecordedCall::parked)
-        .map(
-            position ->
-                Decision.record(
-                    new Entry.Resolved(
-                        resolve.id(),
-                        position,
-                        resolve.operator(),
-                        resolve.result(),
-                        resolve.notPerformed())))
-        .orElseGet(
-            () ->
-                refuse(
-                    "has no effect "
-                        + resolve.callId()
-                        + " in doubt. It may have been resolved already, or sent again since."));
+        .map(position ->
+            Decision.record(
+                new Entry.Resolved(
+                    resolve.id(),
+                    position,
+                    resolve.operator(),
+                    resolve.result(),
+                    resolve.notPerformed())))
+        .orElseGet(() ->
+            refuse(
+                "has no effect "
+                    + resolve.callId()
+                    + " in doubt. It may have been resolved already, or sent again since."));
   }
 
   /** Whether the call at {@code position} is that of this request, and has no result. */

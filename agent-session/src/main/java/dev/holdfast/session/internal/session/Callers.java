@@ -174,9 +174,8 @@ final class Callers {
   /** The asks that wait here, but for that of {@code caller}. */
   List<Command.Ask> waitingBeside(Caller caller) {
     return callers.entrySet().stream()
-        .filter(
-            entry ->
-                entry.getValue().standing == Standing.WAITING && !entry.getKey().equals(caller))
+        .filter(entry ->
+            entry.getValue().standing == Standing.WAITING && !entry.getKey().equals(caller))
         .map(entry -> (Command.Ask) entry.getValue().command)
         .toList();
   }
@@ -229,14 +228,13 @@ final class Callers {
     boolean passing =
         answer instanceof Answer.Refusal refusal
             && refusal.kind() == Answer.Refusal.Kind.QUARANTINED;
-    callers.forEach(
-        (caller, waiting) ->
-            host.answers()
-                .accept(
-                    caller,
-                    passing && waiting.command instanceof Command.Watch
-                        ? new Answer.Retry("quarantined")
-                        : answer));
+    callers.forEach((caller, waiting) ->
+        host.answers()
+            .accept(
+                caller,
+                passing && waiting.command instanceof Command.Watch
+                    ? new Answer.Retry("quarantined")
+                    : answer));
     callers.clear();
   }
 

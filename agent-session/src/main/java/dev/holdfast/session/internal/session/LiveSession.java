@@ -314,7 +314,7 @@ public final class LiveSession {
       return;
     }
     alerts.committed(turn, entries, after);
-    Entry last = entries.get(entries.size() - 1);
+    Entry last = entries.getLast();
     if (last instanceof Entry.TurnEnded) {
       attempts = new Attempts();
       progress.add(turn.started(), Progress.Kind.TURN_ENDED, "", "");
@@ -344,16 +344,12 @@ public final class LiveSession {
     whenDone(
         host.records()
             .liveOwners()
-            .thenCompose(
-                live ->
-                    host.records()
-                        .head(id)
-                        .thenApply(
-                            head ->
-                                new Input.OwnerChecked(
-                                    owner,
-                                    live.isPresent() && !live.get().contains(owner),
-                                    head))));
+            .thenCompose(live ->
+                host.records()
+                    .head(id)
+                    .thenApply(head ->
+                        new Input.OwnerChecked(
+                            owner, live.isPresent() && !live.get().contains(owner), head))));
   }
 
   private void markDiverged(Divergence divergence) {

@@ -120,7 +120,7 @@ final class LiveTurn implements RunContext, Outbox.Listener {
             && outbox.holdsOneEntry())) {
       handOver(ending);
     } else {
-      var unused = outbox.drain().thenRun(() -> handOver(ending));
+      var _ = outbox.drain().thenRun(() -> handOver(ending));
     }
   }
 
@@ -132,7 +132,7 @@ final class LiveTurn implements RunContext, Outbox.Listener {
   /** Has the start of a new turn written now, if it is still waiting to share a record. */
   private void writeStart() {
     if (fresh && !begun.isDone()) {
-      var unused = outbox.drain();
+      var _ = outbox.drain();
     }
   }
 
@@ -216,7 +216,7 @@ final class LiveTurn implements RunContext, Outbox.Listener {
   @Override
   public boolean awaitStart() {
     if (!begun.isDone()) {
-      var unused = outbox.drain();
+      var _ = outbox.drain();
     }
     return host.scheduling().await(begun);
   }

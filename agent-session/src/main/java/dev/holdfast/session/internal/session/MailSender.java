@@ -85,14 +85,13 @@ final class MailSender {
       ChunkQueue.MAIL
           .at(state, unseen)
           .map(Route::of)
-          .ifPresent(
-              route -> {
-                if (!unsent.containsKey(route)) {
-                  unsent.put(route, new ArrayDeque<>(1));
-                  ready.add(route);
-                }
-                requireNonNull(unsent.get(route)).add(unseen);
-              });
+          .ifPresent(route -> {
+            if (!unsent.containsKey(route)) {
+              unsent.put(route, new ArrayDeque<>(1));
+              ready.add(route);
+            }
+            requireNonNull(unsent.get(route)).add(unseen);
+          });
     }
     delivered.keySet().removeIf(number -> !ChunkQueue.MAIL.has(state, number));
     recordNow &= !delivered.isEmpty();
@@ -152,8 +151,7 @@ final class MailSender {
                 CompletableFuture<Answer> answer =
                     host.peers().send(SessionId.parse(mail.to()), command(mail));
                 inFlight.put(number, answer);
-                var unused =
-                    answer.thenAccept(given -> actor.tell(new Answered(number, mail, given)));
+                var _ = answer.thenAccept(given -> actor.tell(new Answered(number, mail, given)));
               },
               () -> next(route));
     }
@@ -212,7 +210,7 @@ final class MailSender {
         entries.add(new Entry.Completed(mail.name(), resultOf(each.answer)));
       }
     }
-    return entries;
+    return List.copyOf(entries);
   }
 
   /** A child that had the outcome already, or that can never have one, says so in its answer. */

@@ -109,11 +109,10 @@ final class Outbox {
 
   /** Completes with whether all that was added became durable. */
   CompletableFuture<Boolean> drain() {
-    return locked(
-        () ->
-            filling.entries.isEmpty() && phase == Phase.WRITING
-                ? lastSent.durable
-                : sendWhenFree(filling));
+    return locked(() ->
+        filling.entries.isEmpty() && phase == Phase.WRITING
+            ? lastSent.durable
+            : sendWhenFree(filling));
   }
 
   /** The same, and ends the waits that are over by now, even if nothing else is to be written. */
@@ -136,34 +135,31 @@ final class Outbox {
 
   /** The run's own record goes before the next borrower, so that borrowers cannot starve it. */
   void takeBack(SessionState after) {
-    change(
-        () -> {
-          if (phase == Phase.LENT) {
-            state = after;
-            phase = Phase.FREE;
-            sendIfDue();
-          }
-        });
+    change(() -> {
+      if (phase == Phase.LENT) {
+        state = after;
+        phase = Phase.FREE;
+        sendIfDue();
+      }
+    });
   }
 
   /** Gives the stream to {@code heir} for good, with the entries that were not sent. */
   void handOver(BiConsumer<SessionState, List<Entry>> heir) {
-    lend(
-        last -> {
-          if (phase != Phase.CLOSED) {
-            heir.accept(last, filling.entries);
-            close();
-          }
-        });
+    lend(last -> {
+      if (phase != Phase.CLOSED) {
+        heir.accept(last, filling.entries);
+        close();
+      }
+    });
   }
 
   void close() {
-    change(
-        () -> {
-          phase = Phase.CLOSED;
-          filling.durable.complete(false);
-          lastSent.durable.complete(false);
-        });
+    change(() -> {
+      phase = Phase.CLOSED;
+      filling.durable.complete(false);
+      lastSent.durable.complete(false);
+    });
   }
 
   private Batch put(Entry entry) {
@@ -176,12 +172,11 @@ final class Outbox {
 
   private void flushSoon(Batch batch) {
     host.scheduling()
-        .soon(
-            () -> {
-              if (!batch.due) {
-                var unused = locked(() -> sendWhenFree(batch));
-              }
-            });
+        .soon(() -> {
+          if (!batch.due) {
+            var _ = locked(() -> sendWhenFree(batch));
+          }
+        });
   }
 
   private CompletableFuture<Boolean> sendWhenFree(Batch batch) {
@@ -217,24 +212,23 @@ final class Outbox {
 
   private void written(Batch batch, SessionState after, @Nullable Throwable failure) {
     boolean stored =
-        locked(
-            () -> {
-              if (phase == Phase.WRITING && failure != null) {
-                fail(Futures.cause(failure));
-              } else if (phase == Phase.WRITING) {
-                SessionState before = state;
-                state = after;
-                phase = Phase.FREE;
-                listener.stored(before, batch.entries, after);
-                serveBorrowers();
-                if (phase == Phase.FREE && filling.due) {
-                  // Encoding a record can take long, and this thread serves every stream.
-                  host.scheduling().execute(() -> change(this::sendIfDue));
-                }
-                return true;
-              }
-              return false;
-            });
+        locked(() -> {
+          if (phase == Phase.WRITING && failure != null) {
+            fail(Futures.cause(failure));
+          } else if (phase == Phase.WRITING) {
+            SessionState before = state;
+            state = after;
+            phase = Phase.FREE;
+            listener.stored(before, batch.entries, after);
+            serveBorrowers();
+            if (phase == Phase.FREE && filling.due) {
+              // Encoding a record can take long, and this thread serves every stream.
+              host.scheduling().execute(() -> change(this::sendIfDue));
+            }
+            return true;
+          }
+          return false;
+        });
     batch.durable.complete(stored);
   }
 
@@ -252,13 +246,12 @@ final class Outbox {
   }
 
   private void change(Runnable work) {
-    var unused =
-        locked(
-            () -> {
-              work.run();
-              serveBorrowers();
-              return true;
-            });
+    var _ =
+        locked(() -> {
+          work.run();
+          serveBorrowers();
+          return true;
+        });
   }
 
   private <T> T locked(Supplier<T> work) {

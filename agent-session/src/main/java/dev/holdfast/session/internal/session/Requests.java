@@ -209,11 +209,9 @@ final class Requests {
         request,
         host.records()
             .head(id)
-            .thenCompose(
-                head ->
-                    filed.thenCombine(
-                        circle,
-                        (chunk, found) -> new Checked(request, head, filings, chunk, found))));
+            .thenCompose(head ->
+                filed.thenCombine(
+                    circle, (chunk, found) -> new Checked(request, head, filings, chunk, found))));
   }
 
   private static Optional<String> keyOf(Command command) {
@@ -232,22 +230,21 @@ final class Requests {
         request,
         host.records()
             .head(id)
-            .<Message>thenCompose(
-                head ->
-                    head < end
-                        ? completedFuture(
-                            new Input.Trouble(
-                                new StoreUnavailableException(
-                                    "The store holds less of session " + id + " than it did")))
-                        : host.records()
-                            .read(
-                                id,
-                                records ->
-                                    new Ready(
-                                        request.caller(),
-                                        !same
-                                            ? Refusals.otherBody(id, ask.requestId())
-                                            : answerIfEnded(ask, () -> records.apply(end))))));
+            .<Message>thenCompose(head ->
+                head < end
+                    ? completedFuture(
+                        new Input.Trouble(
+                            new StoreUnavailableException(
+                                "The store holds less of session " + id + " than it did")))
+                    : host.records()
+                        .read(
+                            id,
+                            records ->
+                                new Ready(
+                                    request.caller(),
+                                    !same
+                                        ? Refusals.otherBody(id, ask.requestId())
+                                        : answerIfEnded(ask, () -> records.apply(end))))));
   }
 
   private static Answer answerIfEnded(Command.Ask ask, Supplier<List<Entry>> record) {
@@ -302,31 +299,28 @@ final class Requests {
       return;
     }
     callers.stored(stored.keySet());
-    callers.answerAsks(
-        ask ->
-            ended.contains(ask.requestId())
-                ? outcome(ask, record, after)
-                : Optional.ofNullable(stored.get(ask.requestId()))
-                    .flatMap(queued -> answerIfStored(ask, queued)));
+    callers.answerAsks(ask ->
+        ended.contains(ask.requestId())
+            ? outcome(ask, record, after)
+            : Optional.ofNullable(stored.get(ask.requestId()))
+                .flatMap(queued -> answerIfStored(ask, queued)));
   }
 
   private Optional<Answer> outcome(Command.Ask ask, List<Entry> record, SessionState after) {
     return Optional.ofNullable(after.chunk(Keys.request(ask.requestId())))
         .map(SessionState.Answered::of)
         .filter(answered -> answered.sequence() == after.sequence())
-        .map(
-            answered ->
-                answered.requestDigest().equals(SessionState.requestDigest(ask.request()))
-                    ? answerIfEnded(ask, () -> record)
-                    : Refusals.otherBody(id, ask.requestId()));
+        .map(answered ->
+            answered.requestDigest().equals(SessionState.requestDigest(ask.request()))
+                ? answerIfEnded(ask, () -> record)
+                : Refusals.otherBody(id, ask.requestId()));
   }
 
   private void reply(Request request, CompletionStage<? extends Message> work) {
-    work.whenComplete(
-        (message, failure) ->
-            actor.accept(
-                failure == null
-                    ? message
-                    : new Ready(request.caller(), Refusals.answerTo(id, failure))));
+    work.whenComplete((message, failure) ->
+        actor.accept(
+            failure == null
+                ? message
+                : new Ready(request.caller(), Refusals.answerTo(id, failure))));
   }
 }

@@ -199,43 +199,45 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
   }
 
   private Step resumeTurn(Facts facts) {
-    Plan plan = plan(facts);
-    if (plan instanceof Plan.Commit commit) {
-      return persist(commit.entries());
-    } else if (plan instanceof Plan.Run run) {
-      return in(Phase.RUNNING)
-          .stay(new Order.StartRun(state, run.claim(), false), new Order.Rest(facts.now));
-    } else if (plan instanceof Plan.CheckOwner check && facts.hosted) {
-      return in(Phase.CHECKING_OWNER).stay(new Order.CheckOwner(check.owner()));
-    }
-    return stay(new Order.Rest(facts.now));
+    return switch (plan(facts)) {
+      case Plan.Commit commit -> persist(commit.entries());
+      case Plan.Run run ->
+          in(Phase.RUNNING)
+              .stay(new Order.StartRun(state, run.claim(), false), new Order.Rest(facts.now));
+      case Plan.CheckOwner check when facts.hosted ->
+          in(Phase.CHECKING_OWNER).stay(new Order.CheckOwner(check.owner()));
+      default -> stay(new Order.Rest(facts.now));
+    };
   }
 
   private Step request(Request request, Facts facts) {
-    Command command = request.command();
     if (phase == Phase.LOADING) {
       return stay(new Order.Reply(request.caller(), new Answer.Retry("the session was loading")));
-    } else if (command instanceof Command.Action action) {
-      return act(request, Actions.decide(facts.id, state, action), facts);
-    } else if (command instanceof Command.Report report) {
-      return act(
-          request,
-          Actions.awaitsReport(state, report.position(), report.requestId())
-              ? Actions.Decision.record(new Entry.Completed(report.position(), report.result()))
-              : Actions.Decision.DONE,
-          facts);
-    } else if (command instanceof Command.Release release) {
-      boolean stands = !hasRun() && release.owner() != facts.self && isOwn(release.owner());
-      return act(
-          request, stands ? Actions.Decision.record(Releases.CLEAN) : Actions.Decision.DONE, facts);
-    } else if (command instanceof Command.Wake) {
-      return woken().stay(new Order.Reply(request.caller(), new Answer.Done()), CONTINUE);
-    } else if (command instanceof Command.Ask) {
-      return halt(facts)
-          .map(refusal -> stay(refusal, CONTINUE))
-          .orElseGet(() -> woken().stay(CONTINUE));
     }
-    return stay(new Order.Read(request));
+    return switch (request.command()) {
+      case Command.Action action -> act(request, Actions.decide(facts.id, state, action), facts);
+      case Command.Report report ->
+          act(
+              request,
+              Actions.awaitsReport(state, report.position(), report.requestId())
+                  ? Actions.Decision.record(new Entry.Completed(report.position(), report.result()))
+                  : Actions.Decision.DONE,
+              facts);
+      case Command.Release release -> {
+        boolean stands = !hasRun() && release.owner() != facts.self && isOwn(release.owner());
+        yield act(
+            request,
+            stands ? Actions.Decision.record(Releases.CLEAN) : Actions.Decision.DONE,
+            facts);
+      }
+      case Command.Wake _ ->
+          woken().stay(new Order.Reply(request.caller(), new Answer.Done()), CONTINUE);
+      case Command.Ask _ ->
+          halt(facts)
+              .map(refusal -> stay(refusal, CONTINUE))
+              .orElseGet(() -> woken().stay(CONTINUE));
+      default -> stay(new Order.Read(request));
+    };
   }
 
   private Step act(Request request, Actions.Decision decision, Facts facts) {
@@ -259,20 +261,19 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
   }
 
   private Step runEnded(Input.RunEnded ended, Facts facts) {
-    Ending ending = ended.ending();
-    if (ending instanceof Ending.Reached reached) {
-      return persist(Stream.concat(ended.unwritten().stream(), Stream.of(reached.last())).toList());
-    } else if (ending instanceof Ending.Flipped flipped) {
-      return stop(flipped.flip());
-    } else if (ending instanceof Ending.Errored errored) {
-      return persist(
-          List.of(
-              Releases.stalled(
-                  facts.id, requireNonNull(state.open()), errored.failure(), facts.now)));
-    } else if (ending instanceof Ending.Diverged diverged && phase != Phase.LEAVING) {
-      return diverged(diverged.divergence(), facts);
-    }
-    return advance(facts);
+    return switch (ended.ending()) {
+      case Ending.Reached reached ->
+          persist(Stream.concat(ended.unwritten().stream(), Stream.of(reached.last())).toList());
+      case Ending.Flipped flipped -> stop(flipped.flip());
+      case Ending.Errored errored ->
+          persist(
+              List.of(
+                  Releases.stalled(
+                      facts.id, requireNonNull(state.open()), errored.failure(), facts.now)));
+      case Ending.Diverged diverged when phase != Phase.LEAVING ->
+          diverged(diverged.divergence(), facts);
+      case Ending.Diverged _, Ending.Stopped _ -> advance(facts);
+    };
   }
 
   private Step diverged(Divergence divergence, Facts facts) {
@@ -289,7 +290,7 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
   }
 
   private Step persisted(List<Entry> entries, Facts facts) {
-    Entry last = entries.get(entries.size() - 1);
+    Entry last = entries.getLast();
     Optional<Order> halt =
         last instanceof Entry.Suspended || last instanceof Entry.Released
             ? halt(facts)

@@ -46,18 +46,17 @@ final class SnapshotSaver {
     saving =
         saving
             .thenCompose(previous -> host.records().saveSnapshot(id, sequence, snapshot))
-            .handle(
-                (saved, failure) -> {
-                  if (failure == null) {
-                    host.events()
-                        .accept(
-                            new SessionEvent.Checkpointed(
-                                id, turn, sequence, snapshot instanceof Checkpoint));
-                  } else {
-                    LOG.debug("A snapshot was not saved: {}", failure.toString());
-                    actor.accept(new Failed(failure));
-                  }
-                  return true;
-                });
+            .handle((saved, failure) -> {
+              if (failure == null) {
+                host.events()
+                    .accept(
+                        new SessionEvent.Checkpointed(
+                            id, turn, sequence, snapshot instanceof Checkpoint));
+              } else {
+                LOG.debug("A snapshot was not saved: {}", failure.toString());
+                actor.accept(new Failed(failure));
+              }
+              return true;
+            });
   }
 }

@@ -28,15 +28,14 @@ public final class StoppedSessions {
    * handed over again until {@code release} gives true.
    */
   public void forEachUnreleased(Function<SessionId, CompletionStage<Boolean>> release) {
-    kept.forEach(
-        (id, entry) -> {
-          if (entry.owned && !entry.attempts.anyInFlight()) {
-            release
-                .apply(id)
-                .thenAccept(
-                    done -> kept.replace(id, entry, new Kept(entry.attempts, !done, entry.since)));
-          }
-        });
+    kept.forEach((id, entry) -> {
+      if (entry.owned && !entry.attempts.anyInFlight()) {
+        release
+            .apply(id)
+            .thenAccept(
+                done -> kept.replace(id, entry, new Kept(entry.attempts, !done, entry.since)));
+      }
+    });
   }
 
   /** For the session's next actor on this node. */

@@ -52,9 +52,8 @@ public record Delta(
   long weight() {
     return ROW_BYTES
         + changes.stream()
-            .mapToLong(
-                change ->
-                    change.key().length() + (change.value() == null ? 0 : change.value().size()))
+            .mapToLong(change ->
+                change.key().length() + (change.value() == null ? 0 : change.value().size()))
             .sum();
   }
 }

@@ -154,17 +154,15 @@ public class ChunkState implements StateView {
   }
 
   private SortedSet<String> namesUnder(String prefix) {
-    return guarded(
-        () -> {
-          SortedSet<String> names = new TreeSet<>();
-          chunks.forEach(
-              (key, value) -> {
-                if (key.startsWith(prefix)) {
-                  names.add(key.substring(prefix.length()));
-                }
-              });
-          return names;
-        });
+    return guarded(() -> {
+      SortedSet<String> names = new TreeSet<>();
+      chunks.forEach((key, value) -> {
+        if (key.startsWith(prefix)) {
+          names.add(key.substring(prefix.length()));
+        }
+      });
+      return names;
+    });
   }
 
   private final class LazyList<T> extends AbstractList<T>
@@ -184,10 +182,8 @@ public class ChunkState implements StateView {
     @Override
     public T get(int index) {
       Objects.checkIndex(index, header.size);
-      return guarded(
-          () ->
-              ChunkState.this.<T>decode(
-                  requireNonNull(frozen.get(header.keyOf(name, index))), type));
+      return guarded(() ->
+          ChunkState.this.<T>decode(requireNonNull(frozen.get(header.keyOf(name, index))), type));
     }
 
     @Override

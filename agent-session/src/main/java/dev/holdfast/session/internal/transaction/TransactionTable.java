@@ -62,31 +62,29 @@ public final class TransactionTable {
   public String once(String key, long attempt, Work work) throws Exception {
     AtomicBoolean worked = new AtomicBoolean();
     try {
-      return transaction(
-          connection -> {
-            update(connection, INSERT, key);
-            update(connection, INSERT, barOf(key, attempt));
-            update(connection, DELETE, barOf(key, attempt));
-            worked.set(true);
-            String result = work.run(connection);
-            update(
-                connection,
-                "UPDATE holdfast_transaction SET result = ? WHERE effect_key = ?",
-                result,
-                key);
-            return result;
-          });
+      return transaction(connection -> {
+        update(connection, INSERT, key);
+        update(connection, INSERT, barOf(key, attempt));
+        update(connection, DELETE, barOf(key, attempt));
+        worked.set(true);
+        String result = work.run(connection);
+        update(
+            connection,
+            "UPDATE holdfast_transaction SET result = ? WHERE effect_key = ?",
+            result,
+            key);
+        return result;
+      });
     } catch (Exception e) {
       if (Outcomes.lostTheDatabase(e)) {
         throw new OutcomeUnknownException("The database did not answer", e);
       }
       Optional<String> committed =
           worked.get() || isDuplicate(e) ? find(key, null) : Optional.empty();
-      return committed.orElseThrow(
-          () ->
-              e instanceof NotPerformedException own
-                  ? own
-                  : new NotPerformedException(e.toString(), e));
+      return committed.orElseThrow(() ->
+          e instanceof NotPerformedException own
+              ? own
+              : new NotPerformedException(e.toString(), e));
     }
   }
 
@@ -96,16 +94,15 @@ public final class TransactionTable {
    */
   public Optional<String> find(String key, @Nullable Long attempt) throws Exception {
     try {
-      transaction(
-          connection -> {
-            update(connection, INSERT, key);
-            update(connection, DELETE, key);
-            if (attempt != null) {
-              update(connection, DELETE, barOf(key, attempt));
-              update(connection, INSERT, barOf(key, attempt));
-            }
-            return "";
-          });
+      transaction(connection -> {
+        update(connection, INSERT, key);
+        update(connection, DELETE, key);
+        if (attempt != null) {
+          update(connection, DELETE, barOf(key, attempt));
+          update(connection, INSERT, barOf(key, attempt));
+        }
+        return "";
+      });
       return Optional.empty();
     } catch (Exception e) {
       if (!isDuplicate(e)) {
@@ -113,19 +110,18 @@ public final class TransactionTable {
       }
     }
     return Optional.of(
-        transaction(
-            connection -> {
-              try (PreparedStatement query =
-                  connection.prepareStatement(
-                      "SELECT result FROM holdfast_transaction WHERE effect_key = ?")) {
-                query.setString(1, key);
-                try (ResultSet row = query.executeQuery()) {
-                  row.next();
-                  // Only work that has committed by itself leaves none.
-                  return Objects.requireNonNullElse(row.getString(1), "null");
-                }
-              }
-            }));
+        transaction(connection -> {
+          try (PreparedStatement query =
+              connection.prepareStatement(
+                  "SELECT result FROM holdfast_transaction WHERE effect_key = ?")) {
+            query.setString(1, key);
+            try (ResultSet row = query.executeQuery()) {
+              row.next();
+              // Only work that has committed by itself leaves none.
+              return Objects.requireNonNullElse(row.getString(1), "null");
+            }
+          }
+        }));
   }
 
   private static String barOf(String key, long attempt) {
@@ -157,18 +153,17 @@ public final class TransactionTable {
   private String managed(Work work) throws Exception {
     AtomicReference<String> result = new AtomicReference<>();
     try {
-      manager.inTransaction(
-          connection -> {
-            try {
-              if (connection.getAutoCommit()) {
-                throw new IllegalStateException(
-                    "The manager gave a connection that is in no transaction");
-              }
-              result.set(work.run(connection));
-            } catch (Exception e) {
-              throw new RolledBack(e);
-            }
-          });
+      manager.inTransaction(connection -> {
+        try {
+          if (connection.getAutoCommit()) {
+            throw new IllegalStateException(
+                "The manager gave a connection that is in no transaction");
+          }
+          result.set(work.run(connection));
+        } catch (Exception e) {
+          throw new RolledBack(e);
+        }
+      });
     } catch (RolledBack e) {
       throw (Exception) requireNonNull(e.getCause());
     }

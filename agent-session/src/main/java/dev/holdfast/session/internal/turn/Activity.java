@@ -27,13 +27,12 @@ final class Activity {
     try {
       return work.call();
     } finally {
-      locked(
-          () -> {
-            inSteps.remove(self);
-            if (interrupted.remove(self)) {
-              Thread.interrupted();
-            }
-          });
+      locked(() -> {
+        inSteps.remove(self);
+        if (interrupted.remove(self)) {
+          Thread.interrupted();
+        }
+      });
     }
   }
 
@@ -47,11 +46,10 @@ final class Activity {
   }
 
   void interruptSteps() {
-    locked(
-        () -> {
-          interrupted.addAll(inSteps);
-          inSteps.forEach(Thread::interrupt);
-        });
+    locked(() -> {
+      interrupted.addAll(inSteps);
+      inSteps.forEach(Thread::interrupt);
+    });
   }
 
   boolean hasInterruptedStep() {

@@ -32,10 +32,9 @@ final class DoneEffects {
    */
   Optional<Map.Entry<String, String>> takeLatest(String position) {
     return Optional.ofNullable(standing.lowerEntry(position))
-        .filter(
-            effect ->
-                effect.getKey().startsWith(Positions.line(position))
-                    && standing.remove(effect.getKey()) != null);
+        .filter(effect ->
+            effect.getKey().startsWith(Positions.line(position))
+                && standing.remove(effect.getKey()) != null);
   }
 
   /** Null if there are none. */

@@ -198,11 +198,10 @@ final class EffectRun {
     return attempts
         .late(current().tries().last())
         .filter(late -> mayPark)
-        .map(
-            late ->
-                Times.within(LATE_LIMIT, late)
-                    .orElseThrow(
-                        () -> park("its tool is past its timeout, and is still running", null)))
+        .map(late ->
+            Times.within(LATE_LIMIT, late)
+                .orElseThrow(
+                    () -> park("its tool is past its timeout, and is still running", null)))
         .map(Attempts::verified)
         .filter(Attempts.Done.class::isInstance)
         .map(Attempts.Done.class::cast);

@@ -187,10 +187,9 @@ public final class Execution {
    */
   void passOnIfFatal(Throwable thrown) {
     Mappers.flipIn(thrown)
-        .ifPresent(
-            flip -> {
-              throw halt(new Ending.Flipped(flip));
-            });
+        .ifPresent(flip -> {
+          throw halt(new Ending.Flipped(flip));
+        });
     if (thrown instanceof Error && !(thrown instanceof Interrupt)) {
       throw halt(new Ending.Errored(Failure.of(thrown)));
     }
@@ -360,24 +359,22 @@ public final class Execution {
     if (reached.size() < recordedCalls) {
       turn.inOrder().stream()
           .map(RecordedCall::called)
-          .filter(
-              called ->
-                  called.kind() != Entry.Kind.VERSION
-                      && positions.test(called.position())
-                      && !reached.contains(called.position()))
+          .filter(called ->
+              called.kind() != Entry.Kind.VERSION
+                  && positions.test(called.position())
+                  && !reached.contains(called.position()))
           .findFirst()
-          .ifPresent(
-              called -> {
-                throw diverge(
-                    called.position(),
-                    "the record has "
-                        + describe(called.kind(), called.name())
-                        + ", but the code "
-                        + how
-                        + " before it",
-                    "",
-                    "");
-              });
+          .ifPresent(called -> {
+            throw diverge(
+                called.position(),
+                "the record has "
+                    + describe(called.kind(), called.name())
+                    + ", but the code "
+                    + how
+                    + " before it",
+                "",
+                "");
+          });
     }
   }
 

@@ -74,7 +74,7 @@ final class Group<O> {
       cancels.add(new CompletableFuture<>());
     }
     if (parent.cancel != null && !cancels.isEmpty()) {
-      var unused = parent.cancel.thenRun(() -> cancels.forEach(cancel -> cancel.complete(true)));
+      var _ = parent.cancel.thenRun(() -> cancels.forEach(cancel -> cancel.complete(true)));
     }
     Optional.ofNullable(execution.turn.calls().get(position))
         .flatMap(RecordedCall::decision)
@@ -138,10 +138,9 @@ final class Group<O> {
     execution.pauses.addWorkingLines(Math.max(0, branches.size() - 1));
     List<CompletableFuture<Stop<O>>> stops =
         IntStream.range(0, branches.size())
-            .mapToObj(
-                number ->
-                    CompletableFuture.supplyAsync(
-                        () -> run(number, branches.get(number)), execution.outside.threads()))
+            .mapToObj(number ->
+                CompletableFuture.supplyAsync(
+                    () -> run(number, branches.get(number)), execution.outside.threads()))
             .toList();
     return stops.stream().map(execution.outside::await).toList();
   }

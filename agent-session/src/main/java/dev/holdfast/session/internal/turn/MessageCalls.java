@@ -145,14 +145,9 @@ final class MessageCalls {
       outcome = Result.failed(Failure.of(e));
     }
     Result given = outcome;
-    var unused =
-        scope.call(
-            () ->
-                scope.once(
-                    scope.nextPosition(),
-                    Kind.REPLY,
-                    request.requestId(),
-                    Json.ofNull(),
-                    () -> given));
+    var _ =
+        scope.call(() ->
+            scope.once(
+                scope.nextPosition(), Kind.REPLY, request.requestId(), Json.ofNull(), () -> given));
   }
 }

@@ -60,7 +60,7 @@ public final class Replayer {
             first = first.filter(divergence -> divergence.turn() != resumed.started().turn());
           }
           SessionState after = Fold.apply(state, record);
-          if (first.isEmpty() && record.get(record.size() - 1) instanceof Entry.TurnEnded ended) {
+          if (first.isEmpty() && record.getLast() instanceof Entry.TurnEnded ended) {
             first = finished(Fold.apply(state, record.subList(0, record.size() - 1)), ended, after);
           }
           state = after;
@@ -93,17 +93,15 @@ public final class Replayer {
     SessionState replayed = Fold.apply(before, List.of(actual));
     return Stream.concat(recorded.changes().stream(), actual.changes().stream())
         .map(Change::key)
-        .filter(
-            key ->
-                !key.startsWith(Keys.LIST) && !Arrays.equals(after.chunk(key), replayed.chunk(key)))
+        .filter(key ->
+            !key.startsWith(Keys.LIST) && !Arrays.equals(after.chunk(key), replayed.chunk(key)))
         .findFirst()
-        .map(
-            key ->
-                differs(
-                    after,
-                    "the state of " + key.substring(key.indexOf(':') + 1),
-                    chunk(after, key),
-                    chunk(replayed, key)));
+        .map(key ->
+            differs(
+                after,
+                "the state of " + key.substring(key.indexOf(':') + 1),
+                chunk(after, key),
+                chunk(replayed, key)));
   }
 
   private Divergence differs(SessionState after, String what, Json recorded, Json actual) {

@@ -122,21 +122,20 @@ class Scope implements Calls {
 
   @Override
   public <I, O> O step(Call<O> call, I input, Step<? super I, ? extends O> step) {
-    return call(
-        () -> {
-          Json recordedInput = execution.values.encodeStepInput(call.name(), input);
-          String position = nextPosition();
-          RecordedCall recorded = find(position, Kind.STEP, call.name(), recordedInput);
-          Result result = recorded == null ? null : recorded.result();
-          return value(
-              position,
-              call.name(),
-              call.resultType(),
-              result != null
-                  ? result
-                  : new StepRun(this, position, call, recordedInput, () -> step.run(input))
-                      .run(recorded));
-        });
+    return call(() -> {
+      Json recordedInput = execution.values.encodeStepInput(call.name(), input);
+      String position = nextPosition();
+      RecordedCall recorded = find(position, Kind.STEP, call.name(), recordedInput);
+      Result result = recorded == null ? null : recorded.result();
+      return value(
+          position,
+          call.name(),
+          call.resultType(),
+          result != null
+              ? result
+              : new StepRun(this, position, call, recordedInput, () -> step.run(input))
+                  .run(recorded));
+    });
   }
 
   @Override
@@ -165,25 +164,24 @@ class Scope implements Calls {
   }
 
   private <O> O effect(Call<O> call, @Nullable Object input, Sender sender) {
-    return call(
-        () -> {
-          Json arguments = arguments(call.name(), input);
-          // Nobody reads a compensation's result.
-          if (cancellable && !execution.turn.beganInR1()) {
-            execution.values.checkType("The result of " + call.name(), call.resultType());
-          }
-          String position = nextPosition();
-          RecordedCall recorded = find(position, Kind.EFFECT, call.name(), arguments);
-          EffectRun run = new EffectRun(this, position, call, input, sender);
-          Result result =
-              execution.activity.effect(
-                  () -> recorded == null ? run.begin(arguments) : run.resume(recorded));
-          resolvedBy = recorded == null || recorded.result() == null ? null : recorded.resolvedBy();
-          if (cancellable && !result.hasFailed()) {
-            execution.doneEffects.add(position, call.name());
-          }
-          return value(position, call.name(), call.resultType(), result);
-        });
+    return call(() -> {
+      Json arguments = arguments(call.name(), input);
+      // Nobody reads a compensation's result.
+      if (cancellable && !execution.turn.beganInR1()) {
+        execution.values.checkType("The result of " + call.name(), call.resultType());
+      }
+      String position = nextPosition();
+      RecordedCall recorded = find(position, Kind.EFFECT, call.name(), arguments);
+      EffectRun run = new EffectRun(this, position, call, input, sender);
+      Result result =
+          execution.activity.effect(
+              () -> recorded == null ? run.begin(arguments) : run.resume(recorded));
+      resolvedBy = recorded == null || recorded.result() == null ? null : recorded.resolvedBy();
+      if (cancellable && !result.hasFailed()) {
+        execution.doneEffects.add(position, call.name());
+      }
+      return value(position, call.name(), call.resultType(), result);
+    });
   }
 
   @Override
@@ -191,7 +189,7 @@ class Scope implements Calls {
     checkInOwnCode();
     if (!execution.turn.beganInR1()) {
       // Refused now, since when it is needed a refusal would leave the work standing.
-      var unused = execution.guarded(() -> execution.values.encodeArguments(call.name(), input));
+      var _ = execution.guarded(() -> execution.values.encodeArguments(call.name(), input));
     }
     compensations.add(prefix + (calls + 1), undo -> undo.effect(call, input, tool));
   }
@@ -228,7 +226,7 @@ class Scope implements Calls {
 
   @Override
   public void signal(Session<?, ?> other, String name, Object value) {
-    var unused = call(() -> new MessageCalls(this).signal(other, name, value));
+    var _ = call(() -> new MessageCalls(this).signal(other, name, value));
   }
 
   @Override
@@ -253,11 +251,10 @@ class Scope implements Calls {
   @Override
   public <I, O> O whileAnswering(
       Class<I> requestType, Responder<? super I> responder, Branch<O> work) {
-    return call(
-        () -> {
-          Group<O> group = new Group<>(this, GroupRule.ANSWERING, 2);
-          return group.run(List.of(work, group.answering(requestType, responder))).get(0);
-        });
+    return call(() -> {
+      Group<O> group = new Group<>(this, GroupRule.ANSWERING, 2);
+      return group.run(List.of(work, group.answering(requestType, responder))).get(0);
+    });
   }
 
   @Override
@@ -297,52 +294,49 @@ class Scope implements Calls {
   /** The deadline is fixed when the wait begins, so a changed timeout is no divergence. */
   private <T> Optional<T> waitFor(
       Kind kind, String name, @Nullable Object detail, @Nullable Duration timeout, Class<T> type) {
-    return call(
-        () -> {
-          Json input = arguments(Call.of(name, type).name(), detail);
-          Long deadline = timeout == null ? null : Times.after(execution.outside.clock(), timeout);
-          String position = nextPosition();
-          Optional<T> value =
-              WaitRun.of(
-                      this,
-                      find(position, kind, name, input),
-                      () ->
-                          new Entry.Called(position, kind, name, input, null, null, deadline, null))
-                  .value(type);
-          if (kind == Kind.SIGNAL && cancel != null && value.isPresent()) {
-            lastSignals.clear();
-            lastSignals.add(position);
-          }
-          return value;
-        });
+    return call(() -> {
+      Json input = arguments(Call.of(name, type).name(), detail);
+      Long deadline = timeout == null ? null : Times.after(execution.outside.clock(), timeout);
+      String position = nextPosition();
+      Optional<T> value =
+          WaitRun.of(
+                  this,
+                  find(position, kind, name, input),
+                  () -> new Entry.Called(position, kind, name, input, null, null, deadline, null))
+              .value(type);
+      if (kind == Kind.SIGNAL && cancel != null && value.isPresent()) {
+        lastSignals.clear();
+        lastSignals.add(position);
+      }
+      return value;
+    });
   }
 
   /** A marker takes no position, so adding or removing one moves no other call. */
   @Override
   public int version(String change, int latest) {
-    return call(
-        () ->
-            execution.versions.computeIfAbsent(
-                change,
-                name -> {
-                  String position = "version." + name;
-                  RecordedCall recorded =
-                      execution.recorded(position, Kind.VERSION, name, Json.ofNull());
-                  if (recorded != null) {
-                    return execution.values.<Integer>decode(
-                        requireNonNull(requireNonNull(recorded.result()).value()), Integer.class);
-                  }
-                  // The marker is the whole turn's, so any line may have got past it.
-                  int version = execution.isReplaying() ? 0 : latest;
-                  execution.outside.record(
-                      Entry.Called.done(
-                          position,
-                          Kind.VERSION,
-                          name,
-                          Json.ofNull(),
-                          Result.of(execution.values.encode(name, version))));
-                  return version;
-                }));
+    return call(() ->
+        execution.versions.computeIfAbsent(
+            change,
+            name -> {
+              String position = "version." + name;
+              RecordedCall recorded =
+                  execution.recorded(position, Kind.VERSION, name, Json.ofNull());
+              if (recorded != null) {
+                return execution.values.<Integer>decode(
+                    requireNonNull(requireNonNull(recorded.result()).value()), Integer.class);
+              }
+              // The marker is the whole turn's, so any line may have got past it.
+              int version = execution.isReplaying() ? 0 : latest;
+              execution.outside.record(
+                  Entry.Called.done(
+                      position,
+                      Kind.VERSION,
+                      name,
+                      Json.ofNull(),
+                      Result.of(execution.values.encode(name, version))));
+              return version;
+            }));
   }
 
   /** Whether an earlier run got past this point of the line. */
@@ -366,20 +360,19 @@ class Scope implements Calls {
   }
 
   private <T> T observe(String name, Class<T> type, Supplier<T> source) {
-    return call(
-        () -> {
-          String position = nextPosition();
-          return value(
+    return call(() -> {
+      String position = nextPosition();
+      return value(
+          position,
+          name,
+          type,
+          once(
               position,
+              Kind.STEP,
               name,
-              type,
-              once(
-                  position,
-                  Kind.STEP,
-                  name,
-                  Json.ofNull(),
-                  () -> Result.of(execution.values.encode(name, source.get()))));
-        });
+              Json.ofNull(),
+              () -> Result.of(execution.values.encode(name, source.get()))));
+    });
   }
 
   @Override

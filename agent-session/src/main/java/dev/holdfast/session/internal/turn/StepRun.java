@@ -72,13 +72,11 @@ final class StepRun {
     Invocation.Outcome outcome =
         Invocation.run(
             () ->
-                places.use(
-                    () ->
-                        execution.activity.step(
-                            () ->
-                                scope.isCancelled() || !execution.outside.allowsNewCalls()
-                                    ? null
-                                    : work.call())),
+                places.use(() ->
+                    execution.activity.step(() ->
+                        scope.isCancelled() || !execution.outside.allowsNewCalls()
+                            ? null
+                            : work.call())),
             call.timeout(),
             scope.cancel,
             execution.outside);

@@ -17,14 +17,13 @@ final class TurnScope extends Scope implements Turn {
   public <I, O> O derived(
       String name, I input, Class<O> type, Function<? super I, ? extends O> source) {
     ValueCodec values = execution.values;
-    return call(
-        () ->
-            values.<O>decode(
-                execution.outside.derived(
-                    name,
-                    values.encodeStepInput(name, input),
-                    () -> values.encode(name, source.apply(input), type).read()),
-                type));
+    return call(() ->
+        values.<O>decode(
+            execution.outside.derived(
+                name,
+                values.encodeStepInput(name, input),
+                () -> values.encode(name, source.apply(input), type).read()),
+            type));
   }
 
   Entry.TurnEnded end(Result reply) {

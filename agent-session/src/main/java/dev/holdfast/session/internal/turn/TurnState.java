@@ -163,17 +163,15 @@ final class TurnState extends ChunkState implements State {
       throw new IllegalStateException("A branch cannot migrate the state. Do that before it.");
     }
     int current =
-        guarded(
-            () ->
-                Optional.ofNullable(chunks.get(Keys.MIGRATION))
-                    .map(stored -> codec.<Integer>decode(stored, Integer.class))
-                    .orElse(0));
+        guarded(() ->
+            Optional.ofNullable(chunks.get(Keys.MIGRATION))
+                .map(stored -> codec.<Integer>decode(stored, Integer.class))
+                .orElse(0));
     if (current < version) {
-      kept.migrating(
-          () -> {
-            migration.accept(this);
-            set("", Keys.MIGRATION, codec.encode("A version", version));
-          });
+      kept.migrating(() -> {
+        migration.accept(this);
+        set("", Keys.MIGRATION, codec.encode("A version", version));
+      });
     }
   }
 
@@ -196,13 +194,12 @@ final class TurnState extends ChunkState implements State {
   /** With a reference in place of each value that the turn has recorded already. */
   private List<Change> shared(Collection<Change> some) {
     return some.stream()
-        .map(
-            change ->
-                Optional.ofNullable(change.value())
-                    .filter(value -> value.size() >= MIN_SHARED_BYTES)
-                    .flatMap(execution::whereRecorded)
-                    .map(where -> new Change(change.key(), null, where))
-                    .orElse(change))
+        .map(change ->
+            Optional.ofNullable(change.value())
+                .filter(value -> value.size() >= MIN_SHARED_BYTES)
+                .flatMap(execution::whereRecorded)
+                .map(where -> new Change(change.key(), null, where))
+                .orElse(change))
         .toList();
   }
 

@@ -85,7 +85,7 @@ final class WaitRun {
   private Result await() {
     long patience = patienceMillis();
     if (patience > 0) {
-      var unused = execution.outside.flush();
+      var _ = execution.outside.flush();
     }
     if (!isOver()
         && !execution.pauses.await(
@@ -114,7 +114,7 @@ final class WaitRun {
   private long nanosToNextLook() {
     long left = millisLeft();
     if (left <= 0) {
-      var unused = execution.outside.flush();
+      var _ = execution.outside.flush();
     }
     return wait.deadline() == null
         ? Long.MAX_VALUE

@@ -17,15 +17,14 @@ public record Fragment(Request.Caller caller, long transfer, int index, int coun
     long transfer = ThreadLocalRandom.current().nextLong();
     int count = (json.length + MAX_BYTES - 1) / MAX_BYTES;
     return IntStream.range(0, count)
-        .mapToObj(
-            index ->
-                new Fragment(
-                    caller,
-                    transfer,
-                    index,
-                    count,
-                    Arrays.copyOfRange(
-                        json, index * MAX_BYTES, Math.min(json.length, (index + 1) * MAX_BYTES))))
+        .mapToObj(index ->
+            new Fragment(
+                caller,
+                transfer,
+                index,
+                count,
+                Arrays.copyOfRange(
+                    json, index * MAX_BYTES, Math.min(json.length, (index + 1) * MAX_BYTES))))
         .toList();
   }
 }

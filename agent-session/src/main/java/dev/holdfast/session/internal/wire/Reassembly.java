@@ -21,20 +21,18 @@ public final class Reassembly {
 
   public Optional<Request> request(Fragment fragment) {
     return join(fragment)
-        .map(
-            json ->
-                new Request(
-                    fragment.caller(), Mappers.read(Mappers.OWN.readerFor(Command.class), json)));
+        .map(json ->
+            new Request(
+                fragment.caller(), Mappers.read(Mappers.OWN.readerFor(Command.class), json)));
   }
 
   public Optional<Response> response(Fragment fragment) {
     return join(fragment)
         .<Answer>map(json -> Mappers.read(Mappers.OWN.readerFor(Answer.class), json))
-        .map(
-            answer ->
-                new Response(
-                    fragment.caller().id(),
-                    answer instanceof Answer.StateCopy copy ? copy.restore() : answer));
+        .map(answer ->
+            new Response(
+                fragment.caller().id(),
+                answer instanceof Answer.StateCopy copy ? copy.restore() : answer));
   }
 
   private Optional<byte[]> join(Fragment fragment) {

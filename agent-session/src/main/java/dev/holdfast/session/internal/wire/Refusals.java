@@ -29,36 +29,36 @@ public final class Refusals {
 
   /** Empty for trouble that may pass. */
   public static Optional<Refusal> of(SessionId id, @Nullable Throwable trouble) {
-    if (trouble instanceof DamagedStreamException damaged) {
-      return Optional.of(
-          Refusal.of(
-              Refusal.Kind.QUARANTINED,
-              "Session "
-                  + id
-                  + " is quarantined ("
-                  + damaged.damage()
-                  + "). It resumes by itself once it is repaired."));
-    } else if (trouble instanceof ErasedStreamException) {
-      return Optional.of(
-          Refusal.of(
-              Refusal.Kind.ERASED,
-              "Session " + id + " was erased, and its id cannot be used again"));
-    } else if (trouble instanceof StoreSetupException) {
-      return Optional.of(refused(String.valueOf(trouble.getMessage())));
-    }
-    return trouble == null ? Optional.empty() : of(id, trouble.getCause());
+    return switch (trouble) {
+      case null -> Optional.empty();
+      case DamagedStreamException damaged ->
+          Optional.of(
+              Refusal.of(
+                  Refusal.Kind.QUARANTINED,
+                  "Session "
+                      + id
+                      + " is quarantined ("
+                      + damaged.damage()
+                      + "). It resumes by itself once it is repaired."));
+      case ErasedStreamException _ ->
+          Optional.of(
+              Refusal.of(
+                  Refusal.Kind.ERASED,
+                  "Session " + id + " was erased, and its id cannot be used again"));
+      case StoreSetupException _ -> Optional.of(refused(String.valueOf(trouble.getMessage())));
+      default -> of(id, trouble.getCause());
+    };
   }
 
   public static Answer answerTo(SessionId id, Throwable trouble) {
     Throwable cause = Futures.cause(trouble);
     return of(id, cause)
         .<Answer>map(refusal -> refusal)
-        .orElseGet(
-            () ->
-                new Answer.Retry(
-                    cause instanceof StoreException
-                        ? String.valueOf(cause.getMessage())
-                        : cause.getClass().getName()));
+        .orElseGet(() ->
+            new Answer.Retry(
+                cause instanceof StoreException
+                    ? String.valueOf(cause.getMessage())
+                    : cause.getClass().getName()));
   }
 
   public static Refusal refused(String message) {
@@ -138,7 +138,7 @@ public final class Refusals {
         return outcome(requireNonNull(called.result()), null);
       }
     }
-    return outcome((Entry.TurnEnded) record.get(record.size() - 1));
+    return outcome((Entry.TurnEnded) record.getLast());
   }
 
   public static Answer outcome(Entry.TurnEnded ended) {

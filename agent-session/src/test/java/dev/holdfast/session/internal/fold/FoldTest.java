@@ -107,7 +107,8 @@ class FoldTest {
         {"type":"resolve","id":"i","position":"1","operator":"o"},{"type":"resend","position":"1","attempt":8},\
         {"type":"result","position":"1","result":{"value":12}},{"type":"signal","id":"j","name":"n","value":true},\
         {"type":"cancel","id":"k","operator":"o","reason":""},{"type":"note","id":"l","operator":"o","action":"repair"},\
-        {"type":"end","result":{"failure":{"type":"t","message":"m"}},"changes":[{"key":"v:a","sameAs":"1"},{"key":"v:b"}],"digest":"DIGEST"}]"""
+        {"type":"end","result":{"failure":{"type":"t","message":"m"}},"changes":[{"key":"v:a","sameAs":"1"},{"key":"v:b"}],"digest":"DIGEST"}]\
+        """
             .replace("DIGEST", Hash.of(Hash.of("\0\3v:a12".getBytes(UTF_8)).bytes()).toString());
     List<Entry> entries = RecordCodec.decode(stored.getBytes(UTF_8));
     assertThat(new String(RecordCodec.encode(entries), UTF_8)).isEqualTo(stored);

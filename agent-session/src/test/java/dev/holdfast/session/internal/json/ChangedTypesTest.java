@@ -48,11 +48,8 @@ class ChangedTypesTest {
         .hasMessageContainingAll("cents", "amountCents")
         .hasMessageNotContaining("4200");
     assertThatThrownBy(() -> read(money, Lenient.class)).hasMessageContaining("amountCents");
-    assertThatThrownBy(
-            () ->
-                read(
-                    "[{'content':" + money + "}]",
-                    type(new TypeReference<List<Box<Renamed>>>() {})))
+    assertThatThrownBy(() ->
+            read("[{'content':" + money + "}]", type(new TypeReference<List<Box<Renamed>>>() {})))
         .hasMessageContaining("amountCents");
     assertThatThrownBy(() -> read("{'cents':42.5}", Dropped.class))
         .hasMessageContaining("another number");

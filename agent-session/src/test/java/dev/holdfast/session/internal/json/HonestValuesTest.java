@@ -246,12 +246,10 @@ class HonestValuesTest {
             new Box<>(hotel),
             Leg.class,
             hotel)
-        .forEach(
-            (type, value) -> {
-              assertThat(codec.<Object>decode(codec.encode("", value, type), type))
-                  .isEqualTo(value);
-              assertThat(codec.<Object>decode(codec.encode("", value), type)).isEqualTo(value);
-            });
+        .forEach((type, value) -> {
+          assertThat(codec.<Object>decode(codec.encode("", value, type), type)).isEqualTo(value);
+          assertThat(codec.<Object>decode(codec.encode("", value), type)).isEqualTo(value);
+        });
     assertThat(
             codec.matches(
                 List.of(new Flight("Oslo")), codec.encodeArguments("book", List.of(hotel))))

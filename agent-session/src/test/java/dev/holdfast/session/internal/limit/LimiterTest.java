@@ -35,26 +35,24 @@ class LimiterTest {
             new Limiter(new SessionJournal(node.system()).shares(), 2, Duration.ofMinutes(1))) {
       List<Thread> callers =
           IntStream.range(0, 12)
-              .mapToObj(
-                  caller ->
-                      new Thread(
-                          () -> {
-                            // Each keeps calling until the other process has been served too.
-                            while (Math.min(done.get(0), done.get(1)) < 300) {
-                              CompletableFuture<Boolean> granted = new CompletableFuture<>();
-                              Ticket ticket =
-                                  (caller % 2 == 0 ? one : other)
-                                      .request(limit, () -> granted.complete(true));
-                              if (!ticket.isGranted()) {
-                                granted.join();
-                              }
-                              most.accumulateAndGet(running.incrementAndGet(), Math::max);
-                              Waiting.pause(Duration.ofMillis(2));
-                              running.decrementAndGet();
-                              done.incrementAndGet(caller % 2);
-                              ticket.close();
-                            }
-                          }))
+              .mapToObj(caller ->
+                  new Thread(() -> {
+                    // Each keeps calling until the other process has been served too.
+                    while (Math.min(done.get(0), done.get(1)) < 300) {
+                      CompletableFuture<Boolean> granted = new CompletableFuture<>();
+                      Ticket ticket =
+                          (caller % 2 == 0 ? one : other)
+                              .request(limit, () -> granted.complete(true));
+                      if (!ticket.isGranted()) {
+                        granted.join();
+                      }
+                      most.accumulateAndGet(running.incrementAndGet(), Math::max);
+                      Waiting.pause(Duration.ofMillis(2));
+                      running.decrementAndGet();
+                      done.incrementAndGet(caller % 2);
+                      ticket.close();
+                    }
+                  }))
               .toList();
       callers.forEach(Thread::start);
       for (Thread caller : callers) {

@@ -50,13 +50,12 @@ public final class Checker {
       doubts.add("no read was answered once the faults had begun");
     }
     if (history.all(Sampled.class).stream()
-        .noneMatch(
-            sample ->
-                sample.quarantined()
-                    && !sample.restored()
-                    && faults.stream()
-                        .anyMatch(
-                            fault -> fault.from() <= sample.from() && sample.to() <= fault.to()))) {
+        .noneMatch(sample ->
+            sample.quarantined()
+                && !sample.restored()
+                && faults.stream()
+                    .anyMatch(
+                        fault -> fault.from() <= sample.from() && sample.to() <= fault.to()))) {
       doubts.add("no fault overlapped a repair");
     }
     return new Judgement(violations, doubts);

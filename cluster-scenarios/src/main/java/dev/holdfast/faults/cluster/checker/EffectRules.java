@@ -49,10 +49,9 @@ final class EffectRules {
     }
     byRequest
         .values()
-        .forEach(
-            deliveries ->
-                found.accept(
-                    new Violation(Property.BY_POLICY, "no intent is stored for " + deliveries)));
+        .forEach(deliveries ->
+            found.accept(
+                new Violation(Property.BY_POLICY, "no intent is stored for " + deliveries)));
   }
 
   static void checkKeysAreNotShared(History history, Consumer<Violation> found) {
@@ -77,11 +76,10 @@ final class EffectRules {
       case ASK_PROVIDER ->
           byOperator
               + history.all(LookedUp.class).stream()
-                  .filter(
-                      lookup ->
-                          lookup.key().equals(delivery.key())
-                              && !lookup.found()
-                              && lookup.at() <= delivery.at())
+                  .filter(lookup ->
+                      lookup.key().equals(delivery.key())
+                          && !lookup.found()
+                          && lookup.at() <= delivery.at())
                   .count();
     };
   }

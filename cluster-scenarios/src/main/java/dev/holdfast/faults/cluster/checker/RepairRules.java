@@ -29,10 +29,9 @@ final class RepairRules {
             .toList();
     receipts.stream()
         .filter(receipt -> damages.stream().noneMatch(damage -> covers(receipt, damage)))
-        .forEach(
-            receipt ->
-                found.accept(
-                    new Violation(Property.REPAIRED_ONCE, "no damage was done for " + receipt)));
+        .forEach(receipt ->
+            found.accept(
+                new Violation(Property.REPAIRED_ONCE, "no damage was done for " + receipt)));
     for (Damaged damage : damages) {
       List<Receipted> repairs =
           receipts.stream()
@@ -40,11 +39,10 @@ final class RepairRules {
               .toList();
       Optional<StoredRow> row =
           history.all(StoredRow.class).stream()
-              .filter(
-                  stored ->
-                      stored.session().equals(name)
-                          && stored.sequence() == damage.sequence()
-                          && stored.digest().equals(damage.original()))
+              .filter(stored ->
+                  stored.session().equals(name)
+                      && stored.sequence() == damage.sequence()
+                      && stored.digest().equals(damage.original()))
               .findFirst();
       if (row.isEmpty() || repairs.size() != 1 || session.status().equals("quarantined")) {
         found.accept(

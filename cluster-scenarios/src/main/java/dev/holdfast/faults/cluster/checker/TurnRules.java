@@ -62,17 +62,13 @@ final class TurnRules {
       acknowledged.stream()
           .filter(ask -> ask.to() < read.from() && !turns.contains(ask.requestId()))
           .findFirst()
-          .ifPresent(
-              ask ->
-                  found.accept(
-                      new Violation(Property.VISIBLE, read + " is stale: it lacks " + ask)));
+          .ifPresent(ask ->
+              found.accept(new Violation(Property.VISIBLE, read + " is stale: it lacks " + ask)));
       reads.stream()
           .filter(earlier -> earlier.to() < read.from() && earlier.ended().size() > turns.size())
           .findFirst()
-          .ifPresent(
-              earlier ->
-                  found.accept(
-                      new Violation(Property.NOT_BACKWARD, read + " came after " + earlier)));
+          .ifPresent(earlier ->
+              found.accept(new Violation(Property.NOT_BACKWARD, read + " came after " + earlier)));
     }
   }
 
@@ -86,11 +82,10 @@ final class TurnRules {
     before.stream()
         .filter(id -> firstAsked.getOrDefault(id, 0L) > time)
         .findFirst()
-        .ifPresent(
-            id ->
-                found.accept(
-                    new Violation(
-                        Property.ONE_ORDER,
-                        evidence + " follows " + id + ", which was asked for later")));
+        .ifPresent(id ->
+            found.accept(
+                new Violation(
+                    Property.ONE_ORDER,
+                    evidence + " follows " + id + ", which was asked for later")));
   }
 }

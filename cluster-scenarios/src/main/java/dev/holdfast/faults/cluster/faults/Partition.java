@@ -27,10 +27,9 @@ public final class Partition implements AutoCloseable {
           "A partition is between loopback addresses, not " + isolated + " and " + others);
     }
     obstacle()
-        .ifPresent(
-            why -> {
-              throw new IllegalStateException("Cannot partition: " + why);
-            });
+        .ifPresent(why -> {
+          throw new IllegalStateException("Cannot partition: " + why);
+        });
     Programs.run(
         "nft",
 """

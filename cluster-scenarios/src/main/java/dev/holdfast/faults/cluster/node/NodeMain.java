@@ -88,54 +88,50 @@ public final class NodeMain {
   /** This thread's stack as {@code Class.method}, innermost first, each followed by a space. */
   public static String callers() {
     return StackWalker.getInstance()
-        .walk(
-            frames ->
-                frames
-                    .map(
-                        frame ->
-                            frame
-                                    .getClassName()
-                                    .substring(frame.getClassName().lastIndexOf('.') + 1)
-                                + "."
-                                + frame.getMethodName()
-                                + " ")
-                    .collect(Collectors.joining()));
+        .walk(frames ->
+            frames
+                .map(frame ->
+                    frame.getClassName().substring(frame.getClassName().lastIndexOf('.') + 1)
+                        + "."
+                        + frame.getMethodName()
+                        + " ")
+                .collect(Collectors.joining()));
   }
 
   private void reportEvents() {
     ActorRef<Object> listener =
         node.system()
             .systemActorOf(
-                Behaviors.receiveMessage(
-                    event -> {
-                      if (event instanceof ClusterEvent.MemberEvent change) {
+                Behaviors.receiveMessage(event -> {
+                  switch (event) {
+                    case ClusterEvent.MemberEvent change ->
                         pipe.send(
                             new Report.Member(
                                 port(change.member()), change.member().status().toString()));
-                      } else if (event instanceof ClusterEvent.ReachabilityEvent change) {
+                    case ClusterEvent.ReachabilityEvent change ->
                         pipe.send(
                             new Report.Member(
                                 port(change.member()),
                                 event instanceof ClusterEvent.UnreachableMember
                                     ? "Unreachable"
                                     : "Reachable"));
-                      } else if (event instanceof IntegrityEvent.ReceiptIssued issued) {
-                        Receipt receipt = issued.receipt();
-                        pipe.send(
-                            new Report.Integrity(
-                                receipt.outcome()
-                                    + " "
-                                    + receipt.owner()
-                                    + ", "
-                                    + receipt.summary()
-                                    + " ("
-                                    + receipt.source()
-                                    + ")"));
-                      } else {
-                        pipe.send(new Report.Integrity(event.toString()));
-                      }
-                      return Behaviors.same();
-                    }),
+                    case IntegrityEvent.ReceiptIssued issued -> {
+                      Receipt receipt = issued.receipt();
+                      pipe.send(
+                          new Report.Integrity(
+                              receipt.outcome()
+                                  + " "
+                                  + receipt.owner()
+                                  + ", "
+                                  + receipt.summary()
+                                  + " ("
+                                  + receipt.source()
+                                  + ")"));
+                    }
+                    default -> pipe.send(new Report.Integrity(event.toString()));
+                  }
+                  return Behaviors.same();
+                }),
                 "scenario-listener",
                 Props.empty());
     node.system()
@@ -167,14 +163,13 @@ public final class NodeMain {
           sessions
               .get(read.session())
               .state()
-              .thenApply(
-                  state ->
-                      new Report.Reply(
-                          read.id(),
-                          0,
-                          List.copyOf(state.list(ScenarioAgent.BEGUN, String.class)),
-                          List.copyOf(state.list(ScenarioAgent.ENDED, String.class)),
-                          null)));
+              .thenApply(state ->
+                  new Report.Reply(
+                      read.id(),
+                      0,
+                      List.copyOf(state.list(ScenarioAgent.BEGUN, String.class)),
+                      List.copyOf(state.list(ScenarioAgent.ENDED, String.class)),
+                      null)));
     } else if (order instanceof Order.Resolve resolve) {
       reply(
           resolve.id(),
@@ -202,16 +197,15 @@ public final class NodeMain {
   }
 
   private void reply(long id, CompletionStage<Report.Reply> outcome) {
-    outcome.whenComplete(
-        (reply, failure) ->
-            pipe.send(
-                failure == null
-                    ? reply
-                    : Report.Reply.failed(
-                        id,
-                        Objects.requireNonNullElse(failure.getCause(), failure)
-                            .getClass()
-                            .getSimpleName())));
+    outcome.whenComplete((reply, failure) ->
+        pipe.send(
+            failure == null
+                ? reply
+                : Report.Reply.failed(
+                    id,
+                    Objects.requireNonNullElse(failure.getCause(), failure)
+                        .getClass()
+                        .getSimpleName())));
   }
 
   private static int port(Member member) {

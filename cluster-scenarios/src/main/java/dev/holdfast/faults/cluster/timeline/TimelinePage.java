@@ -42,11 +42,10 @@ public final class TimelinePage {
     int height = page.draw(history);
     String notes =
         history.all(Noted.class).stream()
-            .map(
-                note ->
-                    format(
-                        "<tr><td>%.2f s<td>node %d<td>%s",
-                        note.at() / 1e6, note.node(), escape(note.text())))
+            .map(note ->
+                format(
+                    "<tr><td>%.2f s<td>node %d<td>%s",
+                    note.at() / 1e6, note.node(), escape(note.text())))
             .collect(Collectors.joining("\n"));
     return format(
 """
@@ -84,28 +83,21 @@ Damage is grey until it is quarantined, then orange until it is repaired. Hover 
     }
     history
         .all(Asked.class)
-        .forEach(
-            ask ->
-                dot(
-                    ask.failure() == null ? "turn" : "failed",
-                    ask.from(),
-                    ask.to(),
-                    ask.toString()));
+        .forEach(ask ->
+            dot(ask.failure() == null ? "turn" : "failed", ask.from(), ask.to(), ask.toString()));
     history
         .all(Seen.class)
-        .forEach(
-            read ->
-                dot(
-                    read.failure() == null ? "read" : "failed",
-                    read.from(),
-                    read.to(),
-                    "read of "
-                        + read.session()
-                        + " through node "
-                        + read.node()
-                        + ": "
-                        + Objects.requireNonNullElse(
-                            read.failure(), read.ended().size() + " turns")));
+        .forEach(read ->
+            dot(
+                read.failure() == null ? "read" : "failed",
+                read.from(),
+                read.to(),
+                "read of "
+                    + read.session()
+                    + " through node "
+                    + read.node()
+                    + ": "
+                    + Objects.requireNonNullElse(read.failure(), read.ended().size() + " turns")));
     int y = LATENCY_HEIGHT + ROW;
     for (Damaged damage : damages) {
       List<Sampled> samples =

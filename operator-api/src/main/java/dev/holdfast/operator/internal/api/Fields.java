@@ -36,13 +36,12 @@ final class Fields {
     }
     object
         .fieldNames()
-        .forEachRemaining(
-            name -> {
-              if (!List.of(known).contains(name)) {
-                throw new IllegalArgumentException(
-                    "The body has a field " + name + ", but may have only " + List.of(known));
-              }
-            });
+        .forEachRemaining(name -> {
+          if (!List.of(known).contains(name)) {
+            throw new IllegalArgumentException(
+                "The body has a field " + name + ", but may have only " + List.of(known));
+          }
+        });
   }
 
   /** Without the location that Jackson appends. */

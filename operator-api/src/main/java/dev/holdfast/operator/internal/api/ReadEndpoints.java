@@ -55,7 +55,7 @@ record ReadEndpoints(LocalAdmin admin) {
     long from = exchange.number("from", 1, Long.MAX_VALUE - MAX_PAGE).orElse(1L);
     long to = from + limit(exchange) - 1;
     List<TimelineEntry> entries = admin.timeline(id, from, to);
-    boolean full = !entries.isEmpty() && entries.get(entries.size() - 1).sequence() == to;
+    boolean full = !entries.isEmpty() && entries.getLast().sequence() == to;
     return Api.json(Api.object("entries", entries, "next", full ? to + 1 : null));
   }
 

@@ -93,11 +93,10 @@ record ScheduleEndpoints(Operations operations, TurnEndpoints turns) {
       rules.put(rule.name().toLowerCase(Locale.ROOT), rule);
     }
     return body.optionalText(field)
-        .map(
-            name ->
-                Optional.ofNullable(rules.get(name))
-                    .orElseThrow(
-                        () -> new IllegalArgumentException(field + " is one of " + rules.keySet())))
+        .map(name ->
+            Optional.ofNullable(rules.get(name))
+                .orElseThrow(
+                    () -> new IllegalArgumentException(field + " is one of " + rules.keySet())))
         .orElse(otherwise);
   }
 

@@ -73,15 +73,14 @@ record StoreEndpoints(LocalAdmin admin, Duration keepAlive) {
     Optional<Object> soon =
         TimedCalls.within(keepAlive, result.thenApply(Optional::of), Optional.empty());
     return soon.map(Api::json)
-        .orElseGet(
-            () ->
-                HttpResponse.create()
-                    .withEntity(
-                        HttpEntities.create(
-                            ContentTypes.APPLICATION_JSON,
-                            Source.completionStage(
-                                    result.exceptionally(failure -> Api.error(Problem.of(failure))))
-                                .map(value -> ByteString.fromString(Views.line(value) + "\n"))
-                                .keepAlive(keepAlive, () -> ByteString.fromString(" ")))));
+        .orElseGet(() ->
+            HttpResponse.create()
+                .withEntity(
+                    HttpEntities.create(
+                        ContentTypes.APPLICATION_JSON,
+                        Source.completionStage(
+                                result.exceptionally(failure -> Api.error(Problem.of(failure))))
+                            .map(value -> ByteString.fromString(Views.line(value) + "\n"))
+                            .keepAlive(keepAlive, () -> ByteString.fromString(" ")))));
   }
 }

@@ -103,10 +103,8 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
                     .map(progress -> "id: " + progress.id() + "\ndata: " + Views.line(progress))
                     .recover(
                         new org.apache.pekko.japi.pf.PFBuilder<Throwable, String>()
-                            .matchAny(
-                                failure ->
-                                    "event: error\ndata: "
-                                        + Views.line(Api.error(Problem.of(failure))))
+                            .matchAny(failure ->
+                                "event: error\ndata: " + Views.line(Api.error(Problem.of(failure))))
                             .build())
                     .prepend(Source.single(": watching"))
                     .keepAlive(keepAlive, () -> ":")
@@ -130,9 +128,8 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
   private static String key(Exchange exchange) {
     return exchange
         .header("Idempotency-Key")
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "Send an Idempotency-Key header, and the same one with every retry"));
+        .orElseThrow(() ->
+            new IllegalArgumentException(
+                "Send an Idempotency-Key header, and the same one with every retry"));
   }
 }

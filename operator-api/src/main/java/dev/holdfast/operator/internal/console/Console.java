@@ -178,11 +178,10 @@ public final class Console implements Site {
                 section(
                         p(Views.printable(problem.message())),
                         session
-                            .map(
-                                id ->
-                                    p(
-                                        a("Back to the session")
-                                            .withHref(Urls.with("session", "id", id))))
+                            .map(id ->
+                                p(
+                                    a("Back to the session")
+                                        .withHref(Urls.with("session", "id", id))))
                             .orElseGet(() -> p(a("Search the sessions").withHref("sessions"))))
                     .withClass("bad")),
             visitor)

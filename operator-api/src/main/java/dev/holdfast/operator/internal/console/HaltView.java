@@ -60,14 +60,13 @@ record HaltView(Visitor visitor, SessionId id, Admin.Detail detail) {
     return section(
             h2("Diverged"),
             found
-                .<DomContent>map(
-                    divergence ->
-                        dl(
-                            Parts.fact(
-                                "Turn " + divergence.turn() + ", call " + divergence.position(),
-                                Parts.foreign(divergence.problem())),
-                            quoted("Recorded", divergence.recorded()),
-                            quoted("The code now gives", divergence.actual())))
+                .<DomContent>map(divergence ->
+                    dl(
+                        Parts.fact(
+                            "Turn " + divergence.turn() + ", call " + divergence.position(),
+                            Parts.foreign(divergence.problem())),
+                        quoted("Recorded", divergence.recorded()),
+                        quoted("The code now gives", divergence.actual())))
                 .orElseGet(
                     () -> p("This node does not host the agent, or its code matches the record.")),
             p("Deploy code that matches the record, and the turn resumes. Or cancel it: its compensations will not run.")

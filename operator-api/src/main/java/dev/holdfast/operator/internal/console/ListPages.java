@@ -88,11 +88,10 @@ record ListPages(LocalAdmin admin) {
     Stream<DomContent> choices =
         Stream.of(SessionStatus.values())
             .filter(choice -> choice != SessionStatus.ERASED)
-            .map(
-                choice ->
-                    option(Parts.words(choice))
-                        .withValue(choice.label())
-                        .withCondSelected(choice == status));
+            .map(choice ->
+                option(Parts.words(choice))
+                    .withValue(choice.label())
+                    .withCondSelected(choice == status));
     return Page.of(
         "Sessions",
         "Sessions",
@@ -150,11 +149,10 @@ record ListPages(LocalAdmin admin) {
         typed.isEmpty()
             ? List.of("")
             : admin.agents().stream()
-                .map(
-                    agent ->
-                        (agent + "/").startsWith(typed)
-                            ? agent + "/"
-                            : typed.startsWith(agent + "/") ? typed : agent + "/" + typed)
+                .map(agent ->
+                    (agent + "/").startsWith(typed)
+                        ? agent + "/"
+                        : typed.startsWith(agent + "/") ? typed : agent + "/" + typed)
                 .toList();
     for (String prefix : prefixes) {
       if (found.size() <= PAGE && (cursor == null || cursor.toString().startsWith(prefix))) {

@@ -35,15 +35,12 @@ record StatePage(LocalAdmin admin, SessionId id) {
                       state.keys().stream()
                           .skip(skip)
                           .limit(PAGE)
-                          .map(
-                              key ->
-                                  Parts.fact(
-                                      Views.printable(key),
-                                      Parts.value(
-                                          state
-                                              .get(key, JsonNode.class)
-                                              .orElse(Views.JSON.nullNode()),
-                                          VALUE_CHARS)))))));
+                          .map(key ->
+                              Parts.fact(
+                                  Views.printable(key),
+                                  Parts.value(
+                                      state.get(key, JsonNode.class).orElse(Views.JSON.nullNode()),
+                                      VALUE_CHARS)))))));
     }
     for (String name : state.listNames()) {
       List<JsonNode> list = state.list(name, JsonNode.class);
@@ -53,11 +50,10 @@ record StatePage(LocalAdmin admin, SessionId id) {
               h2(Parts.foreign(name), Parts.soft(" · " + Parts.count(list.size(), "element"))),
               ol(each(
                       IntStream.range(skip, Math.min(list.size(), skip + PAGE))
-                          .mapToObj(
-                              index ->
-                                  li(
-                                      Parts.soft("" + index),
-                                      Parts.value(list.get(index), VALUE_CHARS)))))
+                          .mapToObj(index ->
+                              li(
+                                  Parts.soft("" + index),
+                                  Parts.value(list.get(index), VALUE_CHARS)))))
                   .withClass("timeline")));
     }
     return Page.of(

@@ -43,7 +43,7 @@ record TimelineView(LocalAdmin admin, SessionId id) {
     long newest = Math.max(1, records - PAGE + 1);
     long from = exchange.number("from", 1, Long.MAX_VALUE - PAGE).orElse(damaged ? 1 : newest);
     List<TimelineEntry> entries = admin.timeline(id, from, from + PAGE - 1);
-    long last = entries.isEmpty() ? from - 1 : entries.get(entries.size() - 1).sequence();
+    long last = entries.isEmpty() ? from - 1 : entries.getLast().sequence();
     boolean more = damaged ? last == from + PAGE - 1 : last < records;
     Map<Long, SnapshotInfo> snapshots =
         detail.snapshots().stream()

@@ -79,11 +79,9 @@ public final class Exchange {
 
   public Optional<SessionStatus> status() {
     return query("status")
-        .map(
-            label ->
-                SessionStatus.ofLabel(label)
-                    .orElseThrow(
-                        () -> new IllegalArgumentException("There is no status " + label)));
+        .map(label ->
+            SessionStatus.ofLabel(label)
+                .orElseThrow(() -> new IllegalArgumentException("There is no status " + label)));
   }
 
   /** PostgreSQL's text cannot hold one. */
@@ -117,14 +115,10 @@ public final class Exchange {
     boolean foreign =
         header("Sec-Fetch-Site")
             .map(site -> !site.equals("same-origin") && !site.equals("none"))
-            .or(
-                () ->
-                    header("Origin")
-                        .map(
-                            origin ->
-                                !origin
-                                    .replaceFirst("^https?://", "")
-                                    .equals(header("Host").orElse(""))))
+            .or(() ->
+                header("Origin")
+                    .map(origin ->
+                        !origin.replaceFirst("^https?://", "").equals(header("Host").orElse(""))))
             .orElse(false);
     if (foreign && !method().equals("GET")) {
       throw new Problem(Problem.Kind.FORBIDDEN, "A page of another site cannot act on this node");

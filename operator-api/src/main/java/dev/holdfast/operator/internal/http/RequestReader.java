@@ -40,18 +40,14 @@ public record RequestReader(ActorSystem<?> system, LocalAdmin admin, long maxBod
     return Directives.pathPrefix(
         folder,
         () ->
-            Directives.extractUnmatchedPath(
-                path ->
-                    path.isEmpty() || path.startsWith("/")
-                        ? take(site, path)
-                        : Directives.reject()));
+            Directives.extractUnmatchedPath(path ->
+                path.isEmpty() || path.startsWith("/") ? take(site, path) : Directives.reject()));
   }
 
   private Route take(Site site, String path) {
-    return Directives.withoutRequestTimeout(
-        () ->
-            Directives.extractRequest(
-                request -> Directives.completeWithFuture(answer(site, request, path))));
+    return Directives.withoutRequestTimeout(() ->
+        Directives.extractRequest(
+            request -> Directives.completeWithFuture(answer(site, request, path))));
   }
 
   private CompletionStage<HttpResponse> answer(Site site, HttpRequest request, String path) {
@@ -70,26 +66,21 @@ public record RequestReader(ActorSystem<?> system, LocalAdmin admin, long maxBod
             })
         .takeWhile(body -> body.size <= limit + DRAINED_BYTES, true)
         .runWith(Sink.<Body>last(), system)
-        .exceptionally(
-            cut -> {
-              throw new Problem(
-                  Problem.Kind.BAD_REQUEST,
-                  "The request's body did not arrive whole within " + BODY_TIME.toSeconds() + " s");
-            })
-        .thenCompose(
-            body ->
-                admin
-                    .inBackground(
-                        () ->
-                            site.answer(
-                                new Exchange(
-                                    request, path, body.size > limit ? null : body.kept, limit)))
-                    .orTimeout(ANSWER_SECONDS, TimeUnit.SECONDS))
+        .exceptionally(cut -> {
+          throw new Problem(
+              Problem.Kind.BAD_REQUEST,
+              "The request's body did not arrive whole within " + BODY_TIME.toSeconds() + " s");
+        })
+        .thenCompose(body ->
+            admin
+                .inBackground(() ->
+                    site.answer(
+                        new Exchange(request, path, body.size > limit ? null : body.kept, limit)))
+                .orTimeout(ANSWER_SECONDS, TimeUnit.SECONDS))
         .exceptionally(failure -> site.explain(Problem.of(failure)))
-        .thenApply(
-            response ->
-                response
-                    .addHeader(RawHeader.create("Cache-Control", "no-store"))
-                    .addHeader(RawHeader.create("X-Content-Type-Options", "nosniff")));
+        .thenApply(response ->
+            response
+                .addHeader(RawHeader.create("Cache-Control", "no-store"))
+                .addHeader(RawHeader.create("X-Content-Type-Options", "nosniff")));
   }
 }

@@ -39,10 +39,9 @@ public final class Token {
     return request
         .getHeader("Authorization")
         .map(header -> header.value())
-        .filter(
-            value ->
-                value.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
-                    && is(value.substring(SCHEME.length())))
+        .filter(value ->
+            value.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
+                && is(value.substring(SCHEME.length())))
         .isPresent();
   }
 

@@ -54,13 +54,12 @@ public final class Adoption {
         adoption.adoptAll(SnapshotTable::nextStream, progress);
         ledger
             .database()
-            .change(
-                sql ->
-                    StoreTable.update(
-                        sql,
-                        new StoreTable.Identity(
-                            ledger.identity().id(), ledger.identity().keyed(), false),
-                        ledger.sealer()));
+            .change(sql ->
+                StoreTable.update(
+                    sql,
+                    new StoreTable.Identity(
+                        ledger.identity().id(), ledger.identity().keyed(), false),
+                    ledger.sealer()));
       } else {
         // From here on a missing seal is damage, so only streams that the operator names are
         // touched.
@@ -78,18 +77,15 @@ public final class Adoption {
       reached =
           ledger
               .database()
-              .write(
-                  sql -> {
-                    long limit = events + EventTable.PAGE_ROWS * 10L;
-                    Optional<String> id = after;
-                    for (int i = 0;
-                        i < STREAMS_PER_COMMIT && id.isPresent() && events < limit;
-                        i++) {
-                      id = nextStream.apply(sql, id.get());
-                      id.ifPresent(found -> adopt(sql, found));
-                    }
-                    return id;
-                  });
+              .write(sql -> {
+                long limit = events + EventTable.PAGE_ROWS * 10L;
+                Optional<String> id = after;
+                for (int i = 0; i < STREAMS_PER_COMMIT && id.isPresent() && events < limit; i++) {
+                  id = nextStream.apply(sql, id.get());
+                  id.ifPresent(found -> adopt(sql, found));
+                }
+                return id;
+              });
       progress.accept(events + snapshots);
     }
   }
@@ -134,11 +130,9 @@ public final class Adoption {
     HeadTable.put(sql, head);
     for (SnapshotTable.Entry entry : index) {
       SnapshotTable.find(sql, streamId, entry.sequence())
-          .ifPresent(
-              row ->
-                  SnapshotTable.put(
-                      sql,
-                      row.sealedAt(SnapshotTie.at(sql, head, row.sequence()), ledger.sealer())));
+          .ifPresent(row ->
+              SnapshotTable.put(
+                  sql, row.sealedAt(SnapshotTie.at(sql, head, row.sequence()), ledger.sealer())));
     }
     streams++;
     snapshots += index.size();
@@ -158,7 +152,7 @@ public final class Adoption {
         reached = sequence;
       }
     }
-    long newest = snapshots.isEmpty() ? 0 : snapshots.get(snapshots.size() - 1).sequence();
+    long newest = snapshots.isEmpty() ? 0 : snapshots.getLast().sequence();
     return newest > reached
         ? Optional.of(new AdoptionReport.Gap(streamId, reached + 1, newest))
         : Optional.empty();

@@ -70,7 +70,7 @@ final class EventAudit {
 
   /** The last event that verifies or is proved. */
   Link last() {
-    return runs.isEmpty() ? Link.ORIGIN : runs.get(runs.size() - 1).last;
+    return runs.isEmpty() ? Link.ORIGIN : runs.getLast().last;
   }
 
   /** The last intact event that lies past the head, and so shows that the head went back. */
@@ -117,7 +117,7 @@ final class EventAudit {
   }
 
   private void extend(EventRow row) {
-    Run open = runs.isEmpty() ? null : runs.get(runs.size() - 1);
+    Run open = runs.isEmpty() ? null : runs.getLast();
     if (open != null && open.last.equals(row.previous())) {
       runs.set(
           runs.size() - 1,

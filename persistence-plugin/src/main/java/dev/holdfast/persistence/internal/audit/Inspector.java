@@ -74,17 +74,16 @@ public final class Inspector {
     Map<String, HeadTable.Entry> entries =
         ledger
             .database()
-            .read(
-                sql -> {
-                  Map<String, HeadTable.Entry> found = HeadTable.find(sql, streamIds);
-                  List<String> absent =
-                      streamIds.stream().filter(id -> !found.containsKey(id)).toList();
-                  if (!absent.isEmpty()) {
-                    halted.putAll(QuarantineTable.halted(sql, absent));
-                    headless.addAll(EventTable.present(sql, absent));
-                  }
-                  return found;
-                });
+            .read(sql -> {
+              Map<String, HeadTable.Entry> found = HeadTable.find(sql, streamIds);
+              List<String> absent =
+                  streamIds.stream().filter(id -> !found.containsKey(id)).toList();
+              if (!absent.isEmpty()) {
+                halted.putAll(QuarantineTable.halted(sql, absent));
+                headless.addAll(EventTable.present(sql, absent));
+              }
+              return found;
+            });
     return streamId -> {
       HeadTable.Entry entry = entries.get(streamId);
       String damage = entry == null ? halted.get(streamId) : entry.quarantine();
@@ -161,18 +160,17 @@ public final class Inspector {
   public List<Finding> audit(String streamId, @Nullable Link knownEnd, SearchBudget searchBudget) {
     return ledger
         .database()
-        .readFrozen(
-            sql ->
-                StreamAudit.run(
-                    sql,
-                    ledger.sealer(),
-                    searchBudget,
-                    streamId,
-                    furthest(
-                        knownEnd,
-                        QuarantineTable.find(sql, streamId)
-                            .map(QuarantineTable.Entry::knownEnd)
-                            .orElse(null))));
+        .readFrozen(sql ->
+            StreamAudit.run(
+                sql,
+                ledger.sealer(),
+                searchBudget,
+                streamId,
+                furthest(
+                    knownEnd,
+                    QuarantineTable.find(sql, streamId)
+                        .map(QuarantineTable.Entry::knownEnd)
+                        .orElse(null))));
   }
 
   /** Receipts for a stream's damage, searched with the whole budget. Stores nothing. */
@@ -181,16 +179,15 @@ public final class Inspector {
     long verifiedAt =
         findings.isEmpty() ? 0 : ledger.database().read(sql -> verifiedAt(sql, streamId));
     return findings.stream()
-        .map(
-            finding ->
-                finding.receipt(
-                    finding.original(),
-                    verifiedAt,
-                    observer.node(),
-                    Outcome.DETECTED,
-                    finding.original() == null
-                        ? "needs another source"
-                        : "the CRC search can restore it"))
+        .map(finding ->
+            finding.receipt(
+                finding.original(),
+                verifiedAt,
+                observer.node(),
+                Outcome.DETECTED,
+                finding.original() == null
+                    ? "needs another source"
+                    : "the CRC search can restore it"))
         .toList();
   }
 
@@ -233,28 +230,27 @@ public final class Inspector {
       boolean newlyHalted =
           ledger
               .database()
-              .write(
-                  sql -> {
-                    QuarantineTable.Entry listed = QuarantineTable.lock(sql, streamId).orElse(null);
-                    boolean wasHalted = listed != null && listed.halted();
-                    Link known = furthest(knownEnd, listed == null ? null : listed.knownEnd());
-                    if (listed == null
-                        || (halting.isPresent() && !wasHalted)
-                        || !Objects.equals(known, listed.knownEnd())) {
-                      long since = listed == null ? System.currentTimeMillis() : listed.since();
-                      QuarantineTable.put(
-                          sql,
-                          new QuarantineTable.Entry(
-                              streamId,
-                              wasHalted || halting.isPresent(),
-                              damage,
-                              since,
-                              verifiedAt(sql, streamId),
-                              known),
-                          0);
-                    }
-                    return halting.isPresent() && !wasHalted;
-                  });
+              .write(sql -> {
+                QuarantineTable.Entry listed = QuarantineTable.lock(sql, streamId).orElse(null);
+                boolean wasHalted = listed != null && listed.halted();
+                Link known = furthest(knownEnd, listed == null ? null : listed.knownEnd());
+                if (listed == null
+                    || (halting.isPresent() && !wasHalted)
+                    || !Objects.equals(known, listed.knownEnd())) {
+                  long since = listed == null ? System.currentTimeMillis() : listed.since();
+                  QuarantineTable.put(
+                      sql,
+                      new QuarantineTable.Entry(
+                          streamId,
+                          wasHalted || halting.isPresent(),
+                          damage,
+                          since,
+                          verifiedAt(sql, streamId),
+                          known),
+                      0);
+                }
+                return halting.isPresent() && !wasHalted;
+              });
       if (newlyHalted) {
         observer.publish(new IntegrityEvent.Quarantined(streamId, damage));
       }

@@ -54,14 +54,12 @@ final class Originals {
     }
     // The occupant may be the only copy of something else, so it is never just overwritten.
     return proven(Rows.movedTo(occupant, damaged))
-        .map(
-            partner -> {
-              Finding own =
-                  Finding.altered(damaged, Rows.movedTo(original, occupant), critical, null);
-              return occupant.streamId().equals(damaged.streamId())
-                  ? List.of(own)
-                  : List.of(own, Finding.altered(occupant, partner, critical, null));
-            })
+        .map(partner -> {
+          Finding own = Finding.altered(damaged, Rows.movedTo(original, occupant), critical, null);
+          return occupant.streamId().equals(damaged.streamId())
+              ? List.of(own)
+              : List.of(own, Finding.altered(occupant, partner, critical, null));
+        })
         .orElse(List.of());
   }
 
@@ -73,19 +71,17 @@ final class Originals {
     }
     return EventTable.claiming(sql, missing.hash(), afterOrdering, beforeOrdering)
         .filter(row -> !row.streamId().equals(streamId) || row.sequence() != missing.sequence())
-        .flatMap(
-            row ->
-                proven(row.withKey(streamId, missing.sequence()))
-                    .map(original -> Finding.altered(row, original, true, null)));
+        .flatMap(row ->
+            proven(row.withKey(streamId, missing.sequence()))
+                .map(original -> Finding.altered(row, original, true, null)));
   }
 
   /** For a missing head: the head, under whatever id, that ends at the stream's last event. */
   Optional<Finding> strayHead(String streamId, Link last) {
     return HeadTable.endingAt(sql, last)
-        .flatMap(
-            head ->
-                proven(head.withKey(streamId))
-                    .map(original -> Finding.altered(head, original, true, null)));
+        .flatMap(head ->
+            proven(head.withKey(streamId))
+                .map(original -> Finding.altered(head, original, true, null)));
   }
 
   private Optional<SealedRow> search(SealedRow damaged) {
@@ -105,9 +101,8 @@ final class Originals {
     if (stray instanceof EventRow event) {
       return EventTable.following(sql, event)
           .<SealedRow>map(row -> row)
-          .or(
-              () ->
-                  HeadTable.endingAt(sql, new Link(event.previous().sequence() + 1, event.hash())))
+          .or(() ->
+              HeadTable.endingAt(sql, new Link(event.previous().sequence() + 1, event.hash())))
           .or(() -> EventTable.following(sql, event.withOrdering(Long.MIN_VALUE)))
           .flatMap(
               voucher -> proven(event.withKey(voucher.streamId(), voucher.previous().sequence())));
@@ -136,10 +131,9 @@ final class Originals {
   private boolean isGivenUp(SealedRow original) {
     return HeadTable.find(sql, original.streamId())
         .filter(head -> sealer.verifies(head.sealed()))
-        .filter(
-            head ->
-                head.erased()
-                    || (original instanceof EventRow && original.sequence() <= head.deletedTo()))
+        .filter(head ->
+            head.erased()
+                || (original instanceof EventRow && original.sequence() <= head.deletedTo()))
         .isPresent();
   }
 

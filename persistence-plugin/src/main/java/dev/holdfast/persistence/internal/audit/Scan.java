@@ -69,17 +69,16 @@ public final class Scan {
   public static Step step(Ledger ledger, Position from, int rows, @Nullable String leftToOthers) {
     return ledger
         .database()
-        .readFrozen(
-            sql -> {
-              Scan scan = new Scan(sql, ledger);
-              Position next =
-                  switch (from.phase) {
-                    case EVENTS -> scan.events(from, rows, leftToOthers);
-                    case HEADS -> scan.heads(from, rows);
-                    case SNAPSHOTS -> scan.snapshots(from, rows);
-                  };
-              return new Step(scan.suspects, scan.records, scan.bytes, next);
-            });
+        .readFrozen(sql -> {
+          Scan scan = new Scan(sql, ledger);
+          Position next =
+              switch (from.phase) {
+                case EVENTS -> scan.events(from, rows, leftToOthers);
+                case HEADS -> scan.heads(from, rows);
+                case SNAPSHOTS -> scan.snapshots(from, rows);
+              };
+          return new Step(scan.suspects, scan.records, scan.bytes, next);
+        });
   }
 
   /** Starts again at the last row of the step before, which joins the two. */
@@ -169,12 +168,11 @@ public final class Scan {
           streamId,
           entry.info().bytes(),
           SnapshotTable.find(sql, streamId, entry.sequence())
-              .filter(
-                  row ->
-                      ledger.verifies(row)
-                          && SnapshotTie.holds(sql, head, row)
-                          && (row.parent() == null
-                              || SnapshotTable.exists(sql, streamId, row.parent())))
+              .filter(row ->
+                  ledger.verifies(row)
+                      && SnapshotTie.holds(sql, head, row)
+                      && (row.parent() == null
+                          || SnapshotTable.exists(sql, streamId, row.parent())))
               .isPresent());
       if (bytes > STEP_BYTES || records == limit) {
         return new Position(Phase.SNAPSHOTS, streamId, entry.sequence());

@@ -94,9 +94,8 @@ public final class StreamAudit {
       findings.add(
           originals
               .strayHead(streamId, lastEvent)
-              .orElseGet(
-                  () ->
-                      Finding.missing(streamId, Part.HEAD, DamageKind.GAP, 0, 0, true, lastEvent)));
+              .orElseGet(() ->
+                  Finding.missing(streamId, Part.HEAD, DamageKind.GAP, 0, 0, true, lastEvent)));
     }
   }
 
@@ -165,9 +164,7 @@ public final class StreamAudit {
               true,
               null));
     }
-    found.forEach(
-        finding ->
-            findings.add(
-                critical && finding.owner().equals(streamId) ? finding.halting() : finding));
+    found.forEach(finding ->
+        findings.add(critical && finding.owner().equals(streamId) ? finding.halting() : finding));
   }
 }

@@ -29,13 +29,12 @@ public final class Answers {
   public void send() {
     Map<Executor, List<Runnable>> sending = Map.copyOf(pending);
     pending.clear();
-    sending.forEach(
-        (dispatcher, answers) -> {
-          if (answers.size() > 1) {
-            dispatcher.execute(new Delivery(answers));
-          } else {
-            answers.get(0).run();
-          }
-        });
+    sending.forEach((dispatcher, answers) -> {
+      if (answers.size() > 1) {
+        dispatcher.execute(new Delivery(answers));
+      } else {
+        answers.get(0).run();
+      }
+    });
   }
 }

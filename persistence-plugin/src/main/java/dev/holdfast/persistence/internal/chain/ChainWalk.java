@@ -104,8 +104,7 @@ public final class ChainWalk {
         throw new Mismatch();
       }
       EventTable.Range rest =
-          new EventTable.Range(
-              head.streamId(), page.get(page.size() - 1).sequence() + 1, head.sequence());
+          new EventTable.Range(head.streamId(), page.getLast().sequence() + 1, head.sequence());
       ahead =
           needed > page.size() && rest.first() <= rest.last()
               ? CompletableFuture.supplyAsync(

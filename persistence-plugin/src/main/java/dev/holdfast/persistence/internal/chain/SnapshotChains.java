@@ -48,13 +48,11 @@ public final class SnapshotChains {
   /** The snapshots that can be loaded when those in {@code bad} cannot. */
   public NavigableSet<Long> usable(Set<Long> bad) {
     TreeSet<Long> usable = new TreeSet<>();
-    snapshots.forEach(
-        (sequence, info) -> {
-          if (!bad.contains(sequence)
-              && (info.parent() == null || usable.contains(info.parent()))) {
-            usable.add(sequence);
-          }
-        });
+    snapshots.forEach((sequence, info) -> {
+      if (!bad.contains(sequence) && (info.parent() == null || usable.contains(info.parent()))) {
+        usable.add(sequence);
+      }
+    });
     return usable;
   }
 
@@ -84,12 +82,11 @@ public final class SnapshotChains {
     Set<Long> needed = new HashSet<>(kept);
     snapshots
         .descendingMap()
-        .forEach(
-            (sequence, info) -> {
-              if (needed.contains(sequence) && info.parent() != null) {
-                needed.add(info.parent());
-              }
-            });
+        .forEach((sequence, info) -> {
+          if (needed.contains(sequence) && info.parent() != null) {
+            needed.add(info.parent());
+          }
+        });
     return needed;
   }
 }

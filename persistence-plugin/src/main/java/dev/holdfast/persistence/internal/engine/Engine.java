@@ -59,12 +59,11 @@ public final class Engine {
     codec =
         new PayloadCodec(
             SerializationExtension.get(system), config.getBytes("store.max-record-size"));
-    store.rebuildWith(
-        (streamId, sequence) ->
-            rebuilders.stream()
-                .flatMap(r -> r.rebuild(store, streamId, sequence).stream())
-                .findFirst()
-                .map(codec::encode));
+    store.rebuildWith((streamId, sequence) ->
+        rebuilders.stream()
+            .flatMap(r -> r.rebuild(store, streamId, sequence).stream())
+            .findFirst()
+            .map(codec::encode));
 
     boolean server = store.ledger().database().dialect().isServer();
     int rounds = server ? config.getInt("store.write-lanes") : 1;

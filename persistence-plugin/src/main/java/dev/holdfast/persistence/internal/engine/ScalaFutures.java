@@ -14,14 +14,13 @@ public final class ScalaFutures {
    */
   public static <T> Future<T> of(CompletionStage<T> stage) {
     Promise<T> promise = Promise.apply();
-    stage.whenComplete(
-        (value, failure) -> {
-          if (failure == null) {
-            promise.success(value);
-          } else {
-            promise.failure(Futures.cause(failure));
-          }
-        });
+    stage.whenComplete((value, failure) -> {
+      if (failure == null) {
+        promise.success(value);
+      } else {
+        promise.failure(Futures.cause(failure));
+      }
+    });
     return promise.future();
   }
 

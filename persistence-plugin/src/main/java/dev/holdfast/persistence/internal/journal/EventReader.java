@@ -61,18 +61,17 @@ public final class EventReader {
         new AtomicReference<>(ledger.intactHead(streamId).map(Head::deleted).orElse(Link.ORIGIN));
     ledger
         .database()
-        .read(
-            sql -> {
-              EventTable.each(
-                  sql,
-                  EventTable.all(streamId),
-                  row -> {
-                    if (ledger.verifies(row)) {
-                      visitor.accept(row, row.previous().equals(reached.getAndSet(row.link())));
-                    }
-                  });
-              return true;
-            });
+        .read(sql -> {
+          EventTable.each(
+              sql,
+              EventTable.all(streamId),
+              row -> {
+                if (ledger.verifies(row)) {
+                  visitor.accept(row, row.previous().equals(reached.getAndSet(row.link())));
+                }
+              });
+          return true;
+        });
   }
 
   /** Remembers what was handed over, so that another attempt does not repeat it. */

@@ -106,9 +106,8 @@ public final class Recovery implements AutoCloseable {
             .database()
             .read(sql -> SnapshotTable.expected(sql, batch.stream().map(Probe::streamId).toList()));
     Answers answers = new Answers();
-    batch.forEach(
-        probe ->
-            answers.add(dispatcher, () -> probe.answer.complete(found.contains(probe.streamId))));
+    batch.forEach(probe ->
+        answers.add(dispatcher, () -> probe.answer.complete(found.contains(probe.streamId))));
     answers.send();
   }
 
@@ -153,18 +152,12 @@ public final class Recovery implements AutoCloseable {
   }
 
   private void replayAlone(Replay replay) {
-    readers.execute(
-        () ->
-            answer(
-                replay,
-                () ->
-                    events.read(
-                        replay.head,
-                        replay.from,
-                        replay.to,
-                        replay.max,
-                        replay.visitor,
-                        fetchers)));
+    readers.execute(() ->
+        answer(
+            replay,
+            () ->
+                events.read(
+                    replay.head, replay.from, replay.to, replay.max, replay.visitor, fetchers)));
   }
 
   private static void answer(Replay replay, Runnable work) {

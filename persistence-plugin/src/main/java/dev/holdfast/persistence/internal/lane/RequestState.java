@@ -69,27 +69,24 @@ record RequestState(
 
   RequestState next(Request request, Event event, long now) {
     boolean late = now >= request.deadline;
-    if (event instanceof Begun begun) {
-      return request.write == null || begun.cached == null
-          ? new RequestState(Stage.UNREAD, begun.cached, null, null, 0)
-          : plan(request.write, begun.cached);
-    } else if (event instanceof HeadRead read) {
-      return afterRead(request, read.stored);
-    } else if (event instanceof Sent sent) {
-      return new RequestState(Stage.READY, known, sent.next, null, 0);
-    } else if (event instanceof Committed) {
-      return served(new Known(requireNonNull(attempted), requireNonNull(request.write).last()));
-    } else if (event instanceof LeftOut) {
-      return late
-          ? failed(
-              new StoreUnavailableException("The head of " + request.streamId + " keeps changing"))
-          : new RequestState(Stage.UNREAD, known, attempted, null, 0);
-    } else if (event instanceof FoundLocked locked) {
-      return late ? failed(locked.cause) : paused(Stage.LOCKED, locked.cause, now);
-    } else if (event instanceof Trouble met) {
-      return late || !mayPass(met.cause) ? failed(met.cause) : paused(Stage.UNREAD, met.cause, now);
-    }
-    return new RequestState(Stage.UNREAD, known, attempted, null, 0);
+    return switch (event) {
+      case Begun begun ->
+          request.write == null || begun.cached == null
+              ? new RequestState(Stage.UNREAD, begun.cached, null, null, 0)
+              : plan(request.write, begun.cached);
+      case HeadRead read -> afterRead(request, read.stored);
+      case Sent sent -> new RequestState(Stage.READY, known, sent.next, null, 0);
+      case Committed _ ->
+          served(new Known(requireNonNull(attempted), requireNonNull(request.write).last()));
+      case LeftOut _ when late ->
+          failed(
+              new StoreUnavailableException("The head of " + request.streamId + " keeps changing"));
+      case FoundLocked locked ->
+          late ? failed(locked.cause) : paused(Stage.LOCKED, locked.cause, now);
+      case Trouble met ->
+          late || !mayPass(met.cause) ? failed(met.cause) : paused(Stage.UNREAD, met.cause, now);
+      default -> new RequestState(Stage.UNREAD, known, attempted, null, 0);
+    };
   }
 
   private RequestState afterRead(Request request, Head stored) {

@@ -33,41 +33,37 @@ public final class LeaseTable implements Leases {
 
   @Override
   public void hold(long id, Duration duration) {
-    database.writeAtOnce(
-        sql ->
-            sql.update(
-                "INSERT INTO @holdfast_lease VALUES (?, "
-                    + NOW
-                    + ", ?, ?, ?) ON CONFLICT (id) DO UPDATE SET renewed_at = EXCLUDED.renewed_at",
-                id,
-                duration.toMillis(),
-                machine,
-                ProcessHandle.current().pid()));
+    database.writeAtOnce(sql ->
+        sql.update(
+            "INSERT INTO @holdfast_lease VALUES (?, "
+                + NOW
+                + ", ?, ?, ?) ON CONFLICT (id) DO UPDATE SET renewed_at = EXCLUDED.renewed_at",
+            id,
+            duration.toMillis(),
+            machine,
+            ProcessHandle.current().pid()));
   }
 
   /** Also clears away the rows of processes that died long ago. */
   @Override
   public void release(long id) {
-    database.writeAtOnce(
-        sql ->
-            sql.update(
-                "DELETE FROM @holdfast_lease WHERE id = ? OR renewed_at + lasts + ? < " + NOW,
-                id,
-                KEPT_MILLIS));
+    database.writeAtOnce(sql ->
+        sql.update(
+            "DELETE FROM @holdfast_lease WHERE id = ? OR renewed_at + lasts + ? < " + NOW,
+            id,
+            KEPT_MILLIS));
   }
 
   @Override
   public Set<Long> live() {
     return database
-        .read(
-            sql ->
-                sql.list(LIVE, row -> new Holder(row.getLong(1), row.getString(2), row.getLong(3))))
+        .read(sql ->
+            sql.list(LIVE, row -> new Holder(row.getLong(1), row.getString(2), row.getLong(3))))
         .stream()
-        .filter(
-            holder ->
-                machine.isEmpty()
-                    || !machine.equals(holder.machine)
-                    || ProcessHandle.of(holder.pid).isPresent())
+        .filter(holder ->
+            machine.isEmpty()
+                || !machine.equals(holder.machine)
+                || ProcessHandle.of(holder.pid).isPresent())
         .map(Holder::id)
         .collect(Collectors.toUnmodifiableSet());
   }

@@ -20,10 +20,8 @@ public final class LocalLeases implements Leases {
   public LocalLeases(Database database) {
     name =
         database
-            .read(
-                sql ->
-                    sql.first(
-                        "SELECT COALESCE(DATABASE_PATH(), DATABASE())", row -> row.getString(1)))
+            .read(sql ->
+                sql.first("SELECT COALESCE(DATABASE_PATH(), DATABASE())", row -> row.getString(1)))
             .orElseThrow();
   }
 

@@ -32,28 +32,27 @@ public final class ShareTable implements Shares {
   @Override
   public void update(
       String limit, long process, Duration lasts, Function<List<Share>, Share> decide) {
-    database.change(
-        sql -> {
-          sql.update("SELECT pg_advisory_xact_lock(?, ?)", LOCKS, limit.hashCode());
-          sql.update(
-              "DELETE FROM @holdfast_share WHERE name = ? AND (process = ? OR NOT "
-                  + LeaseTable.UNEXPIRED
-                  + ")",
-              limit,
-              process);
-          Share own = decide.apply(sql.list(LIVE + " AND name = ?", ShareTable::read, limit));
-          if (own.held() > 0 || own.waiting() > 0) {
-            sql.update(
-                "INSERT INTO @holdfast_share VALUES (?, ?, " + LeaseTable.NOW + ", ?, ?, ?, ?, ?)",
-                limit,
-                process,
-                lasts.toMillis(),
-                own.places(),
-                own.held(),
-                own.waiting(),
-                own.waitingSince());
-          }
-        });
+    database.change(sql -> {
+      sql.update("SELECT pg_advisory_xact_lock(?, ?)", LOCKS, limit.hashCode());
+      sql.update(
+          "DELETE FROM @holdfast_share WHERE name = ? AND (process = ? OR NOT "
+              + LeaseTable.UNEXPIRED
+              + ")",
+          limit,
+          process);
+      Share own = decide.apply(sql.list(LIVE + " AND name = ?", ShareTable::read, limit));
+      if (own.held() > 0 || own.waiting() > 0) {
+        sql.update(
+            "INSERT INTO @holdfast_share VALUES (?, ?, " + LeaseTable.NOW + ", ?, ?, ?, ?, ?)",
+            limit,
+            process,
+            lasts.toMillis(),
+            own.places(),
+            own.held(),
+            own.waiting(),
+            own.waitingSince());
+      }
+    });
   }
 
   @Override

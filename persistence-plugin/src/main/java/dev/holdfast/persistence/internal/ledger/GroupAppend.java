@@ -68,13 +68,12 @@ public final class GroupAppend {
 
   /** Returns the streams that were left unchanged. */
   public static Set<String> commit(Database database, List<Append> appends) {
-    return database.writeAtOnce(
-        sql -> {
-          if (!sql.dialect().isServer()) {
-            return rowByRow(sql, appends);
-          }
-          return isOneEvent(appends) ? oneEvent(sql, appends.get(0)) : withArrays(sql, appends);
-        });
+    return database.writeAtOnce(sql -> {
+      if (!sql.dialect().isServer()) {
+        return rowByRow(sql, appends);
+      }
+      return isOneEvent(appends) ? oneEvent(sql, appends.get(0)) : withArrays(sql, appends);
+    });
   }
 
   private static boolean isOneEvent(List<Append> appends) {

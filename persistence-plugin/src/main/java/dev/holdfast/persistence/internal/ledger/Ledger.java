@@ -166,12 +166,11 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
     if (record.storedCrc() != record.computedCrc()) {
       return Attribution.restore(record, sealer, SearchBudget.DEFAULT)
           .map(StoreTable::decode)
-          .orElseThrow(
-              () ->
-                  new StoreUnavailableException(
-                      "The identity of the store at "
-                          + location
-                          + " is damaged. Run holdfast rebuild, or copy the row of holdfast_store from a mirror or backup."));
+          .orElseThrow(() ->
+              new StoreUnavailableException(
+                  "The identity of the store at "
+                      + location
+                      + " is damaged. Run holdfast rebuild, or copy the row of holdfast_store from a mirror or backup."));
     }
     String problem =
         !keyed

@@ -178,13 +178,12 @@ public final class ReceiptTable {
             .number(receipt.flips().size());
     receipt
         .flips()
-        .forEach(
-            flip ->
-                fields
-                    .text(flip.field())
-                    .number(flip.offset())
-                    .number(flip.bit())
-                    .number(flip.position()));
+        .forEach(flip ->
+            fields
+                .text(flip.field())
+                .number(flip.offset())
+                .number(flip.bit())
+                .number(flip.position()));
     fields
         .optionalNumber(good == null ? null : good.toEpochMilli())
         .number(receipt.issuedAt().toEpochMilli())

@@ -84,7 +84,7 @@ public final class SnapshotTable {
         SnapshotTable::read,
         streamId,
         sequences.get(0),
-        sequences.get(sequences.size() - 1),
+        sequences.getLast(),
         sequences.toArray(Long[]::new));
   }
 

@@ -44,25 +44,21 @@ public final class StoreTable {
   /** Where the row is lost or damaged, its copy stands in, unless the store was emptied. */
   static Optional<Sealed> identity(Database database, Sealer sealer) {
     Optional<Optional<Sealed>> read =
-        RefusedStatementException.unlessUnreadable(
-            () ->
-                database.read(
-                    sql ->
-                        sql.first(
-                            "SELECT identity_record FROM @holdfast_store WHERE identity_record IS NOT NULL",
-                            found -> Sealed.of(found.getBytes(1)))));
+        RefusedStatementException.unlessUnreadable(() ->
+            database.read(sql ->
+                sql.first(
+                    "SELECT identity_record FROM @holdfast_store WHERE identity_record IS NOT NULL",
+                    found -> Sealed.of(found.getBytes(1)))));
     Optional<Sealed> row = read.flatMap(found -> found);
     return row.filter(sealer::verifies)
-        .or(
-            () ->
-                database
-                    .read(sql -> sql.dialect().note(sql, Table.HOLDFAST_STORE))
-                    .filter(
-                        note ->
-                            note.matches("([0-9a-f]{2})+")
-                                && (read.isEmpty() || database.read(HeadTable::count) > 0))
-                    .map(note -> Sealed.of(HexFormat.of().parseHex(note)))
-                    .filter(sealer::verifies))
+        .or(() ->
+            database
+                .read(sql -> sql.dialect().note(sql, Table.HOLDFAST_STORE))
+                .filter(note ->
+                    note.matches("([0-9a-f]{2})+")
+                        && (read.isEmpty() || database.read(HeadTable::count) > 0))
+                .map(note -> Sealed.of(HexFormat.of().parseHex(note)))
+                .filter(sealer::verifies))
         .or(() -> row);
   }
 
@@ -73,11 +69,10 @@ public final class StoreTable {
         && !database
             .read(sql -> sql.dialect().note(sql, Table.HOLDFAST_STORE))
             .equals(Optional.of(note))) {
-      database.change(
-          sql -> {
-            sql.dialect().lockForMigration(sql);
-            sql.dialect().setNote(sql, Table.HOLDFAST_STORE, note);
-          });
+      database.change(sql -> {
+        sql.dialect().lockForMigration(sql);
+        sql.dialect().setNote(sql, Table.HOLDFAST_STORE, note);
+      });
     }
   }
 
@@ -120,12 +115,9 @@ public final class StoreTable {
   public static void useWaiver(Database database) {
     if (!database.dialect().isServer()
         && database
-            .read(
-                sql ->
-                    sql.first(
-                        "SELECT 1 FROM @holdfast_store WHERE compared_in = ?",
-                        row -> true,
-                        NEXT_EPOCH))
+            .read(sql ->
+                sql.first(
+                    "SELECT 1 FROM @holdfast_store WHERE compared_in = ?", row -> true, NEXT_EPOCH))
             .isPresent()) {
       database.change(sql -> setCompared(sql, sql.dialect().epoch(sql)));
     }

@@ -16,10 +16,9 @@ public final class TagTable {
   /** Indexes the tags of rows that are already stored. */
   static void insert(Sql sql, List<EventRow> rows) {
     List<@Nullable Object[]> entries = new ArrayList<>();
-    rows.forEach(
-        row ->
-            row.tagSet()
-                .forEach(tag -> entries.add(new Object[] {tag, row.streamId(), row.sequence()})));
+    rows.forEach(row ->
+        row.tagSet()
+            .forEach(tag -> entries.add(new Object[] {tag, row.streamId(), row.sequence()})));
     if (!entries.isEmpty()) {
       sql.batch(
           "INSERT INTO @event_tag (event_id, tag) SELECT ordering, CAST(? AS VARCHAR) FROM @event_journal WHERE persistence_id = ? AND sequence_number = ?",

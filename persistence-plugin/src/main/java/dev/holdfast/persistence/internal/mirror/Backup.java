@@ -76,14 +76,13 @@ public final class Backup {
       report.damage().stream()
           .filter(receipt -> !damaged.contains(receipt.owner()))
           .findFirst()
-          .ifPresent(
-              receipt -> {
-                throw new StoreUnavailableException(
-                    "The backup did not verify, and was discarded: "
-                        + receipt.owner()
-                        + ", "
-                        + receipt.summary());
-              });
+          .ifPresent(receipt -> {
+            throw new StoreUnavailableException(
+                "The backup did not verify, and was discarded: "
+                    + receipt.owner()
+                    + ", "
+                    + receipt.summary());
+          });
       return report;
     }
   }

@@ -74,7 +74,7 @@ public final class Mirror implements AutoCloseable {
   public void start() {
     if (isConfigured()) {
       comparison.start();
-      var unused =
+      var _ =
           copier.scheduleWithFixedDelay(
               this::copyChanged, 0, COPY_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
     }
@@ -109,13 +109,12 @@ public final class Mirror implements AutoCloseable {
       inspector()
           .ledger()
           .database()
-          .change(
-              sql -> {
-                QuarantineTable.delete(sql, streamId);
-                HeadTable.delete(sql, streamId);
-                EventTable.delete(sql, EventTable.all(streamId));
-                SnapshotTable.deleteAll(sql, streamId);
-              });
+          .change(sql -> {
+            QuarantineTable.delete(sql, streamId);
+            HeadTable.delete(sql, streamId);
+            EventTable.delete(sql, EventTable.all(streamId));
+            SnapshotTable.deleteAll(sql, streamId);
+          });
     }
   }
 
@@ -136,14 +135,13 @@ public final class Mirror implements AutoCloseable {
 
   /** Copies every stream that has changed, or notes that the mirror is unreachable. */
   public void copyChanged() {
-    connection.tracking(
-        () -> {
-          connection.checkReturned();
-          List<String> ids = dirty.keySet().stream().sorted().toList();
-          for (int i = 0; i < ids.size(); i += STREAMS_PER_COMMIT) {
-            copyTogether(ids.subList(i, Math.min(ids.size(), i + STREAMS_PER_COMMIT)));
-          }
-        });
+    connection.tracking(() -> {
+      connection.checkReturned();
+      List<String> ids = dirty.keySet().stream().sorted().toList();
+      for (int i = 0; i < ids.size(); i += STREAMS_PER_COMMIT) {
+        copyTogether(ids.subList(i, Math.min(ids.size(), i + STREAMS_PER_COMMIT)));
+      }
+    });
   }
 
   private void copyTogether(List<String> ids) {
@@ -169,22 +167,19 @@ public final class Mirror implements AutoCloseable {
     try {
       mirror
           .database()
-          .change(
-              to -> {
-                List<Head> theirs =
-                    ids.stream().map(id -> HeadTable.lock(to, id).orElse(Head.unborn(id))).toList();
-                if (theirs.stream()
-                    .anyMatch(head -> head.seal() != null && !mirror.verifies(head))) {
-                  throw new ChainWalk.Mismatch();
-                }
-                store
-                    .database()
-                    .readFrozen(
-                        from -> {
-                          theirs.forEach(head -> new StreamCopy(from, to, mirror).copy(head));
-                          return true;
-                        });
-              });
+          .change(to -> {
+            List<Head> theirs =
+                ids.stream().map(id -> HeadTable.lock(to, id).orElse(Head.unborn(id))).toList();
+            if (theirs.stream().anyMatch(head -> head.seal() != null && !mirror.verifies(head))) {
+              throw new ChainWalk.Mismatch();
+            }
+            store
+                .database()
+                .readFrozen(from -> {
+                  theirs.forEach(head -> new StreamCopy(from, to, mirror).copy(head));
+                  return true;
+                });
+          });
       return true;
     } catch (ChainWalk.Mismatch | StreamCopy.Contradiction | RefusedStatementException e) {
       if (ids.size() == 1) {

@@ -57,7 +57,7 @@ public final class MirrorComparison {
             this::confirmTogether,
             (confirmation, e) -> confirmation.done.completeExceptionally(e));
     StoreTable.useWaiver(store.database());
-    var unused = threads.scheduleWithFixedDelay(this::probe, 0, 1, TimeUnit.SECONDS);
+    var _ = threads.scheduleWithFixedDelay(this::probe, 0, 1, TimeUnit.SECONDS);
   }
 
   boolean isStarted() {
@@ -125,19 +125,17 @@ public final class MirrorComparison {
   private void probe() {
     if (connection.headsWithinTimeout(List.of(), MirrorConnection.PROBE_TIMEOUT_MILLIS) != null
         && comparing.compareAndSet(false, true)) {
-      threads.execute(
-          () -> {
-            try {
-              connection.tracking(
-                  () -> {
-                    if (!store.database().read(StoreTable::isCompared)) {
-                      reconcile();
-                    }
-                  });
-            } finally {
-              comparing.set(false);
+      threads.execute(() -> {
+        try {
+          connection.tracking(() -> {
+            if (!store.database().read(StoreTable::isCompared)) {
+              reconcile();
             }
           });
+        } finally {
+          comparing.set(false);
+        }
+      });
     }
   }
 

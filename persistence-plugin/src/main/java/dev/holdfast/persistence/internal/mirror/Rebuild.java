@@ -46,13 +46,12 @@ public final class Rebuild {
         Identity identity = store.identity();
         store
             .database()
-            .change(
-                sql -> {
-                  StoreTable.update(
-                      sql, new Identity(identity.id(), identity.keyed(), false), store.sealer());
-                  // The mirror may know more than a backup did.
-                  StoreTable.setCompared(sql, "");
-                });
+            .change(sql -> {
+              StoreTable.update(
+                  sql, new Identity(identity.id(), identity.keyed(), false), store.sealer());
+              // The mirror may know more than a backup did.
+              StoreTable.setCompared(sql, "");
+            });
         return new RebuildReport(report.streams(), report.events(), List.copyOf(damaged), movedTo);
       }
     }
@@ -92,28 +91,24 @@ public final class Rebuild {
       after =
           store
               .database()
-              .write(
-                  sql -> {
-                    List<HeadTable.Entry> page = HeadTable.page(sql, from, PAGE);
-                    page.stream()
-                        .map(HeadTable.Entry::head)
-                        .filter(
-                            head ->
-                                !head.streamStatus().isAtRest()
-                                    && head.streamStatus().lostEvents() == 0)
-                        .forEach(
-                            head ->
-                                HeadTable.put(
-                                    sql,
-                                    head.endingAt(
-                                        head.last(),
-                                        head.timestamp(),
-                                        StreamStatus.afterLoss(1, now),
-                                        store.sealer())));
-                    return page.isEmpty()
-                        ? Optional.<String>empty()
-                        : Optional.of(page.get(page.size() - 1).head().streamId());
-                  })
+              .write(sql -> {
+                List<HeadTable.Entry> page = HeadTable.page(sql, from, PAGE);
+                page.stream()
+                    .map(HeadTable.Entry::head)
+                    .filter(head ->
+                        !head.streamStatus().isAtRest() && head.streamStatus().lostEvents() == 0)
+                    .forEach(head ->
+                        HeadTable.put(
+                            sql,
+                            head.endingAt(
+                                head.last(),
+                                head.timestamp(),
+                                StreamStatus.afterLoss(1, now),
+                                store.sealer())));
+                return page.isEmpty()
+                    ? Optional.<String>empty()
+                    : Optional.of(page.getLast().head().streamId());
+              })
               .orElse(null);
     }
   }

@@ -40,25 +40,22 @@ final class StoreCopy {
 
     store
         .database()
-        .readFrozen(
-            from -> {
-              QuarantineTable.page(from, "", Integer.MAX_VALUE, true)
-                  .forEach(entry -> leaveOut(from, backup, entry.streamId(), entry.knownEnd()));
-              for (String id : suspects) {
-                StreamAudit.run(from, store.sealer(), Inspector.QUICK, id, null).stream()
-                    .filter(Finding::halts)
-                    .forEach(finding -> leaveOut(from, backup, finding.owner(), finding.wanted()));
-              }
-              long copied = 0;
-              for (List<String> ids = page(from, "");
-                  !ids.isEmpty();
-                  ids = page(from, ids.get(ids.size() - 1))) {
-                copy(from, backup, ids.stream().filter(id -> !damaged.contains(id)).toList());
-                copied += ids.size();
-                progress.accept(copied);
-              }
-              return copied;
-            });
+        .readFrozen(from -> {
+          QuarantineTable.page(from, "", Integer.MAX_VALUE, true)
+              .forEach(entry -> leaveOut(from, backup, entry.streamId(), entry.knownEnd()));
+          for (String id : suspects) {
+            StreamAudit.run(from, store.sealer(), Inspector.QUICK, id, null).stream()
+                .filter(Finding::halts)
+                .forEach(finding -> leaveOut(from, backup, finding.owner(), finding.wanted()));
+          }
+          long copied = 0;
+          for (List<String> ids = page(from, ""); !ids.isEmpty(); ids = page(from, ids.getLast())) {
+            copy(from, backup, ids.stream().filter(id -> !damaged.contains(id)).toList());
+            copied += ids.size();
+            progress.accept(copied);
+          }
+          return copied;
+        });
     return damaged;
   }
 
@@ -96,18 +93,17 @@ final class StoreCopy {
               .orElse(new Link(1, Hash.ZERO));
       backup
           .database()
-          .change(
-              to ->
-                  QuarantineTable.put(
-                      to,
-                      new QuarantineTable.Entry(
-                          id,
-                          true,
-                          "it was damaged when this copy was made",
-                          System.currentTimeMillis(),
-                          0,
-                          reached),
-                      0));
+          .change(to ->
+              QuarantineTable.put(
+                  to,
+                  new QuarantineTable.Entry(
+                      id,
+                      true,
+                      "it was damaged when this copy was made",
+                      System.currentTimeMillis(),
+                      0,
+                      reached),
+                  0));
     }
   }
 }

@@ -96,22 +96,20 @@ public final class SealedJournal extends AsyncWriteJournal {
   public Future<Long> doAsyncReadHighestSequenceNr(String streamId, long from) {
     return ScalaFutures.of(
         engines
-            .async(
-                engine ->
-                    engine
-                        .store()
-                        .mirror()
-                        .comparison()
-                        .confirm(StorableText.check("A persistence id", streamId))
-                        .thenCompose(
-                            confirmed -> engine.lane(streamId).readHead(streamId, from, dispatcher))
-                        .thenApply(Head::sequence))
-            .whenComplete(
-                (highest, failure) -> {
-                  if (failure != null || highest == 0 || highest <= from) {
-                    recovering.remove(streamId);
-                  }
-                }));
+            .async(engine ->
+                engine
+                    .store()
+                    .mirror()
+                    .comparison()
+                    .confirm(StorableText.check("A persistence id", streamId))
+                    .thenCompose(
+                        confirmed -> engine.lane(streamId).readHead(streamId, from, dispatcher))
+                    .thenApply(Head::sequence))
+            .whenComplete((highest, failure) -> {
+              if (failure != null || highest == 0 || highest <= from) {
+                recovering.remove(streamId);
+              }
+            }));
   }
 
   @Override
@@ -119,34 +117,29 @@ public final class SealedJournal extends AsyncWriteJournal {
       String streamId, long from, long to, long max, Consumer<PersistentRepr> callback) {
     ActorRef actor = recovering.remove(streamId);
     return ScalaFutures.of(
-        engines.async(
-            engine -> {
-              ReplayFlow flow = new ReplayFlow(actor, engine.codec()::toRepr, callback);
-              return engine
-                  .lane(streamId)
-                  .knownHead(streamId, dispatcher)
-                  .thenCompose(head -> engine.recovery().replay(head, from, to, max, flow))
-                  .thenRun(flow::flush);
-            }));
+        engines.async(engine -> {
+          ReplayFlow flow = new ReplayFlow(actor, engine.codec()::toRepr, callback);
+          return engine
+              .lane(streamId)
+              .knownHead(streamId, dispatcher)
+              .thenCompose(head -> engine.recovery().replay(head, from, to, max, flow))
+              .thenRun(flow::flush);
+        }));
   }
 
   @Override
   public Future<Void> doAsyncDeleteMessagesTo(String streamId, long to) {
     return ScalaFutures.of(
-        engines.async(
-            engine ->
-                engine
-                    .lane(streamId)
-                    .readHead(streamId, 0, dispatcher)
-                    .thenCompose(
-                        head ->
-                            engine.onStoreThread(
-                                () -> {
-                                  new Retention(engine.store().inspector())
-                                      .deleteEvents(streamId, to);
-                                  engine.store().mirror().changed(streamId);
-                                  return true;
-                                }))
-                    .thenAccept(deleted -> {})));
+        engines.async(engine ->
+            engine
+                .lane(streamId)
+                .readHead(streamId, 0, dispatcher)
+                .thenCompose(head ->
+                    engine.onStoreThread(() -> {
+                      new Retention(engine.store().inspector()).deleteEvents(streamId, to);
+                      engine.store().mirror().changed(streamId);
+                      return true;
+                    }))
+                .thenAccept(deleted -> {})));
   }
 }

@@ -31,16 +31,14 @@ public final class SealedSnapshotStore extends SnapshotStore {
   public Future<Optional<SelectedSnapshot>> doLoadAsync(
       String streamId, SnapshotSelectionCriteria criteria) {
     return ScalaFutures.of(
-        engines.async(
-            engine ->
-                engine
-                    .recovery()
-                    .mayHaveSnapshot(StorableText.check("A persistence id", streamId))
-                    .thenCompose(
-                        maybe ->
-                            maybe
-                                ? engine.onStoreThread(() -> load(engine, streamId, criteria))
-                                : completedFuture(Optional.empty()))));
+        engines.async(engine ->
+            engine
+                .recovery()
+                .mayHaveSnapshot(StorableText.check("A persistence id", streamId))
+                .thenCompose(maybe ->
+                    maybe
+                        ? engine.onStoreThread(() -> load(engine, streamId, criteria))
+                        : completedFuture(Optional.empty()))));
   }
 
   private static Optional<SelectedSnapshot> load(
@@ -56,27 +54,25 @@ public final class SealedSnapshotStore extends SnapshotStore {
               metadata.set(engine.codec().decodeMetadata(row.metadata()));
               return engine.codec().decode(row.state());
             })
-        .map(
-            loaded ->
-                SelectedSnapshot.create(
-                    new SnapshotMetadata(
-                        streamId,
-                        loaded.info().sequence(),
-                        loaded.info().created().toEpochMilli(),
-                        metadata.get()),
-                    loaded.state()));
+        .map(loaded ->
+            SelectedSnapshot.create(
+                new SnapshotMetadata(
+                    streamId,
+                    loaded.info().sequence(),
+                    loaded.info().created().toEpochMilli(),
+                    metadata.get()),
+                loaded.state()));
   }
 
   @Override
   public Future<Void> doSaveAsync(SnapshotMetadata metadata, Object snapshot) {
-    return run(
-        engine ->
-            engine.saveSnapshot(
-                metadata.persistenceId(),
-                metadata.sequenceNr(),
-                metadata.timestamp(),
-                snapshot,
-                engine.codec().encodeMetadata(metadata.metadata())));
+    return run(engine ->
+        engine.saveSnapshot(
+            metadata.persistenceId(),
+            metadata.sequenceNr(),
+            metadata.timestamp(),
+            snapshot,
+            engine.codec().encodeMetadata(metadata.metadata())));
   }
 
   /**
@@ -114,24 +110,21 @@ public final class SealedSnapshotStore extends SnapshotStore {
   }
 
   private Future<Void> delete(String streamId, Predicate<SnapshotInfo> doomed) {
-    return run(
-        engine -> {
-          new Retention(engine.store().inspector()).deleteSnapshots(streamId, doomed);
-          engine.store().mirror().changed(streamId);
-        });
+    return run(engine -> {
+      new Retention(engine.store().inspector()).deleteSnapshots(streamId, doomed);
+      engine.store().mirror().changed(streamId);
+    });
   }
 
   private Future<Void> run(Consumer<Engine> work) {
     return ScalaFutures.of(
-        engines.async(
-            engine ->
-                engine
-                    .onStoreThread(
-                        () -> {
-                          work.accept(engine);
-                          return true;
-                        })
-                    .thenAccept(done -> {})));
+        engines.async(engine ->
+            engine
+                .onStoreThread(() -> {
+                  work.accept(engine);
+                  return true;
+                })
+                .thenAccept(done -> {})));
   }
 
   private static Predicate<SnapshotInfo> matching(SnapshotSelectionCriteria criteria) {

@@ -60,12 +60,11 @@ final class Pages {
                   completedFuture(cursor)
                       .thenComposeAsync(
                           from -> query(engine -> read.apply(engine, from)), afterPause)
-                      .thenApply(
-                          page ->
-                              Optional.of(
-                                  Pair.create(
-                                      new Page<C, T>(List.of(), page.next, page.pause),
-                                      page.elements))));
+                      .thenApply(page ->
+                          Optional.of(
+                              Pair.create(
+                                  new Page<C, T>(List.of(), page.next, page.pause),
+                                  page.elements))));
             })
         .mapConcat(elements -> elements);
   }

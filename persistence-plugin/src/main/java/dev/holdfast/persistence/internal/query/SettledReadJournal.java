@@ -45,10 +45,8 @@ final class SettledReadJournal extends JdbcReadJournal {
   @Override
   public org.apache.pekko.stream.scaladsl.Source<EventEnvelope, NotUsed> currentEventsByTag(
       String tag, long offset) {
-    return Source.lazyCompletionStage(
-            () ->
-                pages.query(
-                    engine -> engine.store().ledger().database().read(EventTable::maxOrdering)))
+    return Source.lazyCompletionStage(() ->
+            pages.query(engine -> engine.store().ledger().database().read(EventTable::maxOrdering)))
         .flatMapConcat(last -> byTag(tag, offset, last))
         .asScala();
   }
@@ -74,7 +72,7 @@ final class SettledReadJournal extends JdbcReadJournal {
               rows.stream()
                   .flatMap(row -> envelopes(engine.codec().toRepr(row), row.ordering()))
                   .toList(),
-              rows.get(rows.size() - 1).ordering());
+              rows.getLast().ordering());
         });
   }
 
@@ -85,14 +83,13 @@ final class SettledReadJournal extends JdbcReadJournal {
                 .fromJournal(repr.payload(), repr.manifest())
                 .events())
         .stream()
-        .map(
-            event ->
-                new EventEnvelope(
-                    Offset.sequence(ordering),
-                    repr.persistenceId(),
-                    repr.sequenceNr(),
-                    event,
-                    repr.timestamp(),
-                    repr.metadata()));
+        .map(event ->
+            new EventEnvelope(
+                Offset.sequence(ordering),
+                repr.persistenceId(),
+                repr.sequenceNr(),
+                event,
+                repr.timestamp(),
+                repr.metadata()));
   }
 }

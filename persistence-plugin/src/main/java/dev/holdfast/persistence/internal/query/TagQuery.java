@@ -34,25 +34,24 @@ final class TagQuery {
     Optional<String> suspect =
         ledger
             .database()
-            .read(
-                sql -> {
-                  List<EventRow> rows = EventTable.tagged(sql, tag, after, upTo, max);
-                  Map<String, String> halted =
-                      QuarantineTable.halted(
-                          sql, rows.stream().map(EventRow::streamId).distinct().toList());
-                  long bytes = 0;
-                  for (int i = 0; i < rows.size() && bytes < PAGE_BYTES; i++) {
-                    EventRow row = EventTable.whole(sql, rows.get(i));
-                    if (halted.containsKey(row.streamId())
-                        || !ledger.verifies(row)
-                        || !row.tagSet().contains(tag)) {
-                      return Optional.of(row.streamId());
-                    }
-                    verified.add(row);
-                    bytes += row.size();
-                  }
-                  return Optional.empty();
-                });
+            .read(sql -> {
+              List<EventRow> rows = EventTable.tagged(sql, tag, after, upTo, max);
+              Map<String, String> halted =
+                  QuarantineTable.halted(
+                      sql, rows.stream().map(EventRow::streamId).distinct().toList());
+              long bytes = 0;
+              for (int i = 0; i < rows.size() && bytes < PAGE_BYTES; i++) {
+                EventRow row = EventTable.whole(sql, rows.get(i));
+                if (halted.containsKey(row.streamId())
+                    || !ledger.verifies(row)
+                    || !row.tagSet().contains(tag)) {
+                  return Optional.of(row.streamId());
+                }
+                verified.add(row);
+                bytes += row.size();
+              }
+              return Optional.empty();
+            });
     if (suspect.isEmpty() || !verified.isEmpty()) {
       return verified;
     }

@@ -90,19 +90,15 @@ public final class VerifyingReadJournalDao implements ReadJournalDao {
                   new TagQuery(engine.store().inspector()).page(tag, after, maxOffset, max);
               List<Try<Tuple3<PersistentRepr, scala.collection.immutable.Set<String>, Object>>>
                   events = new ArrayList<>();
-              rows.forEach(
-                  row ->
-                      events.add(
-                          new Success<>(
-                              new Tuple3<>(
-                                  engine.codec().toRepr(row),
-                                  CollectionConverters.asScala(row.tagSet()).toSet(),
-                                  row.ordering()))));
+              rows.forEach(row ->
+                  events.add(
+                      new Success<>(
+                          new Tuple3<>(
+                              engine.codec().toRepr(row),
+                              CollectionConverters.asScala(row.tagSet()).toSet(),
+                              row.ordering()))));
               return new Page<>(
-                  events,
-                  rows.isEmpty() || rows.size() >= max
-                      ? null
-                      : rows.get(rows.size() - 1).ordering());
+                  events, rows.isEmpty() || rows.size() >= max ? null : rows.getLast().ordering());
             })
         .take(max)
         .asScala();
@@ -181,11 +177,10 @@ public final class VerifyingReadJournalDao implements ReadJournalDao {
   @Override
   public Future<Option<Object>> lastPersistenceIdSequenceNumber(String streamId) {
     return ScalaFutures.of(
-        pages.query(
-            engine -> {
-              long last = engine.store().inspector().usableHead(streamId).sequence();
-              return last == 0 ? Option.empty() : Option.<Object>apply(last);
-            }));
+        pages.query(engine -> {
+          long last = engine.store().inspector().usableHead(streamId).sequence();
+          return last == 0 ? Option.empty() : Option.<Object>apply(last);
+        }));
   }
 
   @Override

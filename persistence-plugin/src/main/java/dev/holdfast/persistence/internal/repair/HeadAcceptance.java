@@ -40,15 +40,13 @@ public final class HeadAcceptance {
     return !head.erased()
         && ledger
             .database()
-            .read(
-                sql ->
-                    ReceiptTable.page(
-                        sql, head.streamId(), Long.MAX_VALUE, RECEIPTS_SEARCHED, ledger.sealer()))
+            .read(sql ->
+                ReceiptTable.page(
+                    sql, head.streamId(), Long.MAX_VALUE, RECEIPTS_SEARCHED, ledger.sealer()))
             .stream()
             .map(StoredReceipt::receipt)
-            .anyMatch(
-                receipt ->
-                    isAcceptance(receipt) && receipt.issuedAt().toEpochMilli() >= head.timestamp());
+            .anyMatch(receipt ->
+                isAcceptance(receipt) && receipt.issuedAt().toEpochMilli() >= head.timestamp());
   }
 
   /** Format 1 recorded an acceptance as the derivation of a critical record. */
@@ -109,100 +107,92 @@ public final class HeadAcceptance {
     Receipt receipt =
         ledger
             .database()
-            .write(
-                sql -> {
-                  QuarantineTable.Entry entry =
-                      QuarantineTable.lock(sql, streamId)
-                          .filter(QuarantineTable.Entry::halted)
-                          .orElseThrow(
-                              () ->
-                                  new IllegalStateException(
-                                      "Stream "
-                                          + streamId
-                                          + " is not quarantined, and needs no new head"));
-                  Optional<Head> intact = HeadTable.lock(sql, streamId).filter(ledger::verifies);
-                  List<Finding> findings =
-                      StreamAudit.run(
-                          sql, ledger.sealer(), Inspector.QUICK, streamId, entry.knownEnd());
-                  Head start =
-                      intact.orElseGet(
-                          () ->
-                              Head.unborn(streamId)
-                                  .deletedUpTo(
-                                      EventTable.firstAfter(sql, streamId, Long.MIN_VALUE)
-                                          .map(EventRow::previous)
-                                          .orElse(Link.ORIGIN),
-                                      !SnapshotTable.index(sql, streamId).isEmpty(),
-                                      ledger.sealer()));
-                  if (intact.isEmpty() && start.deletedTo() > 0 && !start.needsSnapshot()) {
-                    throw new IllegalStateException(
-                        "Stream "
-                            + streamId
-                            + " also lacks its first events, so a new head would not make it whole");
-                  }
-                  Link last =
-                      EventTable.floor(sql, streamId, Long.MAX_VALUE)
-                          .map(EventRow::link)
-                          .orElse(start.deleted());
-                  // With no head to say where it ended, one more record may have followed.
-                  long reached =
-                      findings.stream()
-                          .filter(Finding::halts)
-                          .mapToLong(Finding::last)
-                          .reduce(
-                              Math.max(
-                                  intact.isEmpty()
-                                      ? last.sequence() + 1
-                                      : start.sequence() + start.streamStatus().lostEvents(),
-                                  Objects.requireNonNullElse(entry.knownEnd(), Link.ORIGIN)
-                                      .sequence()),
-                              Math::max);
-                  long now = System.currentTimeMillis();
-                  // Due at once, since what the stream was waiting for is not known.
-                  HeadTable.put(
-                      sql,
-                      start
+            .write(sql -> {
+              QuarantineTable.Entry entry =
+                  QuarantineTable.lock(sql, streamId)
+                      .filter(QuarantineTable.Entry::halted)
+                      .orElseThrow(() ->
+                          new IllegalStateException(
+                              "Stream " + streamId + " is not quarantined, and needs no new head"));
+              Optional<Head> intact = HeadTable.lock(sql, streamId).filter(ledger::verifies);
+              List<Finding> findings =
+                  StreamAudit.run(
+                      sql, ledger.sealer(), Inspector.QUICK, streamId, entry.knownEnd());
+              Head start =
+                  intact.orElseGet(() ->
+                      Head.unborn(streamId)
                           .deletedUpTo(
-                              start.deleted(),
-                              start.needsSnapshot() && start.deletedTo() > 0,
-                              ledger.sealer())
-                          .endingAt(
-                              last,
-                              now,
-                              StreamStatus.afterLoss(
-                                  Math.max(0, reached - last.sequence()),
-                                  Instant.ofEpochMilli(now)),
+                              EventTable.firstAfter(sql, streamId, Long.MIN_VALUE)
+                                  .map(EventRow::previous)
+                                  .orElse(Link.ORIGIN),
+                              !SnapshotTable.index(sql, streamId).isEmpty(),
                               ledger.sealer()));
-                  SnapshotTable.index(sql, streamId).stream()
-                      .filter(snapshot -> snapshot.sequence() > last.sequence())
-                      .forEach(
-                          snapshot -> SnapshotTable.delete(sql, streamId, snapshot.sequence()));
-                  Optional<Finding> remaining =
-                      Inspector.firstHalting(
-                          streamId,
-                          StreamAudit.run(sql, ledger.sealer(), Inspector.QUICK, streamId, null));
-                  Optional<Finding> accepted = Inspector.firstHalting(streamId, findings);
-                  if (remaining.isPresent() || accepted.isEmpty()) {
-                    throw new IllegalStateException(
-                        "A new head would not make "
-                            + streamId
-                            + " whole"
-                            + remaining.map(f -> ": " + inspector.describe(f)).orElse(""));
-                  }
-                  Receipt issued =
-                      accepted
-                          .get()
-                          .receipt(
-                              null,
-                              entry.verifiedAt(),
-                              inspector.observer().node(),
-                              Outcome.GIVEN_UP,
-                              operator + " accepted that it ends at event " + last.sequence());
-                  ReceiptTable.insert(sql, issued, ledger.sealer());
-                  QuarantineTable.delete(sql, streamId);
-                  silenceWitness.run();
-                  return issued;
-                });
+              if (intact.isEmpty() && start.deletedTo() > 0 && !start.needsSnapshot()) {
+                throw new IllegalStateException(
+                    "Stream "
+                        + streamId
+                        + " also lacks its first events, so a new head would not make it whole");
+              }
+              Link last =
+                  EventTable.floor(sql, streamId, Long.MAX_VALUE)
+                      .map(EventRow::link)
+                      .orElse(start.deleted());
+              // With no head to say where it ended, one more record may have followed.
+              long reached =
+                  findings.stream()
+                      .filter(Finding::halts)
+                      .mapToLong(Finding::last)
+                      .reduce(
+                          Math.max(
+                              intact.isEmpty()
+                                  ? last.sequence() + 1
+                                  : start.sequence() + start.streamStatus().lostEvents(),
+                              Objects.requireNonNullElse(entry.knownEnd(), Link.ORIGIN).sequence()),
+                          Math::max);
+              long now = System.currentTimeMillis();
+              // Due at once, since what the stream was waiting for is not known.
+              HeadTable.put(
+                  sql,
+                  start
+                      .deletedUpTo(
+                          start.deleted(),
+                          start.needsSnapshot() && start.deletedTo() > 0,
+                          ledger.sealer())
+                      .endingAt(
+                          last,
+                          now,
+                          StreamStatus.afterLoss(
+                              Math.max(0, reached - last.sequence()), Instant.ofEpochMilli(now)),
+                          ledger.sealer()));
+              SnapshotTable.index(sql, streamId).stream()
+                  .filter(snapshot -> snapshot.sequence() > last.sequence())
+                  .forEach(snapshot -> SnapshotTable.delete(sql, streamId, snapshot.sequence()));
+              Optional<Finding> remaining =
+                  Inspector.firstHalting(
+                      streamId,
+                      StreamAudit.run(sql, ledger.sealer(), Inspector.QUICK, streamId, null));
+              Optional<Finding> accepted = Inspector.firstHalting(streamId, findings);
+              if (remaining.isPresent() || accepted.isEmpty()) {
+                throw new IllegalStateException(
+                    "A new head would not make "
+                        + streamId
+                        + " whole"
+                        + remaining.map(f -> ": " + inspector.describe(f)).orElse(""));
+              }
+              Receipt issued =
+                  accepted
+                      .get()
+                      .receipt(
+                          null,
+                          entry.verifiedAt(),
+                          inspector.observer().node(),
+                          Outcome.GIVEN_UP,
+                          operator + " accepted that it ends at event " + last.sequence());
+              ReceiptTable.insert(sql, issued, ledger.sealer());
+              QuarantineTable.delete(sql, streamId);
+              silenceWitness.run();
+              return issued;
+            });
     inspector.observer().publish(new IntegrityEvent.ReceiptIssued(receipt));
     inspector.observer().publish(new IntegrityEvent.Released(streamId));
     return receipt;

@@ -73,11 +73,10 @@ final class Planner {
                     case HEAD -> first(source -> head(finding, source));
                     case SNAPSHOT ->
                         first(source -> snapshot(finding, source))
-                            .or(
-                                () ->
-                                    historyIsWhole
-                                        ? rebuilt(finding).or(() -> setAside(finding))
-                                        : Optional.empty());
+                            .or(() ->
+                                historyIsWhole
+                                    ? rebuilt(finding).or(() -> setAside(finding))
+                                    : Optional.empty());
                     case TAGS ->
                         Optional.of(
                             new Fix(
@@ -108,16 +107,13 @@ final class Planner {
             wanted,
             link ->
                 sources.stream()
-                    .flatMap(
-                        source ->
-                            source
-                                .read(
-                                    (sql, copy) ->
-                                        Optional.of(
-                                            new Copied(
-                                                leadingUpTo(sql, finding.owner(), link),
-                                                source.name())))
-                                .stream())
+                    .flatMap(source ->
+                        source
+                            .read((sql, copy) ->
+                                Optional.of(
+                                    new Copied(
+                                        leadingUpTo(sql, finding.owner(), link), source.name())))
+                            .stream())
                     .filter(found -> !found.rows.isEmpty())
                     .findFirst()
                     .orElse(new Copied(new TreeMap<>(), "")));
@@ -166,24 +162,23 @@ final class Planner {
     Link reach = requireNonNull(finding.wanted());
     return source
         .head(finding.owner())
-        .filter(
-            theirs -> {
-              if (theirs.erased()
-                  || (found != null
-                      && finding.kind() == DamageKind.FLIP
-                      && theirs.hash().equals(found.hash()))) {
-                return true;
-              }
-              // If the damaged head looks later than the copy, the copy would bless a lost tail or
-              // undo an erasure.
-              boolean wasLater =
-                  found != null && (found.erased() || found.sequence() > theirs.sequence());
-              boolean extendsOurs =
-                  finding.kind() != DamageKind.ROLLBACK
-                      || found == null
-                      || passesThrough(source, theirs, found.last());
-              return !wasLater && extendsOurs && passesThrough(source, theirs, reach);
-            })
+        .filter(theirs -> {
+          if (theirs.erased()
+              || (found != null
+                  && finding.kind() == DamageKind.FLIP
+                  && theirs.hash().equals(found.hash()))) {
+            return true;
+          }
+          // If the damaged head looks later than the copy, the copy would bless a lost tail or
+          // undo an erasure.
+          boolean wasLater =
+              found != null && (found.erased() || found.sequence() > theirs.sequence());
+          boolean extendsOurs =
+              finding.kind() != DamageKind.ROLLBACK
+                  || found == null
+                  || passesThrough(source, theirs, found.last());
+          return !wasLater && extendsOurs && passesThrough(source, theirs, reach);
+        })
         .map(theirs -> new Fix(finding, List.of(theirs), Outcome.REPAIRED, source.name()));
   }
 
@@ -204,37 +199,30 @@ final class Planner {
         finding.found() == null
             && head.filter(found -> found.deletedTo() == finding.first()).isPresent();
     return source
-        .<List<SnapshotRow>>read(
-            (sql, copy) -> {
-              SnapshotChains chains = SnapshotChains.of(SnapshotTable.index(sql, streamId));
-              long last = head.map(Head::sequence).orElse(0L);
-              return chains
-                  .newest(
-                      info ->
-                          anyCovering
-                              ? info.sequence() >= finding.first() && info.sequence() <= last
-                              : info.sequence() == finding.first(),
-                      Set.of())
-                  .map(
-                      sequence ->
-                          SnapshotTable.find(
-                              sql,
-                              streamId,
-                              anyCovering ? chains.chain(sequence) : List.of(sequence)));
-            })
-        .filter(
-            rows ->
-                !rows.isEmpty()
-                    && rows.stream()
-                        .allMatch(
-                            row ->
-                                ledger.verifies(row)
-                                    && ledger
-                                        .database()
-                                        .read(
-                                            sql ->
-                                                SnapshotTie.holds(
-                                                    sql, head.orElse(Head.unborn(streamId)), row))))
+        .<List<SnapshotRow>>read((sql, copy) -> {
+          SnapshotChains chains = SnapshotChains.of(SnapshotTable.index(sql, streamId));
+          long last = head.map(Head::sequence).orElse(0L);
+          return chains
+              .newest(
+                  info ->
+                      anyCovering
+                          ? info.sequence() >= finding.first() && info.sequence() <= last
+                          : info.sequence() == finding.first(),
+                  Set.of())
+              .map(sequence ->
+                  SnapshotTable.find(
+                      sql, streamId, anyCovering ? chains.chain(sequence) : List.of(sequence)));
+        })
+        .filter(rows ->
+            !rows.isEmpty()
+                && rows.stream()
+                    .allMatch(row ->
+                        ledger.verifies(row)
+                            && ledger
+                                .database()
+                                .read(sql ->
+                                    SnapshotTie.holds(
+                                        sql, head.orElse(Head.unborn(streamId)), row))))
         .map(rows -> new Fix(finding, rows, Outcome.REPAIRED, source.name()));
   }
 
@@ -253,17 +241,10 @@ final class Planner {
     }
     return rebuilding
         .rebuild(streamId, sequence)
-        .map(
-            state ->
-                new SnapshotRow(
-                        streamId,
-                        sequence,
-                        System.currentTimeMillis(),
-                        null,
-                        state,
-                        Payload.NONE,
-                        null)
-                    .sealedAt(tie, ledger.sealer()))
+        .map(state ->
+            new SnapshotRow(
+                    streamId, sequence, System.currentTimeMillis(), null, state, Payload.NONE, null)
+                .sealedAt(tie, ledger.sealer()))
         .map(row -> new Fix(finding, List.of(row), Outcome.REDERIVED, "the stream's events"));
   }
 }

@@ -149,10 +149,9 @@ public final class Repairer {
   public void postpone(String streamId) {
     ledger
         .database()
-        .change(
-            sql ->
-                QuarantineTable.lock(sql, streamId)
-                    .ifPresent(entry -> QuarantineTable.put(sql, entry, nextAttempt(entry))));
+        .change(sql ->
+            QuarantineTable.lock(sql, streamId)
+                .ifPresent(entry -> QuarantineTable.put(sql, entry, nextAttempt(entry))));
   }
 
   /** One look at a table serves all damage that was known by then. */

@@ -76,13 +76,11 @@ public final class StoreAudit {
     // A stray row is found from both its ends, and is reported once.
     Map<List<Object>, Receipt> damage = new LinkedHashMap<>();
     ofTables.forEach(receipt -> damage.put(List.of(receipt.region()), receipt));
-    suspects.forEach(
-        (id, knownEnd) ->
-            explain(id, knownEnd)
-                .forEach(
-                    receipt ->
-                        damage.putIfAbsent(
-                            List.of(receipt.owner(), receipt.region(), receipt.kind()), receipt)));
+    suspects.forEach((id, knownEnd) ->
+        explain(id, knownEnd)
+            .forEach(receipt ->
+                damage.putIfAbsent(
+                    List.of(receipt.owner(), receipt.region(), receipt.kind()), receipt)));
     return new VerifyReport(
         count(Scan.Phase.HEADS),
         count(Scan.Phase.EVENTS),

@@ -61,13 +61,10 @@ public final class TableRepair {
     for (Table table : Table.values()) {
       structure
           .check(table)
-          .forEach(
-              fault ->
-                  receipts.add(
-                      receipt(
-                          fault,
-                          Outcome.DETECTED,
-                          "a repair makes the table or its indexes anew")));
+          .forEach(fault ->
+              receipts.add(
+                  receipt(
+                      fault, Outcome.DETECTED, "a repair makes the table or its indexes anew")));
     }
     RefusedStatementException.unlessUnreadable(this::accounts)
         .orElse(List.of())
@@ -151,12 +148,11 @@ public final class TableRepair {
                     .filter(fault -> !lost.contains(fault))
                     .map(fault -> receipt(fault, Outcome.REDERIVED, "the table was rewritten")),
                 lost.stream()
-                    .map(
-                        fault ->
-                            receipt(
-                                fault,
-                                Outcome.SET_ASIDE,
-                                "the table was rewritten without it; each stream that lacks a record has a receipt of its own")))
+                    .map(fault ->
+                        receipt(
+                            fault,
+                            Outcome.SET_ASIDE,
+                            "the table was rewritten without it; each stream that lacks a record has a receipt of its own")))
             .toList();
       } catch (RefusedStatementException e) {
         database.suspect().set(true);
@@ -192,12 +188,11 @@ public final class TableRepair {
     return hasRecords && sources.stream().noneMatch(Source::isReachable)
         ? structure
             .missingGrant()
-            .map(
-                grant ->
-                    "to save its rows, have a superuser run "
-                        + grant
-                        + ", and repair again. To go on without them, "
-                        + COMMAND)
+            .map(grant ->
+                "to save its rows, have a superuser run "
+                    + grant
+                    + ", and repair again. To go on without them, "
+                    + COMMAND)
         : Optional.empty();
   }
 
@@ -288,14 +283,13 @@ public final class TableRepair {
       boolean isNew = true;
       try {
         isNew =
-            database.write(
-                sql -> {
-                  if (receipt.outcome() == Outcome.UNREPAIRED) {
-                    return ReceiptTable.insertOnce(sql, receipt, ledger.sealer());
-                  }
-                  ReceiptTable.insert(sql, receipt, ledger.sealer());
-                  return true;
-                });
+            database.write(sql -> {
+              if (receipt.outcome() == Outcome.UNREPAIRED) {
+                return ReceiptTable.insertOnce(sql, receipt, ledger.sealer());
+              }
+              ReceiptTable.insert(sql, receipt, ledger.sealer());
+              return true;
+            });
       } catch (RefusedStatementException e) {
         LOG.warn("The next receipt could not be stored: {}", e.getMessage());
       }

@@ -29,13 +29,12 @@ public final class Pruning {
     }
     long keepFrom =
         bases.stream()
-            .filter(
-                sequence ->
-                    ledger
-                        .database()
-                        .read(sql -> SnapshotTable.find(sql, streamId, sequence))
-                        .filter(ledger::verifies)
-                        .isPresent())
+            .filter(sequence ->
+                ledger
+                    .database()
+                    .read(sql -> SnapshotTable.find(sql, streamId, sequence))
+                    .filter(ledger::verifies)
+                    .isPresent())
             .skip(1)
             .findFirst()
             .orElse(0L);

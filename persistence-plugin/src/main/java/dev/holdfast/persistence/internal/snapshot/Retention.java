@@ -41,10 +41,9 @@ public final class Retention {
               to >= head.sequence()
                   ? head.last()
                   : EventTable.firstAfter(sql, streamId, Math.max(to, head.deletedTo()))
-                      .filter(
-                          row ->
-                              ledger.verifies(row)
-                                  && row.previous().sequence() <= Math.max(to, head.deletedTo()))
+                      .filter(row ->
+                          ledger.verifies(row)
+                              && row.previous().sequence() <= Math.max(to, head.deletedTo()))
                       .orElseThrow(ChainWalk.Mismatch::new)
                       .previous();
           if (last.sequence() <= head.deletedTo()) {
@@ -105,11 +104,8 @@ public final class Retention {
         next = chains.newest(wanted, bad)) {
       Optional<Long> damaged =
           chains.chain(next.get()).stream()
-              .filter(
-                  sequence ->
-                      SnapshotTable.find(sql, streamId, sequence)
-                          .filter(ledger::verifies)
-                          .isEmpty())
+              .filter(sequence ->
+                  SnapshotTable.find(sql, streamId, sequence).filter(ledger::verifies).isEmpty())
               .findFirst();
       if (damaged.isEmpty()) {
         return next;
@@ -124,14 +120,13 @@ public final class Retention {
     try {
       ledger
           .database()
-          .change(
-              sql -> {
-                Optional<Head> head = HeadTable.lock(sql, streamId);
-                if (head.isPresent() && !ledger.verifies(head.get())) {
-                  throw new ChainWalk.Mismatch();
-                }
-                work.accept(sql, head.orElse(Head.unborn(streamId)));
-              });
+          .change(sql -> {
+            Optional<Head> head = HeadTable.lock(sql, streamId);
+            if (head.isPresent() && !ledger.verifies(head.get())) {
+              throw new ChainWalk.Mismatch();
+            }
+            work.accept(sql, head.orElse(Head.unborn(streamId)));
+          });
     } catch (ChainWalk.Mismatch e) {
       inspector.refuseIfDamaged(streamId, null);
       throw new StoreException(

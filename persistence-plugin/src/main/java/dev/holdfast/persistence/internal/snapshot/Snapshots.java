@@ -47,27 +47,26 @@ public final class Snapshots {
             ledger.sealer());
     ledger
         .database()
-        .change(
-            sql -> {
-              // Under the head's lock, so that neither an erase nor a delete of the parent can slip
-              // between.
-              if (HeadTable.lock(sql, streamId).filter(Head::erased).isPresent()) {
-                throw new ErasedStreamException(streamId);
-              }
-              Long parent = row.parent();
-              if (parent != null
-                  && (parent >= row.sequence() || !SnapshotTable.exists(sql, streamId, parent))) {
-                throw new StoreException(
-                    "Stream "
-                        + streamId
-                        + " has no snapshot "
-                        + parent
-                        + " for delta "
-                        + row.sequence()
-                        + " to build on. Save a base.");
-              }
-              SnapshotTable.put(sql, sealed);
-            });
+        .change(sql -> {
+          // Under the head's lock, so that neither an erase nor a delete of the parent can slip
+          // between.
+          if (HeadTable.lock(sql, streamId).filter(Head::erased).isPresent()) {
+            throw new ErasedStreamException(streamId);
+          }
+          Long parent = row.parent();
+          if (parent != null
+              && (parent >= row.sequence() || !SnapshotTable.exists(sql, streamId, parent))) {
+            throw new StoreException(
+                "Stream "
+                    + streamId
+                    + " has no snapshot "
+                    + parent
+                    + " for delta "
+                    + row.sequence()
+                    + " to build on. Save a base.");
+          }
+          SnapshotTable.put(sql, sealed);
+        });
   }
 
   /**
@@ -172,10 +171,7 @@ public final class Snapshots {
       long allBytes = rows.stream().mapToLong(row -> row.state().size()).sum();
       return Optional.of(
           new LoadedSnapshot(
-              rows.get(rows.size() - 1).info(),
-              requireNonNull(state),
-              baseBytes,
-              allBytes - baseBytes));
+              rows.getLast().info(), requireNonNull(state), baseBytes, allBytes - baseBytes));
     }
   }
 }

@@ -116,11 +116,10 @@ public final class Database implements AutoCloseable {
   }
 
   public void checkSuitable() {
-    read(
-        sql -> {
-          dialect.checkSuitable(sql, access);
-          return true;
-        });
+    read(sql -> {
+      dialect.checkSuitable(sql, access);
+      return true;
+    });
   }
 
   public boolean isWritable() {
@@ -193,11 +192,10 @@ public final class Database implements AutoCloseable {
 
   /** As {@link #write}, for work with no result. */
   public void change(Consumer<Sql> work) {
-    write(
-        sql -> {
-          work.accept(sql);
-          return true;
-        });
+    write(sql -> {
+      work.accept(sql);
+      return true;
+    });
   }
 
   /**
@@ -211,11 +209,10 @@ public final class Database implements AutoCloseable {
 
   /** Checks that no commit was lost while the database was closed. Needs the current schema. */
   public void opened() {
-    read(
-        sql -> {
-          dialect.opened(sql, access);
-          return true;
-        });
+    read(sql -> {
+      dialect.opened(sql, access);
+      return true;
+    });
   }
 
   private Sql prepared(Sql sql, boolean frozen) {

@@ -25,16 +25,15 @@ final class H2Header {
 
   void update(MVStore store) {
     if (store.getFileStore() instanceof RandomAccessStore file) {
-      store.executeFilestoreOperation(
-          () -> {
-            try {
-              write.invoke(file);
-            } catch (ReflectiveOperationException e) {
-              throw e.getCause() instanceof RuntimeException cause
-                  ? cause
-                  : new IllegalStateException(e);
-            }
-          });
+      store.executeFilestoreOperation(() -> {
+        try {
+          write.invoke(file);
+        } catch (ReflectiveOperationException e) {
+          throw e.getCause() instanceof RuntimeException cause
+              ? cause
+              : new IllegalStateException(e);
+        }
+      });
     }
   }
 }

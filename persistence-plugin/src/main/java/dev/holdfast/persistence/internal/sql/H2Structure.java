@@ -22,20 +22,19 @@ final class H2Structure implements Structure {
 
   @Override
   public List<Fault> check(Table table) {
-    return database.readFrozen(
-        sql -> {
-          String schema = sql.dialect().schema();
-          return sql
-              .list(
-                  "SELECT INDEX_NAME, LISTAGG(COLUMN_NAME, ', ') WITHIN GROUP (ORDER BY ORDINAL_POSITION) FROM INFORMATION_SCHEMA.INDEX_COLUMNS WHERE TABLE_SCHEMA = COALESCE(?, CURRENT_SCHEMA) AND TABLE_NAME = ? GROUP BY INDEX_NAME",
-                  row -> Map.entry(row.getString(1), row.getString(2)),
-                  schema.isEmpty() ? null : schema,
-                  table.sqlName())
-              .stream()
-              .filter(index -> missesRows(sql, table, index.getKey(), index.getValue()))
-              .map(index -> Fault.index(table, index.getValue()))
-              .toList();
-        });
+    return database.readFrozen(sql -> {
+      String schema = sql.dialect().schema();
+      return sql
+          .list(
+              "SELECT INDEX_NAME, LISTAGG(COLUMN_NAME, ', ') WITHIN GROUP (ORDER BY ORDINAL_POSITION) FROM INFORMATION_SCHEMA.INDEX_COLUMNS WHERE TABLE_SCHEMA = COALESCE(?, CURRENT_SCHEMA) AND TABLE_NAME = ? GROUP BY INDEX_NAME",
+              row -> Map.entry(row.getString(1), row.getString(2)),
+              schema.isEmpty() ? null : schema,
+              table.sqlName())
+          .stream()
+          .filter(index -> missesRows(sql, table, index.getKey(), index.getValue()))
+          .map(index -> Fault.index(table, index.getValue()))
+          .toList();
+    });
   }
 
   private static boolean missesRows(Sql sql, Table table, String index, String key) {
@@ -54,12 +53,11 @@ final class H2Structure implements Structure {
   @Override
   public long bytes(Table table) {
     return database
-        .read(
-            sql ->
-                sql.first(
-                    "SELECT DISK_SPACE_USED(?)",
-                    row -> row.getLong(1),
-                    sql.dialect().translate("@" + table.sqlName())))
+        .read(sql ->
+            sql.first(
+                "SELECT DISK_SPACE_USED(?)",
+                row -> row.getLong(1),
+                sql.dialect().translate("@" + table.sqlName())))
         .orElseThrow();
   }
 
@@ -71,14 +69,11 @@ final class H2Structure implements Structure {
   /** H2 copies a table whenever its columns change. */
   @Override
   public List<Fault> rewrite(Table table, boolean forced) {
-    database.change(
-        sql -> {
-          sql.update(
-              "ALTER TABLE @"
-                  + table.sqlName()
-                  + " ADD COLUMN IF NOT EXISTS holdfast_rewrite BOOLEAN");
-          sql.update("ALTER TABLE @" + table.sqlName() + " DROP COLUMN holdfast_rewrite");
-        });
+    database.change(sql -> {
+      sql.update(
+          "ALTER TABLE @" + table.sqlName() + " ADD COLUMN IF NOT EXISTS holdfast_rewrite BOOLEAN");
+      sql.update("ALTER TABLE @" + table.sqlName() + " DROP COLUMN holdfast_rewrite");
+    });
     return List.of();
   }
 

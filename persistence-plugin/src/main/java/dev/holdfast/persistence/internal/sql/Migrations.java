@@ -47,10 +47,8 @@ public final class Migrations {
   /** Whether the table lists each version up to the store's, and no other. */
   public static boolean areListed(Database database) {
     return database
-        .read(
-            sql ->
-                sql.list(
-                    "SELECT version FROM @holdfast_schema ORDER BY version", row -> row.getInt(1)))
+        .read(sql ->
+            sql.list("SELECT version FROM @holdfast_schema ORDER BY version", row -> row.getInt(1)))
         .equals(IntStream.rangeClosed(1, version(database)).boxed().toList());
   }
 
@@ -67,22 +65,21 @@ public final class Migrations {
   }
 
   public static void apply(Database database, int from) {
-    database.change(
-        sql -> {
-          sql.dialect().lockForMigration(sql);
-          String schema = sql.dialect().schema();
-          if (!schema.isEmpty()
-              && sql.first(
-                      "SELECT 1 FROM INFORMATION_SCHEMA.SCHEMATA WHERE SCHEMA_NAME = ?",
-                      row -> true,
-                      schema)
-                  .isEmpty()) {
-            sql.update(CREATE_SCHEMA);
-          }
-          for (int version = from + 1; version <= CURRENT; version++) {
-            statements(sql.dialect().name(), version).forEach(sql::update);
-          }
-        });
+    database.change(sql -> {
+      sql.dialect().lockForMigration(sql);
+      String schema = sql.dialect().schema();
+      if (!schema.isEmpty()
+          && sql.first(
+                  "SELECT 1 FROM INFORMATION_SCHEMA.SCHEMATA WHERE SCHEMA_NAME = ?",
+                  row -> true,
+                  schema)
+              .isEmpty()) {
+        sql.update(CREATE_SCHEMA);
+      }
+      for (int version = from + 1; version <= CURRENT; version++) {
+        statements(sql.dialect().name(), version).forEach(sql::update);
+      }
+    });
   }
 
   /** All scripts for {@code location}'s database as one, for an administrator to apply. */

@@ -29,32 +29,30 @@ final class PostgresStructure implements Structure {
 
   @Override
   public List<Fault> check(Table table) {
-    return database.readInSteps(
-        sql -> {
-          if (!exists(sql, table)) {
-            return List.of();
-          }
-          sql.update(
-              "SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off; "
-                  + Sql.SAVEPOINT);
-          if (!canPlan(sql, table)) {
-            return List.of(
-                new Fault("the first page of an index of " + table.sqlName(), Kind.BLOCKING_INDEX));
-          }
-          List<Fault> unreadable = badRows(sql, table);
-          if (!unreadable.isEmpty()) {
-            return unreadable;
-          }
-          List<Fault> indexes =
-              table.keys.stream()
-                  .filter(key -> !isSound(sql, table, key))
-                  .map(key -> Fault.index(table, key))
-                  .toList();
-          if (!indexes.isEmpty() && bytes(sql, table) <= BRIEF_REWRITE_BYTES) {
-            sql.dialect().readAround.survey(sql, table, false).distrustIndexes();
-          }
-          return indexes;
-        });
+    return database.readInSteps(sql -> {
+      if (!exists(sql, table)) {
+        return List.of();
+      }
+      sql.update(
+          "SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off; " + Sql.SAVEPOINT);
+      if (!canPlan(sql, table)) {
+        return List.of(
+            new Fault("the first page of an index of " + table.sqlName(), Kind.BLOCKING_INDEX));
+      }
+      List<Fault> unreadable = badRows(sql, table);
+      if (!unreadable.isEmpty()) {
+        return unreadable;
+      }
+      List<Fault> indexes =
+          table.keys.stream()
+              .filter(key -> !isSound(sql, table, key))
+              .map(key -> Fault.index(table, key))
+              .toList();
+      if (!indexes.isEmpty() && bytes(sql, table) <= BRIEF_REWRITE_BYTES) {
+        sql.dialect().readAround.survey(sql, table, false).distrustIndexes();
+      }
+      return indexes;
+    });
   }
 
   /**
@@ -112,11 +110,11 @@ final class PostgresStructure implements Structure {
   /** Divides by zero unless a walk through the index meets as many rows as the table has. */
   private static String walkCheck(Table table, String key) {
     return """
-        WITH heap AS (SELECT COUNT(*) AS total FROM @%1$s WHERE ctid >= '(0,0)' AND num_nonnulls(%3$s) = 1)
-        SELECT 1 / (total = (SELECT COUNT(walk.ctid) FROM (
-            SELECT ctid FROM @%1$s WHERE %3$s IS NOT NULL ORDER BY %2$s LIMIT total + 1) walk))::INTEGER
-          FROM heap
-        """
+    WITH heap AS (SELECT COUNT(*) AS total FROM @%1$s WHERE ctid >= '(0,0)' AND num_nonnulls(%3$s) = 1)
+    SELECT 1 / (total = (SELECT COUNT(walk.ctid) FROM (
+        SELECT ctid FROM @%1$s WHERE %3$s IS NOT NULL ORDER BY %2$s LIMIT total + 1) walk))::INTEGER
+      FROM heap
+    """
         .formatted(table.sqlName(), key, key.replaceFirst(",.*", ""));
   }
 
@@ -145,22 +143,20 @@ final class PostgresStructure implements Structure {
 
   @Override
   public Optional<String> missingGrant() {
-    return database.readFrozen(
-        sql ->
-            sql.attempt(IGNORE_CHECKSUMS, Sql.NOT_ALLOWED)
-                ? Optional.empty()
-                : sql.first(
-                    "SELECT 'GRANT SET ON PARAMETER ignore_checksum_failure TO ' || quote_ident(current_user) WHERE current_setting('data_checksums') = 'on'",
-                    row -> row.getString(1)));
+    return database.readFrozen(sql ->
+        sql.attempt(IGNORE_CHECKSUMS, Sql.NOT_ALLOWED)
+            ? Optional.empty()
+            : sql.first(
+                "SELECT 'GRANT SET ON PARAMETER ignore_checksum_failure TO ' || quote_ident(current_user) WHERE current_setting('data_checksums') = 'on'",
+                row -> row.getString(1)));
   }
 
   @Override
   public void reindex(Table table) {
-    database.change(
-        sql -> {
-          sql.allowLongStatements();
-          sql.update("SET LOCAL lock_timeout = '5s'; REINDEX TABLE @" + table.sqlName());
-        });
+    database.change(sql -> {
+      sql.allowLongStatements();
+      sql.update("SET LOCAL lock_timeout = '5s'; REINDEX TABLE @" + table.sqlName());
+    });
     // What was known of the old indexes no longer holds.
     database.dialect().readAround.forget(table);
   }
@@ -172,62 +168,56 @@ final class PostgresStructure implements Structure {
         table == Table.EVENT_JOURNAL ? List.of(table, Table.EVENT_TAG) : List.of(table);
     String names =
         tables.stream().map(each -> "@" + each.sqlName()).collect(Collectors.joining(", "));
-    return database.write(
-        sql -> {
-          sql.allowLongStatements();
-          sql.update(
-              "SET LOCAL idle_in_transaction_session_timeout = '5min'; SET LOCAL lock_timeout = '5s'; LOCK TABLE "
-                  + names
-                  + "; "
-                  + Sql.SAVEPOINT);
-          // What such a page gives is trusted no more than any other row: its seal decides.
-          tryAndKeep(sql, IGNORE_CHECKSUMS);
-          List<Fault> lost = new ArrayList<>();
-          long deviceErrors = sql.dialect().deviceErrors.get();
-          for (Table each : tables) {
-            if (!canPlan(sql, each)) {
-              sql.update("REINDEX TABLE @" + each.sqlName() + "; " + Sql.SAVEPOINT);
-            }
-            Survey survey = Survey.of(sql, each);
-            // Large values are fetched through an index of their own, which may be all that is
-            // wrong.
-            if (!survey.faults().isEmpty()
-                && !survey.isDangerous()
-                && tryAndKeep(sql, "REINDEX TABLE @" + each.sqlName())) {
-              survey = Survey.of(sql, each);
-            }
-            lost.addAll(survey.faults());
-            sql.update(
-                "CREATE TEMPORARY TABLE kept_%1$s (LIKE @%1$s INCLUDING STORAGE) ON COMMIT DROP"
-                    .formatted(each.sqlName()));
-            sql.update(
-                "INSERT INTO kept_"
-                    + each.sqlName()
-                    + " "
-                    + survey.readable()
-                    + "; "
-                    + Sql.SAVEPOINT);
-          }
-          if (!forced
-              && (lost.size() > MAX_PAGES_GIVEN_UP
-                  || sql.dialect().deviceErrors.get() > deviceErrors)) {
-            throw new RefusedStatementException(
-                RefusedStatementException.Reason.OTHER,
-                lost.size() + " of its pages cannot be read, so check the disk first.");
-          }
-          sql.update("TRUNCATE " + names);
+    return database.write(sql -> {
+      sql.allowLongStatements();
+      sql.update(
+          "SET LOCAL idle_in_transaction_session_timeout = '5min'; SET LOCAL lock_timeout = '5s'; LOCK TABLE "
+              + names
+              + "; "
+              + Sql.SAVEPOINT);
+      // What such a page gives is trusted no more than any other row: its seal decides.
+      tryAndKeep(sql, IGNORE_CHECKSUMS);
+      List<Fault> lost = new ArrayList<>();
+      long deviceErrors = sql.dialect().deviceErrors.get();
+      for (Table each : tables) {
+        if (!canPlan(sql, each)) {
+          sql.update("REINDEX TABLE @" + each.sqlName() + "; " + Sql.SAVEPOINT);
+        }
+        Survey survey = Survey.of(sql, each);
+        // Large values are fetched through an index of their own, which may be all that is
+        // wrong.
+        if (!survey.faults().isEmpty()
+            && !survey.isDangerous()
+            && tryAndKeep(sql, "REINDEX TABLE @" + each.sqlName())) {
+          survey = Survey.of(sql, each);
+        }
+        lost.addAll(survey.faults());
+        sql.update(
+            "CREATE TEMPORARY TABLE kept_%1$s (LIKE @%1$s INCLUDING STORAGE) ON COMMIT DROP"
+                .formatted(each.sqlName()));
+        sql.update(
+            "INSERT INTO kept_" + each.sqlName() + " " + survey.readable() + "; " + Sql.SAVEPOINT);
+      }
+      if (!forced
+          && (lost.size() > MAX_PAGES_GIVEN_UP
+              || sql.dialect().deviceErrors.get() > deviceErrors)) {
+        throw new RefusedStatementException(
+            RefusedStatementException.Reason.OTHER,
+            lost.size() + " of its pages cannot be read, so check the disk first.");
+      }
+      sql.update("TRUNCATE " + names);
 
-          tables.forEach(each -> refill(sql, each));
-          // It takes its view before its locks, and in that view the table would be empty.
-          if (sql.first(
-                  "SELECT 1 FROM pg_stat_activity WHERE application_name = 'pg_dump' AND datname = current_database()",
-                  row -> true)
-              .isPresent()) {
-            throw new RefusedStatementException(
-                RefusedStatementException.Reason.CONTENDED, "Wait until pg_dump has ended.");
-          }
-          return lost;
-        });
+      tables.forEach(each -> refill(sql, each));
+      // It takes its view before its locks, and in that view the table would be empty.
+      if (sql.first(
+              "SELECT 1 FROM pg_stat_activity WHERE application_name = 'pg_dump' AND datname = current_database()",
+              row -> true)
+          .isPresent()) {
+        throw new RefusedStatementException(
+            RefusedStatementException.Reason.CONTENDED, "Wait until pg_dump has ended.");
+      }
+      return lost;
+    });
   }
 
   private static boolean tryAndKeep(Sql sql, String statement) {
@@ -261,18 +251,17 @@ final class PostgresStructure implements Structure {
 
   static Optional<String> moveAside(StoreLocation location, String schema) {
     try (Database database = Database.open(location, 1, Access.WRITE)) {
-      return database.write(
-          sql -> {
-            List<Table> present =
-                Stream.of(Table.values()).filter(table -> exists(sql, table)).toList();
-            if (present.isEmpty()) {
-              return Optional.empty();
-            }
-            sql.update("CREATE SCHEMA " + schema);
-            present.forEach(
-                table -> sql.update("ALTER TABLE @" + table.sqlName() + " SET SCHEMA " + schema));
-            return Optional.of("schema " + schema);
-          });
+      return database.write(sql -> {
+        List<Table> present =
+            Stream.of(Table.values()).filter(table -> exists(sql, table)).toList();
+        if (present.isEmpty()) {
+          return Optional.empty();
+        }
+        sql.update("CREATE SCHEMA " + schema);
+        present.forEach(
+            table -> sql.update("ALTER TABLE @" + table.sqlName() + " SET SCHEMA " + schema));
+        return Optional.of("schema " + schema);
+      });
     }
   }
 }

@@ -51,10 +51,9 @@ final class ReadAround {
   boolean isDangerous(String query) {
     return !surveys.isEmpty()
         && surveys.entrySet().stream()
-            .anyMatch(
-                known ->
-                    known.getValue().survey.isDangerous()
-                        && query.contains(" @" + known.getKey().sqlName()));
+            .anyMatch(known ->
+                known.getValue().survey.isDangerous()
+                    && query.contains(" @" + known.getKey().sqlName()));
   }
 
   void forget(Table table) {

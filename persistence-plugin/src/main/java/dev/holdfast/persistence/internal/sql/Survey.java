@@ -24,8 +24,10 @@ final class Survey {
   private static final int NO_ROW = Short.MAX_VALUE;
 
   /** Divides by zero for a value that is held in its row, and claims a length that no page has. */
-  private static final String LENGTH_CHECK =
-      "1 / (OCTET_LENGTH(%1$s) >= 0 AND pg_column_size(%1$s) <= GREATEST(8192, %2$s))::INTEGER";
+  private static String lengthCheck(String column, String longest) {
+    return "1 / (OCTET_LENGTH(%1$s) >= 0 AND pg_column_size(%1$s) <= GREATEST(8192, %2$s))::INTEGER"
+        .formatted(column, longest);
+  }
 
   /**
    * A length that is wrong by little shifts the columns after it, past the end of the row. The seal
@@ -78,13 +80,11 @@ final class Survey {
     List<String> sizes =
         columns.stream()
             .filter(Attribute::varies)
-            .map(
-                column ->
-                    column.name.equals("seal")
-                        ? SEAL_CHECK
-                        : LENGTH_CHECK.formatted(
-                            column.name,
-                            column.bounded ? "0" : "OCTET_LENGTH(" + column.name + ")"))
+            .map(column ->
+                column.name.equals("seal")
+                    ? SEAL_CHECK
+                    : lengthCheck(
+                        column.name, column.bounded ? "0" : "OCTET_LENGTH(" + column.name + ")"))
             .toList();
     // A row whose header counts no columns raises no error, and gives nulls that no reader expects.
     List<String> safety =
@@ -104,14 +104,8 @@ final class Survey {
             checks.isEmpty()
                 || sql.attempt(
                     checks.stream()
-                        .map(
-                            check ->
-                                "SELECT MAX("
-                                    + check
-                                    + ") FROM @"
-                                    + table.sqlName()
-                                    + " WHERE "
-                                    + rows)
+                        .map(check ->
+                            "SELECT MAX(" + check + ") FROM @" + table.sqlName() + " WHERE " + rows)
                         .collect(Collectors.joining("; ")),
                     Sql.BAD_VALUE);
     List<String> all = Stream.concat(safety.stream(), Stream.of(values)).toList();
@@ -120,10 +114,9 @@ final class Survey {
         .forEach(pages -> survey.search(rows -> passes.test(all, rows), pages.from, pages.until));
     survey.dangerous =
         survey.bad.entrySet().stream()
-            .anyMatch(
-                page ->
-                    !page.getValue().isEmpty()
-                        && !passes.test(safety, rows(page.getKey(), page.getValue())));
+            .anyMatch(page ->
+                !page.getValue().isEmpty()
+                    && !passes.test(safety, rows(page.getKey(), page.getValue())));
     return survey;
   }
 
@@ -236,15 +229,14 @@ final class Survey {
 
   List<Structure.Fault> faults() {
     return bad.entrySet().stream()
-        .map(
-            page ->
-                new Structure.Fault(
-                    (page.getValue().isEmpty() ? "" : "rows " + page.getValue() + " in ")
-                        + "page "
-                        + page.getKey()
-                        + " of "
-                        + table.sqlName(),
-                    Structure.Kind.ROWS))
+        .map(page ->
+            new Structure.Fault(
+                (page.getValue().isEmpty() ? "" : "rows " + page.getValue() + " in ")
+                    + "page "
+                    + page.getKey()
+                    + " of "
+                    + table.sqlName(),
+                Structure.Kind.ROWS))
         .toList();
   }
 }

@@ -225,12 +225,11 @@ public final class LedgerStore implements SessionStore {
     inspector.report(streamId, null);
     repairer
         .sources()
-        .forEach(
-            source ->
-                source
-                    .head(streamId)
-                    .filter(head -> !HeadAcceptance.supersedes(ledger, head))
-                    .ifPresent(inspector::confront));
+        .forEach(source ->
+            source
+                .head(streamId)
+                .filter(head -> !HeadAcceptance.supersedes(ledger, head))
+                .ifPresent(inspector::confront));
     return repairer.repair(streamId);
   }
 
@@ -265,7 +264,7 @@ public final class LedgerStore implements SessionStore {
                           () -> mirror.forget(streamId)));
             });
     mirror.copyNow(streamId);
-    return receipts.get(receipts.size() - 1);
+    return receipts.getLast();
   }
 
   @Override
@@ -292,18 +291,15 @@ public final class LedgerStore implements SessionStore {
     boolean set =
         ledger
             .database()
-            .write(
-                sql ->
-                    HeadTable.lock(sql, streamId)
-                        .filter(head -> isAt(head, sequence))
-                        .map(
-                            head ->
-                                HeadTable.swap(
-                                    sql,
-                                    head,
-                                    head.endingAt(
-                                        head.last(), head.timestamp(), status, ledger.sealer())))
-                        .orElse(false));
+            .write(sql ->
+                HeadTable.lock(sql, streamId)
+                    .filter(head -> isAt(head, sequence))
+                    .map(head ->
+                        HeadTable.swap(
+                            sql,
+                            head,
+                            head.endingAt(head.last(), head.timestamp(), status, ledger.sealer())))
+                    .orElse(false));
     mirror.changed(streamId);
     return set;
   }
@@ -328,15 +324,14 @@ public final class LedgerStore implements SessionStore {
     boolean erased =
         ledger
             .database()
-            .write(
-                sql -> {
-                  boolean wanted = condition.test(sql);
-                  if (wanted) {
-                    ledger.erase(
-                        sql, Head.tombstone(streamId, System.currentTimeMillis(), ledger.sealer()));
-                  }
-                  return wanted;
-                });
+            .write(sql -> {
+              boolean wanted = condition.test(sql);
+              if (wanted) {
+                ledger.erase(
+                    sql, Head.tombstone(streamId, System.currentTimeMillis(), ledger.sealer()));
+              }
+              return wanted;
+            });
     mirror.copyNow(streamId);
     return erased;
   }
@@ -351,13 +346,12 @@ public final class LedgerStore implements SessionStore {
     StoreTable.Scrub scrub =
         ledger
             .database()
-            .read(
-                sql -> {
-                  if (ledger.database().isWritable()) {
-                    sql.dialect().checkWritable(sql);
-                  }
-                  return StoreTable.scrub(sql);
-                });
+            .read(sql -> {
+              if (ledger.database().isWritable()) {
+                sql.dialect().checkWritable(sql);
+              }
+              return StoreTable.scrub(sql);
+            });
     return new StoreHealth(
         scrub.phase().isEmpty()
             ? null

@@ -26,29 +26,23 @@ final class StreamListing {
   Optional<StreamInfo> stream(String streamId) {
     return ledger
         .database()
-        .read(
-            sql ->
-                Optional.ofNullable(HeadTable.find(sql, List.of(streamId)).get(streamId))
-                    .map(this::describe)
-                    .or(
-                        () -> {
-                          String damage =
-                              QuarantineTable.halted(sql, List.of(streamId)).get(streamId);
-                          boolean headless =
-                              damage != null
-                                  || !EventTable.present(sql, List.of(streamId)).isEmpty();
-                          // The head is read again, since the stream may have been created since
-                          // the first read.
-                          return headless
-                              ? Optional.of(
-                                  HeadTable.find(sql, streamId)
-                                      .map(head -> describe(new HeadTable.Entry(head, damage)))
-                                      .orElseGet(
-                                          () ->
-                                              unknown(
-                                                  streamId, damage == null ? "head: gap" : damage)))
-                              : Optional.empty();
-                        }));
+        .read(sql ->
+            Optional.ofNullable(HeadTable.find(sql, List.of(streamId)).get(streamId))
+                .map(this::describe)
+                .or(() -> {
+                  String damage = QuarantineTable.halted(sql, List.of(streamId)).get(streamId);
+                  boolean headless =
+                      damage != null || !EventTable.present(sql, List.of(streamId)).isEmpty();
+                  // The head is read again, since the stream may have been created since
+                  // the first read.
+                  return headless
+                      ? Optional.of(
+                          HeadTable.find(sql, streamId)
+                              .map(head -> describe(new HeadTable.Entry(head, damage)))
+                              .orElseGet(
+                                  () -> unknown(streamId, damage == null ? "head: gap" : damage)))
+                      : Optional.empty();
+                }));
   }
 
   List<StreamInfo> streams(String after, int limit) {
@@ -61,35 +55,29 @@ final class StreamListing {
 
   List<StreamInfo> streamsDue(Instant now, @Nullable StreamInfo after, int limit) {
     Instant from = after == null ? null : after.status().wakeAt();
-    return describe(
-        sql ->
-            HeadTable.due(
-                sql,
-                now.toEpochMilli(),
-                from == null ? Long.MIN_VALUE : from.toEpochMilli(),
-                after == null ? "" : after.id(),
-                limit));
+    return describe(sql ->
+        HeadTable.due(
+            sql,
+            now.toEpochMilli(),
+            from == null ? Long.MIN_VALUE : from.toEpochMilli(),
+            after == null ? "" : after.id(),
+            limit));
   }
 
   List<StreamInfo> quarantined(String after, int limit) {
     return ledger
         .database()
-        .read(
-            sql -> {
-              List<QuarantineTable.Entry> entries = QuarantineTable.page(sql, after, limit, true);
-              Map<String, HeadTable.Entry> heads =
-                  HeadTable.find(
-                      sql, entries.stream().map(QuarantineTable.Entry::streamId).toList());
-              return entries.stream()
-                  .map(
-                      entry ->
-                          Optional.ofNullable(heads.get(entry.streamId()))
-                              .map(
-                                  head ->
-                                      describe(new HeadTable.Entry(head.head(), entry.damage())))
-                              .orElseGet(() -> unknown(entry.streamId(), entry.damage())))
-                  .toList();
-            });
+        .read(sql -> {
+          List<QuarantineTable.Entry> entries = QuarantineTable.page(sql, after, limit, true);
+          Map<String, HeadTable.Entry> heads =
+              HeadTable.find(sql, entries.stream().map(QuarantineTable.Entry::streamId).toList());
+          return entries.stream()
+              .map(entry ->
+                  Optional.ofNullable(heads.get(entry.streamId()))
+                      .map(head -> describe(new HeadTable.Entry(head.head(), entry.damage())))
+                      .orElseGet(() -> unknown(entry.streamId(), entry.damage())))
+              .toList();
+        });
   }
 
   private List<StreamInfo> describe(Function<Sql, List<HeadTable.Entry>> query) {

@@ -43,11 +43,10 @@ final class Decompression {
     Database database = ledger.get().database();
     if (!database.dialect().isServer()
         || database
-            .read(
-                sql ->
-                    sql.first(
-                        "SELECT 1 FROM @holdfast_store WHERE uncompressed OR current_setting('server_version_num')::INTEGER < 140000",
-                        row -> true))
+            .read(sql ->
+                sql.first(
+                    "SELECT 1 FROM @holdfast_store WHERE uncompressed OR current_setting('server_version_num')::INTEGER < 140000",
+                    row -> true))
             .isPresent()) {
       return WHEN_DONE;
     }
@@ -77,12 +76,9 @@ final class Decompression {
             + ")";
     // A bad page is left to the repair, and to a later pass.
     Optional<Integer> rewritten =
-        RefusedStatementException.unlessUnreadable(
-            () ->
-                database.write(
-                    sql ->
-                        sql.update(
-                            update, "(" + page + ",0)", "(" + (page + PAGES_PER_STEP) + ",0)")));
+        RefusedStatementException.unlessUnreadable(() ->
+            database.write(sql ->
+                sql.update(update, "(" + page + ",0)", "(" + (page + PAGES_PER_STEP) + ",0)")));
     passWasIdle &= rewritten.equals(Optional.of(0));
     page += PAGES_PER_STEP;
     String size = "SELECT pg_relation_size('" + name + "') / current_setting('block_size')::BIGINT";

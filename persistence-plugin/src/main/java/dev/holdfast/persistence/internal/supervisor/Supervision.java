@@ -133,10 +133,9 @@ public final class Supervision {
       stays =
           new StoreAudit(repairer.inspector())
               .repair(repairer, false, checked -> {}).stream()
-                  .anyMatch(
-                      receipt ->
-                          receipt.owner().equals(TableRepair.OWNER)
-                              && receipt.outcome() == Outcome.UNREPAIRED);
+                  .anyMatch(receipt ->
+                      receipt.owner().equals(TableRepair.OWNER)
+                          && receipt.outcome() == Outcome.UNREPAIRED);
     } finally {
       if (stays) {
         suspect.set(true);
@@ -163,19 +162,17 @@ public final class Supervision {
   }
 
   private static Behavior<ClusterEvent.MemberUp> watchMembers(Runnable onSecondNode) {
-    return Behaviors.setup(
-        context -> {
-          Cluster cluster = Cluster.get(context.getSystem());
-          cluster
-              .subscriptions()
-              .tell(Subscribe.create(context.getSelf(), ClusterEvent.MemberUp.class));
-          return Behaviors.receiveMessage(
-              up -> {
-                if (!up.member().uniqueAddress().equals(cluster.selfMember().uniqueAddress())) {
-                  onSecondNode.run();
-                }
-                return Behaviors.same();
-              });
-        });
+    return Behaviors.setup(context -> {
+      Cluster cluster = Cluster.get(context.getSystem());
+      cluster
+          .subscriptions()
+          .tell(Subscribe.create(context.getSelf(), ClusterEvent.MemberUp.class));
+      return Behaviors.receiveMessage(up -> {
+        if (!up.member().uniqueAddress().equals(cluster.selfMember().uniqueAddress())) {
+          onSecondNode.run();
+        }
+        return Behaviors.same();
+      });
+    });
   }
 }

@@ -33,35 +33,32 @@ final class Supervisor {
   private Supervisor() {}
 
   static Behavior<Message> create(Supplier<List<Chore>> chores, Executor threads) {
-    return Behaviors.setup(
-        context ->
-            Behaviors.withTimers(
-                timers -> {
-                  LOG.info("This node now supervises the store");
-                  chores.get().forEach(chore -> context.getSelf().tell(new Due(chore)));
-                  return Behaviors.receive(Message.class)
-                      .onMessage(
-                          Due.class,
-                          due -> {
-                            context.pipeToSelf(
-                                CompletableFuture.supplyAsync(() -> run(due.chore), threads),
-                                (pause, failure) ->
-                                    new Done(due.chore, pause == null ? AFTER_FAILURE : pause));
-                            return Behaviors.same();
-                          })
-                      .onMessage(
-                          Done.class,
-                          done -> {
-                            if (done.pause.isZero()) {
-                              context.getSelf().tell(new Due(done.chore));
-                            } else {
-                              timers.startSingleTimer(
-                                  done.chore.name, new Due(done.chore), done.pause);
-                            }
-                            return Behaviors.same();
-                          })
-                      .build();
-                }));
+    return Behaviors.setup(context ->
+        Behaviors.withTimers(timers -> {
+          LOG.info("This node now supervises the store");
+          chores.get().forEach(chore -> context.getSelf().tell(new Due(chore)));
+          return Behaviors.receive(Message.class)
+              .onMessage(
+                  Due.class,
+                  due -> {
+                    context.pipeToSelf(
+                        CompletableFuture.supplyAsync(() -> run(due.chore), threads),
+                        (pause, failure) ->
+                            new Done(due.chore, pause == null ? AFTER_FAILURE : pause));
+                    return Behaviors.same();
+                  })
+              .onMessage(
+                  Done.class,
+                  done -> {
+                    if (done.pause.isZero()) {
+                      context.getSelf().tell(new Due(done.chore));
+                    } else {
+                      timers.startSingleTimer(done.chore.name, new Due(done.chore), done.pause);
+                    }
+                    return Behaviors.same();
+                  })
+              .build();
+        }));
   }
 
   private static Duration run(Chore chore) {

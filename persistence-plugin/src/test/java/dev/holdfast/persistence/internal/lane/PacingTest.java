@@ -35,7 +35,7 @@ class PacingTest {
           20_000 * FLUSH);
 
   private void keepWriting(String stream, long sequence, long pause) {
-    var unused =
+    var _ =
         lane.append(stream, sequence, new byte[1], StreamStatus.NONE)
             .thenRun(() -> time.after(pause, () -> keepWriting(stream, sequence + 1, pause)));
   }
@@ -44,11 +44,9 @@ class PacingTest {
   @ValueSource(ints = {2, 4, 16, 64})
   void writersThatComeStraightBackShareEveryFlush(int writers) {
     IntStream.range(0, writers)
-        .forEach(
-            writer ->
-                time.after(
-                    writer * 170L * MICRO,
-                    () -> keepWriting("s" + writer, 1, (50 + writer) * MICRO)));
+        .forEach(writer ->
+            time.after(
+                writer * 170L * MICRO, () -> keepWriting("s" + writer, 1, (50 + writer) * MICRO)));
     time.runUntil(() -> commits.size() == 100, Long.MAX_VALUE);
     assertThat(commits.subList(50, 100)).containsOnly(writers);
   }
