@@ -182,7 +182,7 @@
           <version>3.7.0</version>
           <configuration>
             <!-- Tests are short-lived: the optimizing compiler would only compete with them. -->
-            <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC --sun-misc-unsafe-memory-access=allow</argLine>
             <!-- Many tests mostly wait, for a server or a timer. -->
             <forkCount>2</forkCount>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>

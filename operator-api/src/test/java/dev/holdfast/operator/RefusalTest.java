@@ -73,7 +73,12 @@ class RefusalTest {
         .path("paths")
         .properties()
         .forEach(entry -> {
-          String path = "/api" + entry.getKey().replace("{agent}/{name}", "refunds/waiting");
+          String path =
+              "/api"
+                  + entry
+                      .getKey()
+                      .replace("{agent}/{name}", "refunds/waiting")
+                      .replaceAll("\\{\\w+}", "any");
           Function<Caller, Caller.Reply> send =
               caller -> entry.getValue().has("get") ? caller.get(path) : caller.post(path, yes);
           assertThat(send.apply(stranger).error())

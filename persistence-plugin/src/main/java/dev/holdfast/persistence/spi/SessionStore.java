@@ -32,7 +32,7 @@ public interface SessionStore extends Store {
   /**
    * The newest state up to {@code maxSequence} whose snapshots are intact and decode.
    *
-   * @param decoder makes a state or a {@link SnapshotDelta} of a snapshot's payload
+   * @param decoder makes a state or a delta of a snapshot's payload
    */
   Optional<LoadedSnapshot> loadSnapshot(
       String streamId, long maxSequence, Function<byte[], Object> decoder);

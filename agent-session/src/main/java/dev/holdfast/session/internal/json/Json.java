@@ -86,9 +86,9 @@ public final class Json {
       in.skipChildren();
       in.finishToken();
       return new Json(
-          ((String) context.getAttribute(Json.class))
-              .substring(start, (int) in.currentLocation().getCharOffset())
-              .getBytes(UTF_8));
+          HalfPairs.toBytes(
+              ((String) context.getAttribute(Json.class))
+                  .substring(start, (int) in.currentLocation().getCharOffset())));
     }
 
     @Override

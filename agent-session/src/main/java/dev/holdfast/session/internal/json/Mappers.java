@@ -1,7 +1,5 @@
 package dev.holdfast.session.internal.json;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.StreamReadConstraints;
@@ -80,8 +78,7 @@ public final class Mappers {
   @SuppressWarnings("TypeParameterUnusedInFormals") // The reader holds the type.
   public static <T> T read(ObjectReader reader, byte[] bytes) {
     try {
-      // As text, because Jackson's byte parser refuses half a surrogate pair in a property name.
-      String text = new String(bytes, UTF_8);
+      String text = HalfPairs.toText(bytes);
       return reader.withAttribute(Json.class, text).readValue(text);
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -1,7 +1,5 @@
 package dev.holdfast.session.internal.json;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JavaType;
@@ -71,7 +69,7 @@ public final class ValueCodec implements JsonValues {
       JavaType declared = mapper.constructType(type);
       refuse(what, roundTrip.certainLoss(declared));
       try {
-        refuse(what, roundTrip.loss(value, mapper.readValue(new String(bytes, UTF_8), declared)));
+        refuse(what, roundTrip.loss(value, mapper.readValue(HalfPairs.toText(bytes), declared)));
       } catch (JsonProcessingException e) {
         refuse(what, Optional.of(roundTrip.unreadable(value, declared, e)));
       }
@@ -152,7 +150,7 @@ public final class ValueCodec implements JsonValues {
   public <T> T decode(byte[] bytes, Type type) {
     T value;
     try {
-      value = mapper.readValue(new String(bytes, UTF_8), mapper.constructType(type));
+      value = mapper.readValue(HalfPairs.toText(bytes), mapper.constructType(type));
     } catch (JsonProcessingException e) {
       throw misfit(type, detail(e));
     }
@@ -168,7 +166,7 @@ public final class ValueCodec implements JsonValues {
           mapper
               .readerFor(mapper.constructType(type))
               .with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-              .readValue(new String(bytes, UTF_8));
+              .readValue(HalfPairs.toText(bytes));
       checkMeaning(bytes, value, type);
       return value;
     } catch (JsonProcessingException e) {

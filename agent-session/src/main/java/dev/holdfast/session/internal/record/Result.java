@@ -2,6 +2,7 @@ package dev.holdfast.session.internal.record;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.holdfast.session.Failure;
 import dev.holdfast.session.internal.json.Json;
 import java.util.Objects;
@@ -25,6 +26,7 @@ public record Result(@Nullable Json value, @Nullable Json failure, @Nullable Jso
     return new Result(null, RecordCodec.write(failure), null);
   }
 
+  @JsonIgnore
   public boolean isNone() {
     return value == null && failure == null && unusable == null;
   }
