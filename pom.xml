@@ -32,6 +32,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
     <langchain4j.version>1.26.0</langchain4j.version>
+    <spring-ai.version>2.1.1</spring-ai.version>
+    <opentelemetry.version>1.69.1</opentelemetry.version>
     <micrometer.version>1.18.1</micrometer.version>
     <!-- javac stops at the first file with a warning. -Dwarnings=-Xlint lists them all. -->
     <warnings>-Werror</warnings>
@@ -52,6 +54,14 @@
         <groupId>com.fasterxml.jackson</groupId>
         <artifactId>jackson-bom</artifactId>
         <version>2.23.1</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <!-- Spring AI and DBOS use Jackson 3, whose parts must be of one release. -->
+        <groupId>tools.jackson</groupId>
+        <artifactId>jackson-bom</artifactId>
+        <version>3.3.1</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>

@@ -1,5 +1,6 @@
 package dev.holdfast.session;
 
+import dev.holdfast.session.internal.turn.Turns;
 import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
@@ -47,6 +48,15 @@ public interface Calls {
   @FunctionalInterface
   interface Responder<I> {
     Object answer(Calls calls, I request) throws Exception;
+  }
+
+  /**
+   * Those of the turn or branch that this thread is running, for code that is not handed them.
+   *
+   * @throws IllegalStateException outside a turn
+   */
+  static Calls current() {
+    return Turns.current();
   }
 
   SessionId sessionId();

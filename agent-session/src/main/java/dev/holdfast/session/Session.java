@@ -84,8 +84,13 @@ public final class Session<I, O> {
     return node.gateway().offThread(() -> node.archive().waitingFor(id));
   }
 
+  /** What its models' answers have cost so far. */
+  public CompletionStage<TokenTotals> tokens() {
+    return node.gateway().offThread(() -> node.archive().stateAt(id, Long.MAX_VALUE).tokens());
+  }
+
   /**
-   * * Leaves a value for {@link Calls#awaitSignal}. A signal id is taken once, so this is safe to
+   * Leaves a value for {@link Calls#awaitSignal}. A signal id is taken once, so this is safe to
    * retry.
    */
   public CompletionStage<Void> signal(String signalId, String name, Object value) {
@@ -129,6 +134,7 @@ public final class Session<I, O> {
         Keys.checkId("A request id", requestId),
         node.values().encode("A request", request, requestType),
         untilStored,
-        null);
+        null,
+        node.contexts(id).ofRequest(id));
   }
 }

@@ -24,6 +24,9 @@ public sealed interface SessionEvent {
    */
   record NeedsAttention(SessionId session, SessionStatus status) implements SessionEvent {}
 
+  /** What a model's answer cost is durable. */
+  record ModelUsed(SessionId session, ModelUse use) implements SessionEvent {}
+
   /** A snapshot of {@code turn} is durable. */
   record Checkpointed(SessionId session, long turn, long sequence, boolean base)
       implements SessionEvent {}

@@ -19,30 +19,40 @@ public final class Transactions {
 
   private final TransactionTable table;
 
-  private Transactions(Manager manager) {
+  private final boolean managed;
+
+  private Transactions(Manager manager, boolean managed) {
+    this.managed = managed;
     this.table = new TransactionTable(manager);
   }
 
   public static Transactions on(DataSource database) {
-    return new Transactions(work -> {
-      try (Connection connection = database.getConnection()) {
-        boolean autoCommit = connection.getAutoCommit();
-        connection.setAutoCommit(false);
-        try {
-          work.accept(connection);
-          connection.commit();
-        } catch (SQLException | RuntimeException | Error e) {
-          rollBack(connection, e);
-          throw e;
-        }
-        connection.setAutoCommit(autoCommit);
-      }
-    });
+    return new Transactions(
+        work -> {
+          try (Connection connection = database.getConnection()) {
+            boolean autoCommit = connection.getAutoCommit();
+            connection.setAutoCommit(false);
+            try {
+              work.accept(connection);
+              connection.commit();
+            } catch (SQLException | RuntimeException | Error e) {
+              rollBack(connection, e);
+              throw e;
+            }
+            connection.setAutoCommit(autoCommit);
+          }
+        },
+        false);
   }
 
   /** For a framework's transactions, which the work then joins through the framework. */
   public static Transactions managedBy(Manager manager) {
-    return new Transactions(manager);
+    return new Transactions(manager, true);
+  }
+
+  /** Whether work can join it through a framework, without being handed its connection. */
+  public boolean isManaged() {
+    return managed;
   }
 
   private static void rollBack(Connection connection, Throwable cause) {

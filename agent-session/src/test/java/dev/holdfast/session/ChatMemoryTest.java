@@ -31,7 +31,7 @@ class ChatMemoryTest extends OnSharedNode {
   private static final AtomicInteger AGENTS = new AtomicInteger();
   private static final String FIVE = "{\"cents\":5}";
 
-  private final OpenAiServer server = new OpenAiServer();
+  private final ModelServer server = new ModelServer();
   private final DurableChatTest.Bank bank = new DurableChatTest.Bank();
 
   public record RenamedBank(List<Integer> paid) {

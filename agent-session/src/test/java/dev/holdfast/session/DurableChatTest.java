@@ -42,7 +42,7 @@ class DurableChatTest {
   private static final String FIVE = "{\"cents\":5}";
 
   private static TestNode node;
-  private final OpenAiServer server = new OpenAiServer();
+  private final ModelServer server = new ModelServer();
   private final Bank bank = new Bank();
 
   public static final class Bank {

@@ -68,7 +68,14 @@ final class ShopModel implements AutoCloseable {
                   "model",
                   "shop",
                   "choices",
-                  List.of(Map.of("index", 0, stream ? "delta" : "message", message))));
+                  List.of(
+                      Map.of(
+                          "index",
+                          0,
+                          "finish_reason",
+                          "stop",
+                          stream ? "delta" : "message",
+                          message))));
       exchange
           .getResponseHeaders()
           .set("Content-Type", stream ? "text/event-stream" : "application/json");

@@ -13,6 +13,7 @@ import dev.holdfast.session.HoldfastSetup;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.internal.context.Contexts;
 import dev.holdfast.session.internal.fold.Filing;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
@@ -47,14 +48,16 @@ public final class Archive {
 
   private final Store store;
   private final ValueCodec values;
+  private final Contexts contexts;
 
   public Archive(Store store) {
     this(store, HoldfastSetup.defaults());
   }
 
-  /** {@code setup} supplies the Jackson modules that the agents' values need. */
+  /** {@code setup} supplies the Jackson modules and the context carriers that the agents need. */
   public Archive(Store store, HoldfastSetup setup) {
     this.store = store;
+    this.contexts = new Contexts(setup.contextCarriers(), null);
     this.values = new ValueCodec(setup.jacksonModules(), Integer.MAX_VALUE);
   }
 
@@ -288,7 +291,7 @@ public final class Archive {
    */
   public Optional<Divergence> check(SessionId id, AgentDefinition<?, ?> agent) {
     summary(id);
-    return guarded(id, () -> new Replayer(store.id(), id, agent, values).all(store));
+    return guarded(id, () -> new Replayer(store.id(), id, agent, values, contexts).all(store));
   }
 
   /**
@@ -296,7 +299,8 @@ public final class Archive {
    * safe.
    */
   public Optional<Divergence> checkUnfinishedTurn(SessionId id, AgentDefinition<?, ?> agent) {
-    return new Replayer(store.id(), id, agent, values).unfinished(load(id, Long.MAX_VALUE).state());
+    return new Replayer(store.id(), id, agent, values, contexts)
+        .unfinished(load(id, Long.MAX_VALUE).state());
   }
 
   private Optional<Long> endOfTurn(SessionId id, SessionState state, long turn) {
@@ -325,7 +329,8 @@ public final class Archive {
         state.turns(),
         new ChunkState(state.values(), values),
         new PendingCalls(values).of(state),
-        loaded.snapshotSequence());
+        loaded.snapshotSequence(),
+        state.tokens());
   }
 
   private Optional<SessionSummary> summarize(StreamInfo stream) {

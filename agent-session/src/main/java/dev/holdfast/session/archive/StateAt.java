@@ -3,6 +3,7 @@ package dev.holdfast.session.archive;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.holdfast.session.StateView;
+import dev.holdfast.session.TokenTotals;
 import java.util.List;
 
 /**
@@ -14,7 +15,12 @@ import java.util.List;
  *     record
  */
 public record StateAt(
-    long sequence, long turns, StateView state, List<PendingCall> pending, long snapshotSequence) {
+    long sequence,
+    long turns,
+    StateView state,
+    List<PendingCall> pending,
+    long snapshotSequence,
+    TokenTotals tokens) {
   /** The values and lists as one JSON object. */
   public ObjectNode toJson() {
     ObjectNode json = com.fasterxml.jackson.databind.node.JsonNodeFactory.instance.objectNode();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.persistence.StoredEvent;
+import dev.holdfast.session.ModelUse;
 import dev.holdfast.session.internal.fold.Messages;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
@@ -107,6 +108,9 @@ final class Timeline implements Consumer<StoredEvent> {
       return "up to " + lost.records() + " records were given up here";
     } else if (entry instanceof Entry.Filed filed) {
       return filed.chunks().size() + " old ids filed";
+    } else if (entry instanceof Entry.Used(String position, ModelUse use)) {
+      return "a model answered %d.%s with %d tokens in and %d out (%s)"
+          .formatted(turn, position, use.inputTokens(), use.outputTokens(), use.finishReason());
     } else if (entry instanceof Entry.Kept) {
       return "turn " + turn + " kept changes to the state";
     } else if (entry instanceof Entry.Claimed claimed) {

@@ -8,7 +8,9 @@ import dev.holdfast.session.Calls;
 import dev.holdfast.session.Session;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.Sessions;
-import dev.langchain4j.agent.tool.ToolExecutionRequest;
+import dev.holdfast.session.internal.chat.Arguments;
+import dev.holdfast.session.internal.chat.Elements;
+import dev.holdfast.session.internal.chat.ToolCall;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.model.chat.request.json.JsonObjectSchema;
 import dev.langchain4j.service.tool.AiServiceTool;
@@ -39,12 +41,11 @@ final class AgentTools {
         .build();
   }
 
-  /** The agent's reply, as an element of the {@link History}. */
-  static JsonNode ask(
-      Calls turn, Sessions<String, ?> agent, ToolExecutionRequest call, String arguments) {
-    JsonNode request = Arguments.readable(arguments).path(PARAMETER);
+  /** The agent's reply, as one of {@link Elements}. */
+  static JsonNode ask(Calls turn, Sessions<String, ?> agent, ToolCall call) {
+    JsonNode request = Arguments.readable(call.arguments()).path(PARAMETER);
     if (!request.isTextual()) {
-      return History.error(call, "The tool needs the parameter " + PARAMETER + ", as text");
+      return Elements.error(call, "The tool needs the parameter " + PARAMETER + ", as text");
     }
     String own = turn.sessionId().toString();
     Session<String, ?> child =
@@ -53,6 +54,6 @@ final class AgentTools {
                 ? own
                 : Hash.of(own.getBytes(UTF_8)).toString());
     JsonNode reply = turn.ask(child.withJsonReplies(), request.asText());
-    return History.text(reply.isTextual() ? reply.asText() : reply.toString());
+    return Elements.text(reply.isTextual() ? reply.asText() : reply.toString());
   }
 }

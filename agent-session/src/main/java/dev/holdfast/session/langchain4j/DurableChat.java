@@ -6,16 +6,17 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.guard.seal.Hash;
 import dev.holdfast.session.Agent;
 import dev.holdfast.session.Approval;
-import dev.holdfast.session.Call;
 import dev.holdfast.session.Calls;
-import dev.holdfast.session.Limit;
-import dev.holdfast.session.Retry;
 import dev.holdfast.session.Session;
 import dev.holdfast.session.Sessions;
 import dev.holdfast.session.StateView;
 import dev.holdfast.session.Turn;
+import dev.holdfast.session.chat.ChatBuilder;
+import dev.holdfast.session.internal.chat.ChatOptions;
+import dev.holdfast.session.internal.chat.Elements;
+import dev.holdfast.session.internal.chat.History;
+import dev.holdfast.session.internal.chat.ToolCall;
 import dev.langchain4j.agent.tool.ReturnBehavior;
-import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.data.message.ChatMessage;
@@ -26,20 +27,15 @@ import dev.langchain4j.invocation.InvocationParameters;
 import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.langchain4j.model.chat.request.ChatRequest;
-import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.service.tool.AiServiceTool;
 import dev.langchain4j.service.tool.ToolProvider;
 import dev.langchain4j.service.tool.ToolService;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -51,11 +47,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DurableChat implements Agent<String, String> {
   /** The state list that holds the conversation, unless the builder names another. */
-  public static final String DEFAULT_MEMORY = "chat";
-
-  private interface Model {
-    ChatResponse chat(ChatRequest request, Consumer<String> tokens) throws Exception;
-  }
+  public static final String DEFAULT_MEMORY = ChatBuilder.DEFAULT_MEMORY;
 
   private final Model model;
   private final @Nullable SystemMessage system;
@@ -63,35 +55,28 @@ public final class DurableChat implements Agent<String, String> {
   private final List<ToolProvider> providers;
   private final Map<String, Sessions<String, ?>> agents;
   private final boolean answersDuringApprovals;
-  private final Map<String, ToolPolicy> policies;
-  private final ToolPolicy defaultPolicy;
-  private final Call<JsonNode> modelCall;
-  private final String memory;
-  private final int window;
+  private final ChatOptions options;
   private final int maxModelCalls;
 
-  private DurableChat(Builder builder) {
+  private DurableChat(Builder builder, ChatOptions options) {
+    this.options = options;
     model = builder.model;
     system = builder.system;
     tools = List.copyOf(builder.tools);
     providers = List.copyOf(builder.providers);
     agents = Map.copyOf(builder.agents);
     answersDuringApprovals = builder.answersDuringApprovals;
-    policies = Map.copyOf(builder.policies);
-    defaultPolicy = builder.defaultPolicy;
-    modelCall = builder.modelCall;
-    memory = builder.memory;
-    window = builder.window;
+
     maxModelCalls = builder.maxModelCalls;
   }
 
   public static Builder builder(ChatModel model) {
-    return new Builder((request, tokens) -> model.chat(request));
+    return new Builder(Model.of(model));
   }
 
   /** The model's tokens go to {@link Session#progress}. */
   public static Builder builder(StreamingChatModel model) {
-    return new Builder((request, tokens) -> StreamedAnswer.of(model, request, tokens));
+    return new Builder(Model.of(model));
   }
 
   /**
@@ -99,17 +84,16 @@ public final class DurableChat implements Agent<String, String> {
    * not see.
    */
   public static String idempotencyKey(InvocationParameters parameters) {
-    String key = parameters.get(Toolbox.KEY);
+    String key = parameters.get(Tools.KEY);
     if (key == null) {
-      throw new IllegalStateException(
-          "Only a tool that DurableChat runs as an effect has an idempotency key");
+      throw new IllegalStateException("Only a tool that runs as an effect has an idempotency key");
     }
     return key;
   }
 
   /** The whole conversation in {@code state}, without the system message. */
   public List<ChatMessage> messages(StateView state) {
-    return History.messages(state.list(memory, JsonNode.class), Integer.MAX_VALUE);
+    return ChatMessages.of(History.said(state.list(options.memory(), JsonNode.class)));
   }
 
   /**
@@ -121,12 +105,12 @@ public final class DurableChat implements Agent<String, String> {
   }
 
   /**
-   * The same in a branch. Chats in branches of one group each need a {@link Builder#memory} of
+   * The same in a branch. Chats in branches of one group each need a {@link ChatBuilder#memory} of
    * their own.
    */
   public String run(Calls turn, String request) {
     checkNotBlank(request);
-    Exchange exchange = new Exchange(turn, memory, request);
+    Exchange exchange = new Exchange(turn, options, request);
     try {
       String reply = converse(turn, request, exchange);
       exchange.finish();
@@ -141,28 +125,21 @@ public final class DurableChat implements Agent<String, String> {
     List<JsonNode> before = exchange.before();
     Supplier<List<ChatMessage>> prompt = () -> prompt(before, exchange.elements());
     Toolbox toolbox =
-        new Toolbox(
-            tools,
-            providers,
-            agents,
-            name -> policies.getOrDefault(name, defaultPolicy),
-            turn,
-            UserMessage.from(request),
-            prompt);
+        new Toolbox(tools, providers, agents, options, turn, UserMessage.from(request), prompt);
     String digest = Hash.of(request.getBytes(UTF_8)).toString().substring(0, 16);
     for (int calls = 0; calls < maxModelCalls; calls++) {
       // What came since the request is recorded already, so the list's digest and the request's pin
       // the prompt.
       JsonNode element =
           turn.step(
-              modelCall,
+              options.modelCall(),
               List.of(before, digest),
-              input -> History.element(ask(turn, prompt.get(), toolbox.specifications())));
+              input -> ChatMessages.element(ask(turn, prompt.get(), toolbox.specifications())));
       exchange.add(element);
-      AiMessage answer = History.answer(element);
+      AiMessage answer = ChatMessages.answer(element);
       Optional<String> reply =
           answer.hasToolExecutionRequests()
-              ? runTools(turn, toolbox, answer.toolExecutionRequests(), exchange)
+              ? runTools(turn, toolbox, Elements.calls(element), exchange)
               : Optional.of(Objects.requireNonNullElse(answer.text(), ""));
       if (reply.isPresent()) {
 
@@ -178,9 +155,10 @@ public final class DurableChat implements Agent<String, String> {
   private AiMessage ask(Calls turn, List<ChatMessage> messages, List<ToolSpecification> offered)
       throws Exception {
     return model
-        .chat(
+        .ask(
+            turn,
             ChatRequest.builder().messages(messages).toolSpecifications(offered).build(),
-            turn::progress)
+            options)
         .aiMessage();
   }
 
@@ -198,19 +176,19 @@ public final class DurableChat implements Agent<String, String> {
     checkNotBlank(message);
     JsonNode answer =
         calls.step(
-            modelCall,
+            options.modelCall(),
             message,
             input -> {
               List<ChatMessage> messages =
                   prompt(exchange.before(), exchange.whileAwaitingApproval());
-              messages.addAll(History.messages(exchange.asides(), Integer.MAX_VALUE));
+              messages.addAll(ChatMessages.of(History.said(exchange.asides())));
               messages.add(UserMessage.from(message));
-              return History.element(
+              return ChatMessages.element(
                   AiMessage.from(
                       Objects.requireNonNullElse(ask(calls, messages, List.of()).text(), "")));
             });
     exchange.addAside(message, answer);
-    return History.answer(answer).text();
+    return ChatMessages.answer(answer).text();
   }
 
   private static void checkNotBlank(String message) {
@@ -224,26 +202,24 @@ public final class DurableChat implements Agent<String, String> {
     if (system != null) {
       messages.add(system);
     }
-    if (window > 0) {
-      messages.addAll(History.messages(before, window));
-    }
-    messages.addAll(History.messages(exchange, 1));
+    messages.addAll(ChatMessages.of(History.said(History.shown(before, options.budget()))));
+    messages.addAll(ChatMessages.of(History.said(exchange)));
     return messages;
   }
 
   /** Gives the reply if the tools' return behaviour ends the exchange. */
   private Optional<String> runTools(
-      Calls turn, Toolbox toolbox, List<ToolExecutionRequest> calls, Exchange exchange) {
+      Calls turn, Toolbox toolbox, List<ToolCall> calls, Exchange exchange) {
     Map<String, ReturnBehavior> found = toolbox.find(calls);
     List<ToolExecutionResultMessage> results = new ArrayList<>();
-    for (ToolExecutionRequest call : calls) {
+    for (ToolCall call : calls) {
       JsonNode result =
           found.containsKey(call.name())
               ? toolbox.run(
                   call, approval -> awaitApproval(turn, exchange, approval), exchange::keep)
-              : History.error(call, "There is no tool named " + call.name());
+              : Elements.error(call, "There is no tool named " + call.name());
       exchange.addResult(result);
-      results.add(History.result(call, result));
+      results.add(ChatMessages.result(call, result));
     }
     ToolExecutionResultMessage last = results.getLast();
     if (!last.hasSingleText()
@@ -254,24 +230,21 @@ public final class DurableChat implements Agent<String, String> {
                 .toList())) {
       return Optional.empty();
     }
-    exchange.add(History.element(AiMessage.from(last.text())));
+    exchange.add(ChatMessages.element(AiMessage.from(last.text())));
     return Optional.of(last.text());
   }
 
   /** Only the model is required. */
-  public static final class Builder {
+  public static final class Builder extends ChatBuilder<Builder> {
     private final Model model;
     private final List<AiServiceTool> tools = new ArrayList<>();
     private final List<ToolProvider> providers = new ArrayList<>();
-    private final Map<String, ToolPolicy> policies = new TreeMap<>();
+
     private final Map<String, Sessions<String, ?>> agents = new HashMap<>();
     private boolean answersDuringApprovals;
-    private ToolPolicy defaultPolicy = ToolPolicy.effect();
+
     private @Nullable SystemMessage system;
-    private Call<JsonNode> modelCall =
-        Call.of("model", JsonNode.class).withTimeout(Duration.ofMinutes(10));
-    private String memory = DEFAULT_MEMORY;
-    private int window = Integer.MAX_VALUE;
+
     private int maxModelCalls = 100;
 
     private Builder(Model model) {
@@ -319,51 +292,6 @@ public final class DurableChat implements Agent<String, String> {
       return this;
     }
 
-    /** For each attempt at a model call. */
-    public Builder modelLimit(Limit limit) {
-      modelCall = modelCall.withLimit(limit);
-      return this;
-    }
-
-    public Builder policy(String toolName, ToolPolicy policy) {
-      policies.put(toolName, policy);
-      return this;
-    }
-
-    /** For tools with no policy of their own. At first {@link ToolPolicy#effect}. */
-    public Builder defaultPolicy(ToolPolicy policy) {
-      defaultPolicy = policy;
-      return this;
-    }
-
-    /** For one attempt at a model call. At first ten minutes. */
-    public Builder modelTimeout(Duration timeout) {
-      modelCall = modelCall.withTimeout(timeout);
-      return this;
-    }
-
-    /** On top of the client's own retries. At first one attempt. */
-    public Builder modelRetries(int attempts, Duration backoff) {
-      return modelRetries(Retry.upTo(attempts, backoff));
-    }
-
-    public Builder modelRetries(Retry retry) {
-      modelCall = modelCall.withRetries(retry);
-      return this;
-    }
-
-    /** Names the state list, so that one session can hold several conversations. */
-    public Builder memory(String list) {
-      memory = list;
-      return this;
-    }
-
-    /** Shows the model only this many earlier exchanges. All are still kept. */
-    public Builder window(int exchanges) {
-      window = atLeast(0, exchanges, "window");
-      return this;
-    }
-
     /** Fails an exchange that needs more. At first 100. */
     public Builder maxModelCalls(int calls) {
       maxModelCalls = atLeast(1, calls, "maxModelCalls");
@@ -371,22 +299,19 @@ public final class DurableChat implements Agent<String, String> {
     }
 
     public DurableChat build() {
-      Set<String> names = Toolbox.byName(tools).keySet();
-      for (String name : policies.keySet()) {
-        // A misspelt name would leave a tool without its approval.
-        if (providers.isEmpty() && !names.contains(name)) {
-          throw new IllegalArgumentException(
-              "There is a policy for " + name + ", but the tools are " + names);
-        }
-      }
-      return new DurableChat(this);
+      ChatOptions options = options();
+      options
+          .strayPolicy(Toolbox.byName(tools).keySet())
+          .filter(_ -> providers.isEmpty())
+          .ifPresent(problem -> {
+            throw new IllegalArgumentException(problem);
+          });
+      return new DurableChat(this, options);
     }
 
-    private static int atLeast(int least, int value, String what) {
-      if (value < least) {
-        throw new IllegalArgumentException(what + " must be at least " + least);
-      }
-      return value;
+    @Override
+    protected Builder self() {
+      return this;
     }
   }
 }

@@ -3,6 +3,10 @@ package dev.holdfast.session.langchain4j;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.session.Calls;
 import dev.holdfast.session.State;
+import dev.holdfast.session.internal.chat.ChatOptions;
+import dev.holdfast.session.internal.chat.Elements;
+import dev.holdfast.session.internal.chat.History;
+import dev.holdfast.session.internal.chat.Summaries;
 import dev.holdfast.session.internal.turn.Turns;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -23,14 +27,19 @@ final class Exchange {
   private final List<JsonNode> before;
   private int stored;
 
-  Exchange(Calls turn, String memory, String request) {
+  Exchange(Calls turn, ChatOptions options, String request) {
     this.turn = turn;
-    this.memory = memory;
+    this.memory = options.memory();
     State state = turn.state();
-    History.closing(state.list(memory, JsonNode.class))
-        .forEach(element -> state.append(memory, element));
+    List<JsonNode> last = state.list(memory, JsonNode.class);
+    if (History.endsInTools(last)) {
+      History.openCalls(last).forEach(call -> state.append(memory, History.neverAnswered(call)));
+      state.append(
+          memory, Elements.answer("(The turn ended here, before I could answer.)", List.of()));
+    }
+    Summaries.update(turn, memory, options);
     before = state.list(memory, JsonNode.class);
-    elements.add(History.text(request));
+    elements.add(Elements.text(request));
   }
 
   /** The memory as it was before this exchange. */
@@ -64,7 +73,7 @@ final class Exchange {
             elements.stream(),
             History.openCalls(elements).stream()
                 .map(call ->
-                    History.text(
+                    Elements.text(
                         "This call has not run yet. The turn is waiting for an operator's approval.")))
         .toList();
   }
@@ -75,7 +84,7 @@ final class Exchange {
   }
 
   void addAside(String request, JsonNode answer) {
-    asides.addAll(List.of(History.text(request), answer));
+    asides.addAll(List.of(Elements.text(request), answer));
   }
 
   void finish() {

@@ -1,5 +1,6 @@
 package dev.holdfast.session.langchain4j;
 
+import dev.holdfast.session.internal.chat.Prompts;
 import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
@@ -27,7 +28,14 @@ final class StreamedAnswer implements StreamingChatResponseHandler {
     StreamedAnswer answer = new StreamedAnswer(tokens);
     try {
       model.chat(request, answer);
-      return answer.whole.get();
+      ChatResponse response = answer.whole.get();
+      // The other clients report this themselves.
+      if (response.finishReason() == null
+          && response.metadata().getClass().getSimpleName().equals("OpenAiChatResponseMetadata")
+          && !OpenAiStreams.hasFinished(response)) {
+        throw Prompts.brokenOff();
+      }
+      return response;
     } catch (ExecutionException e) {
       throw e.getCause() instanceof Exception cause ? cause : e;
     } finally {

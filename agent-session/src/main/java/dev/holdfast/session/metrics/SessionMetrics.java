@@ -2,9 +2,11 @@ package dev.holdfast.session.metrics;
 
 import dev.holdfast.persistence.metrics.EventFeed;
 import dev.holdfast.persistence.metrics.StoreMetrics;
+import dev.holdfast.session.ModelUse;
 import dev.holdfast.session.SessionEvent;
 import dev.holdfast.session.SessionStatus;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.time.Duration;
 import java.util.stream.Stream;
@@ -45,22 +47,37 @@ public final class SessionMetrics implements MeterBinder {
 
   private static void count(MeterRegistry registry, SessionEvent event) {
     String agent = event.session().agent();
-    if (event instanceof SessionEvent.TurnEnded ended) {
-      registry
-          .counter(
-              "holdfast.turns", "agent", agent, "outcome", ended.failed() ? "failed" : "replied")
-          .increment();
-      registry.counter("holdfast.effects", "agent", agent).increment(ended.effects());
-    } else if (event instanceof SessionEvent.Recovered recovered) {
-      registry.timer("holdfast.recovery", "agent", agent).record(recovered.took());
-    } else if (event instanceof SessionEvent.NeedsAttention halted) {
-      registry
-          .counter("holdfast.halts", "agent", agent, "status", halted.status().label())
-          .increment();
-    } else if (event instanceof SessionEvent.Checkpointed snapshot) {
-      registry
-          .counter("holdfast.snapshots", "agent", agent, "kind", snapshot.base() ? "base" : "delta")
-          .increment();
+    switch (event) {
+      case SessionEvent.TurnEnded ended -> {
+        registry
+            .counter(
+                "holdfast.turns", "agent", agent, "outcome", ended.failed() ? "failed" : "replied")
+            .increment();
+        registry.counter("holdfast.effects", "agent", agent).increment(ended.effects());
+      }
+      case SessionEvent.Recovered recovered ->
+          registry.timer("holdfast.recovery", "agent", agent).record(recovered.took());
+      case SessionEvent.NeedsAttention halted ->
+          registry
+              .counter("holdfast.halts", "agent", agent, "status", halted.status().label())
+              .increment();
+      case SessionEvent.Checkpointed snapshot ->
+          registry
+              .counter(
+                  "holdfast.snapshots", "agent", agent, "kind", snapshot.base() ? "base" : "delta")
+              .increment();
+      case SessionEvent.ModelUsed(_, ModelUse use) -> {
+        Tags tags = Tags.of("agent", agent, "model", use.model());
+        registry
+            .counter("holdfast.model.answers", tags.and("finish", use.finishReason()))
+            .increment();
+        registry
+            .counter("holdfast.model.tokens", tags.and("type", "input"))
+            .increment((double) use.inputTokens());
+        registry
+            .counter("holdfast.model.tokens", tags.and("type", "output"))
+            .increment((double) use.outputTokens());
+      }
     }
   }
 }

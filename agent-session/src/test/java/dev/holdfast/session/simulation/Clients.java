@@ -41,7 +41,8 @@ final class Clients {
               .collect(Collectors.joining());
       String requestId = "r" + turn;
       for (int copies = world.chance(30) ? 2 : 1; copies > 0; copies--) {
-        Command.Ask ask = new Command.Ask(requestId, Json.ofText(letters), world.chance(40), null);
+        Command.Ask ask =
+            new Command.Ask(requestId, Json.ofText(letters), world.chance(40), null, null);
         sometime(() -> call(session, ask, answer -> world.promises.answered(session, ask, answer)));
       }
       if ((letters.contains("w") || letters.contains("b")) && world.chance(70)) {

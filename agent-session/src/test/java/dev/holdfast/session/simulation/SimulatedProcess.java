@@ -6,6 +6,7 @@ import com.typesafe.config.ConfigFactory;
 import dev.holdfast.persistence.internal.lane.SimulatedLane;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.context.Contexts;
 import dev.holdfast.session.internal.json.ValueCodec;
 import dev.holdfast.session.internal.session.Host;
 import dev.holdfast.session.internal.session.Input;
@@ -75,6 +76,7 @@ final class SimulatedProcess implements Scheduling {
             id,
             world.clock,
             VALUES,
+            _ -> Contexts.NONE,
             Map.of("shop", world.shop.agent(this)),
             new SimulatedRecords(world, this),
             this,

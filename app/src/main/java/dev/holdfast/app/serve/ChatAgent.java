@@ -5,18 +5,24 @@ import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigUtil;
 import dev.holdfast.session.InDoubt;
 import dev.holdfast.session.langchain4j.DurableChat;
+import dev.holdfast.session.langchain4j.McpTools;
+import dev.holdfast.session.langchain4j.ModelHttpClient;
 import dev.holdfast.session.langchain4j.ToolPolicy;
+import dev.holdfast.session.mcp.McpServer;
 import dev.langchain4j.model.openai.OpenAiChatModel;
 import dev.langchain4j.model.openai.OpenAiStreamingChatModel;
+import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
 /** The agent that {@code holdfast.chat} describes, with the MCP servers that it has started. */
-record ChatAgent(DurableChat loop, List<McpTools> servers) implements AutoCloseable {
+record ChatAgent(DurableChat loop, List<McpServer> servers) implements AutoCloseable {
   /** Empty if no model is configured. Otherwise its MCP servers must answer. */
   static Optional<ChatAgent> from(Config chat) {
     refuseUnknownKeys(
@@ -27,15 +33,14 @@ record ChatAgent(DurableChat loop, List<McpTools> servers) implements AutoClosea
       return Optional.empty();
     }
     DurableChat.Builder builder = describe(chat);
-    List<McpTools> servers = new ArrayList<>();
+    List<McpServer> servers = new ArrayList<>();
     try {
       Set<String> offered = new TreeSet<>();
       for (String name : chat.getObject("mcp").keySet()) {
-        McpTools server =
-            new McpTools(new McpConnection(name, chat.getConfig(ConfigUtil.joinPath("mcp", name))));
+        McpServer server = server(name, chat.getConfig(ConfigUtil.joinPath("mcp", name)));
         servers.add(server);
-        builder.toolProvider(server);
-        for (String tool : server.names()) {
+        builder.toolProvider(new McpTools(server));
+        for (String tool : toolsOf(server)) {
           if (!offered.add(tool)) {
             throw new IllegalArgumentException("Two MCP servers offer a tool named " + tool);
           }
@@ -45,8 +50,38 @@ record ChatAgent(DurableChat loop, List<McpTools> servers) implements AutoClosea
       refuseUnknownKeys(chat.getConfig("tools"), "holdfast.chat.tools", offered);
       return Optional.of(new ChatAgent(builder.build(), servers));
     } catch (RuntimeException e) {
-      servers.forEach(McpTools::close);
+      servers.forEach(McpServer::close);
       throw e;
+    }
+  }
+
+  private static McpServer server(String name, Config settings) {
+    if (settings.hasPath("command") == settings.hasPath("url")) {
+      throw new IllegalArgumentException(
+          "holdfast.chat.mcp." + name + " needs either a command or a url");
+    }
+    return settings.hasPath("url")
+        ? McpServer.http(name, URI.create(settings.getString("url")), strings(settings, "headers"))
+        : McpServer.stdio(name, settings.getStringList("command"), strings(settings, "env"));
+  }
+
+  private static Map<String, String> strings(Config settings, String path) {
+    Map<String, String> values = new HashMap<>();
+    if (settings.hasPath(path)) {
+      settings
+          .getObject(path)
+          .unwrapped()
+          .forEach((key, value) -> values.put(key, String.valueOf(value)));
+    }
+    return values;
+  }
+
+  private static List<String> toolsOf(McpServer server) {
+    try {
+      return server.tools().stream().map(McpServer.Tool::name).toList();
+    } catch (RuntimeException e) {
+      throw new IllegalArgumentException(
+          "MCP server " + server.name() + " did not list its tools. " + e.getMessage(), e);
     }
   }
 
@@ -56,6 +91,8 @@ record ChatAgent(DurableChat loop, List<McpTools> servers) implements AutoClosea
     DurableChat.Builder builder =
         model(chat.getConfig("model"))
             .window(chat.getInt("window"))
+            .budget(chat.getInt("budget.tokens"), chat.getInt("budget.messages"))
+            .maxResultChars(chat.getInt("max-result-chars"))
             .defaultPolicy(policy(defaults, "default-tool"));
     if (!chat.getString("system-message").isBlank()) {
       builder.systemMessage(chat.getString("system-message"));
@@ -84,6 +121,9 @@ record ChatAgent(DurableChat loop, List<McpTools> servers) implements AutoClosea
                     .modelName(name)
                     .apiKey(key)
                     .timeout(timeout)
+                    .httpClientBuilder(new ModelHttpClient())
+                    .returnThinking(true)
+                    .sendThinking(true)
                     .build())
             : DurableChat.builder(
                 OpenAiChatModel.builder()
@@ -91,6 +131,9 @@ record ChatAgent(DurableChat loop, List<McpTools> servers) implements AutoClosea
                     .modelName(name)
                     .apiKey(key)
                     .timeout(timeout)
+                    .httpClientBuilder(new ModelHttpClient())
+                    .returnThinking(true)
+                    .sendThinking(true)
                     .maxRetries(0)
                     .build());
     return builder
@@ -127,6 +170,6 @@ record ChatAgent(DurableChat loop, List<McpTools> servers) implements AutoClosea
 
   @Override
   public void close() {
-    servers.forEach(McpTools::close);
+    servers.forEach(McpServer::close);
   }
 }

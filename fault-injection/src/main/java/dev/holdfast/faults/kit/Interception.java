@@ -9,6 +9,7 @@ import dev.holdfast.session.Calls;
 import dev.holdfast.session.Resolution;
 import dev.holdfast.session.Turn;
 import dev.holdfast.session.internal.failure.Outcomes;
+import dev.holdfast.session.internal.turn.Turns;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.time.Clock;
@@ -66,13 +67,11 @@ final class Interception implements InvocationHandler {
         definition.replyType(),
         (turn, request) -> {
           context.crashSwitch.check();
-          return definition
-              .agent()
-              .run(
-                  Proxies.of(
-                      Turn.class,
-                      new Interception(context, turn, turn.sessionId() + "/" + turn.number())),
-                  request);
+          Turn intercepted =
+              Proxies.of(
+                  Turn.class,
+                  new Interception(context, turn, turn.sessionId() + "/" + turn.number()));
+          return Turns.within(intercepted, () -> definition.agent().run(intercepted, request));
         },
         definition.clean());
   }
@@ -137,18 +136,23 @@ final class Interception implements InvocationHandler {
 
   private Calls.Branch<Object> branch(Calls.Branch<Object> branch) {
     String branchPath = draw().toString();
-    return scope -> branch.run(intercepted(scope, branchPath));
+    return scope -> intercepted(scope, branchPath, branch);
   }
 
   private Calls.Responder<Object> responder(Calls.Responder<Object> responder) {
     String groupPath = draw().toString();
     AtomicInteger answers = new AtomicInteger();
     return (scope, request) ->
-        responder.answer(intercepted(scope, groupPath + "/" + answers.incrementAndGet()), request);
+        intercepted(
+            scope,
+            groupPath + "/" + answers.incrementAndGet(),
+            own -> responder.answer(own, request));
   }
 
-  private Calls intercepted(Calls scope, String scopePath) {
-    return Proxies.of(Calls.class, new Interception(context, scope, scopePath));
+  private Object intercepted(Calls scope, String scopePath, Calls.Branch<Object> code)
+      throws Exception {
+    Calls own = Proxies.of(Calls.class, new Interception(context, scope, scopePath));
+    return Turns.within(own, () -> code.run(own));
   }
 
   /** A crash after its commit is the one before the entry of its result. */

@@ -22,6 +22,9 @@ final class ClientErrors {
   private record Client(List<String> status, List<String> headers) {}
 
   private static final Client GRPC = new Client(List.of("getStatus", "getCode"), List.of());
+  private static final Client MODEL_SDK =
+      new Client(List.of("statusCode"), List.of("headers", "asMap"));
+
   private static final Map<String, Client> CLIENTS =
       Map.of(
           HttpStatusException.class.getName(),
@@ -35,6 +38,12 @@ final class ClientErrors {
           new Client(List.of("getStatusCode"), List.of()),
           "dev.langchain4j.exception.HttpException",
           new Client(List.of("statusCode"), List.of()),
+          "dev.holdfast.session.langchain4j.ModelHttpClient$Refused",
+          new Client(List.of("statusCode"), List.of("headers")),
+          "com.openai.errors.OpenAIServiceException",
+          MODEL_SDK,
+          "com.anthropic.errors.AnthropicServiceException",
+          MODEL_SDK,
           "io.grpc.StatusRuntimeException",
           GRPC,
           "io.grpc.StatusException",
@@ -78,7 +87,11 @@ final class ClientErrors {
                         ? map.entrySet().stream()
                         : Stream.<Map.Entry<?, ?>>empty())
                 .filter(entry -> "Retry-After".equalsIgnoreCase(String.valueOf(entry.getKey())))
-                .map(entry -> String.valueOf(entry.getValue()))
+                .flatMap(entry ->
+                    entry.getValue() instanceof List<?> values
+                        ? values.stream()
+                        : Stream.of(entry.getValue()))
+                .map(String::valueOf)
                 .findFirst();
     return header.map(String::strip).flatMap(ClientErrors::secondsOrDate);
   }

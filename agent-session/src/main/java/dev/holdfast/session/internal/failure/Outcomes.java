@@ -18,6 +18,7 @@ import java.sql.SQLTimeoutException;
 import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -76,6 +77,13 @@ public final class Outcomes {
             + " (if that always means that nothing happened, add .cleanOn("
             + thrown.getClass().getSimpleName()
             + ".class) to the call, the tool's policy or the agent)";
+  }
+
+  /** The HTTP status behind {@code thrown}, if a known client gives one. */
+  public static Optional<Integer> status(Throwable thrown) {
+    return Causes.of(thrown).stream()
+        .flatMap(link -> ClientErrors.status(link).stream())
+        .findFirst();
   }
 
   /** How long the receiver asked to be left alone. */

@@ -9,6 +9,7 @@ import dev.holdfast.session.SessionException;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Change;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.state.Keys;
 import java.util.List;
@@ -66,6 +67,8 @@ public final class Fold {
     } else if (entry instanceof Entry.Lost lost) {
       edits.set(Keys.LOST_TURNS, lost.lostTurns().read());
       Optional.ofNullable(open).ifPresent(messages::askChildrenAgain);
+    } else if (entry instanceof Entry.Used used) {
+      edits.set(Keys.TOKENS, RecordCodec.write(state().tokens().plus(used.use())).read());
     } else if (entry instanceof Entry.Filed filed) {
       file(filed);
     } else if (entry instanceof Entry.Signalled signalled) {

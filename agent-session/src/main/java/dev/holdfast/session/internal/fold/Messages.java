@@ -106,7 +106,8 @@ public final class Messages {
               called.name(),
               text(result.value()),
               null,
-              Result.of(called.input())));
+              Result.of(called.input()),
+              called.context()));
     } else if (called.kind() == Entry.Kind.SEND && result != null && result.value() != null) {
       post(
           new Mail(
@@ -115,7 +116,8 @@ public final class Messages {
               called.name(),
               keyOf(called),
               text(result.value()),
-              Result.of(called.input())));
+              Result.of(called.input()),
+              null));
     }
   }
 
@@ -161,7 +163,8 @@ public final class Messages {
             child.name(),
             keyOf(child),
             child.position(),
-            Result.of(child.input())));
+            Result.of(child.input()),
+            child.context()));
     if (turn.isCancelled(child.position())) {
       cancel(child);
     }
@@ -175,6 +178,7 @@ public final class Messages {
             child.name(),
             keyOf(child),
             child.position(),
+            null,
             null));
   }
 
@@ -199,7 +203,8 @@ public final class Messages {
               origin.session(),
               requestId,
               origin.position(),
-              outcome));
+              outcome,
+              null));
     }
   }
 

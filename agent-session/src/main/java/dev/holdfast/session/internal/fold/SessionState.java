@@ -6,10 +6,12 @@ import dev.holdfast.guard.seal.FieldWriter;
 import dev.holdfast.guard.seal.Hash;
 import dev.holdfast.persistence.StreamStatus;
 import dev.holdfast.session.SessionStatus;
+import dev.holdfast.session.TokenTotals;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.json.Mappers;
 import dev.holdfast.session.internal.record.Change;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.record.Result;
 import dev.holdfast.session.internal.state.Chunks;
 import dev.holdfast.session.internal.state.Keys;
@@ -53,6 +55,11 @@ public record SessionState(
   }
 
   /** The number that a chunk of the books holds, or 0. */
+  public TokenTotals tokens() {
+    byte[] sum = chunk(Keys.TOKENS);
+    return sum == null ? TokenTotals.NONE : RecordCodec.read(sum, TokenTotals.class);
+  }
+
   public long count(String key) {
     byte[] stored = chunk(key);
     return stored == null ? 0 : Long.parseLong(new String(stored, UTF_8));

@@ -252,6 +252,9 @@ final class RoundTrip {
       return Objects.deepEquals(value, back) ? null : changed(value, in);
     }
     Shapes.Shape shape = shapes.of(value.getClass());
+    if (shape.ownForm()) {
+      return null;
+    }
     if (shape.byEquals()) {
       // A URL's equals asks DNS.
       boolean same =

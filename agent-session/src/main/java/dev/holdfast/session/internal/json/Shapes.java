@@ -43,6 +43,7 @@ final class Shapes {
    * @param bean whether it is written property by property, and not by a serializer of its own
    * @param empty whether its JSON has no property at all
    * @param byEquals whether only its own equals can compare it
+   * @param ownForm whether it has an {@link OwnForm}
    */
   record Shape(
       List<Field> fields,
@@ -51,7 +52,8 @@ final class Shapes {
       Map<String, String> aliases,
       boolean bean,
       boolean empty,
-      boolean byEquals) {}
+      boolean byEquals,
+      boolean ownForm) {}
 
   private final ObjectMapper mapper;
   private final Map<Class<?>, Shape> known = new ConcurrentHashMap<>();
@@ -201,7 +203,8 @@ final class Shapes {
           (!bean || closed)
               && (type.isInterface()
                   || type.isPrimitive()
-                  || type.getMethod("equals", Object.class).getDeclaringClass() != Object.class));
+                  || type.getMethod("equals", Object.class).getDeclaringClass() != Object.class),
+          serializer instanceof OwnForm);
     } catch (JsonMappingException | NoSuchMethodException e) {
       throw new IllegalArgumentException(
           type.getName() + " cannot be written as JSON: " + e.getMessage(), e);

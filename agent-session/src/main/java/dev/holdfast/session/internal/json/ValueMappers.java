@@ -68,6 +68,7 @@ final class ValueMappers {
                 new SimpleModule("holdfast")
                     .addSerializer(Set.class, sets)
                     .addSerializer(ValueCodec.Digested.class, new DigestOrElements()))
+            .addModules(OwnForm.present())
             .addModules(modules)
             .enable(MapperFeature.SORT_PROPERTIES_ALPHABETICALLY)
             .enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)

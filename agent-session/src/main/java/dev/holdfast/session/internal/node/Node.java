@@ -12,6 +12,7 @@ import dev.holdfast.session.HoldfastSetup;
 import dev.holdfast.session.Limit;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.archive.Archive;
+import dev.holdfast.session.internal.context.Contexts;
 import dev.holdfast.session.internal.json.ValueCodec;
 import dev.holdfast.session.internal.limit.Limiter;
 import dev.holdfast.session.internal.schedule.ScheduleAgent;
@@ -54,6 +55,7 @@ public final class Node {
   private final Archive archive;
   private final Sweeper sweeper;
   private final Limiter limiter;
+  private final Contexts contexts;
 
   private final ScheduleAgent.Handles handles;
 
@@ -63,6 +65,7 @@ public final class Node {
     boolean alone = config.getBoolean("holdfast.single-node");
     HoldfastSetup setup =
         system.settings().setup().get(HoldfastSetup.class).orElse(HoldfastSetup.defaults());
+    contexts = new Contexts(setup.contextCarriers(), setup.tracing().orElse(null));
     Cluster cluster = Cluster.get(system);
     if (alone) {
       cluster.manager().tell(Join.create(cluster.selfMember().address()));
@@ -87,6 +90,7 @@ public final class Node {
             owners.self(),
             setup.clock(),
             new ValueCodec(setup.jacksonModules(), settings.maxValueBytes()),
+            this::contexts,
             new ConcurrentHashMap<>(),
             new PluginRecords(plugin, journal, owners, system.address().hostPort()),
             threads,
@@ -188,6 +192,11 @@ public final class Node {
 
   public Optional<AgentDefinition<?, ?>> agent(SessionId id) {
     return host.agent(id);
+  }
+
+  /** A schedule outlives whoever last changed it, so its firings carry nothing of theirs. */
+  public Contexts contexts(SessionId id) {
+    return id.agent().equals(ScheduleAgent.NAME) ? Contexts.NONE : contexts;
   }
 
   public Gateway gateway() {

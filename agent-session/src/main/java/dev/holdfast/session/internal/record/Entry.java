@@ -3,6 +3,7 @@ package dev.holdfast.session.internal.record;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.holdfast.session.ModelUse;
 import dev.holdfast.session.internal.json.Json;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(name = "retry", value = Entry.Retrying.class),
   @JsonSubTypes.Type(name = "aside", value = Entry.SetAside.class),
   @JsonSubTypes.Type(name = "keep", value = Entry.Kept.class),
+  @JsonSubTypes.Type(name = "use", value = Entry.Used.class),
   @JsonSubTypes.Type(name = "claim", value = Entry.Claimed.class),
   @JsonSubTypes.Type(name = "release", value = Entry.Released.class),
   @JsonSubTypes.Type(name = "lost", value = Entry.Lost.class),
@@ -91,15 +93,17 @@ public sealed interface Entry {
       Json request,
       long at,
       @Nullable Long owner,
-      @Nullable Origin origin)
+      @Nullable Origin origin,
+      @Nullable Json context)
       implements Entry {
     public Queued asQueued() {
-      return new Queued(requestId, request, at, origin);
+      return new Queued(requestId, request, at, origin, context);
     }
   }
 
   /** A request was stored, to run after those before it. */
-  record Queued(String requestId, Json request, long at, @Nullable Origin origin)
+  record Queued(
+      String requestId, Json request, long at, @Nullable Origin origin, @Nullable Json context)
       implements Entry {}
 
   /** A queued request will never run, and {@code failure} is its outcome. */
@@ -127,6 +131,7 @@ public sealed interface Entry {
    * @param attempt names one sending of an effect; null for one that a fork took over from its
    *     parent
    * @param result present for calls that are recorded only once they are done
+   * @param context what a child is to get, and what the span of a wait needs
    */
   record Called(
       String position,
@@ -136,14 +141,27 @@ public sealed interface Entry {
       @Nullable Json key,
       @Nullable Long attempt,
       @Nullable Long deadline,
-      @Nullable Result result)
+      @Nullable Result result,
+      @Nullable Json context)
       implements Entry {
+    public Called(
+        String position,
+        Kind kind,
+        String name,
+        Json input,
+        @Nullable Json key,
+        @Nullable Long attempt,
+        @Nullable Long deadline,
+        @Nullable Result result) {
+      this(position, kind, name, input, key, attempt, deadline, result, null);
+    }
+
     public static Called done(String position, Kind kind, String name, Json input, Result result) {
       return new Called(position, kind, name, input, null, null, null, result);
     }
 
     public Called with(@Nullable Result newResult) {
-      return new Called(position, kind, name, input, key, attempt, deadline, newResult);
+      return new Called(position, kind, name, input, key, attempt, deadline, newResult, context);
     }
   }
 
@@ -188,6 +206,9 @@ public sealed interface Entry {
 
   /** Changes to the state that take effect however the turn ends. */
   record Kept(List<Change> changes) implements Entry {}
+
+  /** A model answered, in an attempt at the step at {@code position}. */
+  record Used(String position, ModelUse use) implements Entry {}
 
   /** An operator had a stuck turn run now. */
   record Unpaused(String id, String operator) implements Action {}

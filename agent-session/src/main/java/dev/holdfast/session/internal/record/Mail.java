@@ -1,5 +1,6 @@
 package dev.holdfast.session.internal.record;
 
+import dev.holdfast.session.internal.json.Json;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,9 +12,16 @@ import org.jspecify.annotations.Nullable;
  * @param name a signal's name; otherwise the position of the call that waits for the request, if
  *     one does
  * @param result the request or the signal's value; for a report, the request's outcome
+ * @param context a request's
  */
 public record Mail(
-    String key, Type type, String to, String id, @Nullable String name, @Nullable Result result) {
+    String key,
+    Type type,
+    String to,
+    String id,
+    @Nullable String name,
+    @Nullable Result result,
+    @Nullable Json context) {
   /** What the receiver is to do. */
   public enum Type {
     REQUEST,

@@ -1,6 +1,7 @@
 package dev.holdfast.session.internal.session;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.holdfast.session.Divergence;
 import dev.holdfast.session.SessionEvent;
@@ -14,6 +15,7 @@ import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.wire.Refusals;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,8 +40,12 @@ final class Alerts {
    */
   void committed(OpenTurn before, List<Entry> entries, SessionState after) {
     for (Entry entry : entries) {
+      endedWait(entry, requireNonNullElse(after.open(), before))
+          .ifPresent(wait -> host.contexts().apply(id).waited(id, before.number(), wait));
       if (entry instanceof Entry.TurnEnded ended) {
         ended(before, ended);
+      } else if (entry instanceof Entry.Used used) {
+        host.events().accept(new SessionEvent.ModelUsed(id, used.use()));
       } else if (after.open() != null) {
         halted(entry, after.open(), after);
       }
@@ -47,13 +53,29 @@ final class Alerts {
   }
 
   /** Whether a record that a run has written may need an alert. */
-  static boolean concern(List<Entry> entries) {
+  static boolean concern(List<Entry> entries, OpenTurn turn) {
     for (Entry entry : entries) {
-      if (entry instanceof Entry.Parked || entry instanceof Entry.SetAside) {
+      if (entry instanceof Entry.Parked
+          || entry instanceof Entry.SetAside
+          || entry instanceof Entry.Used
+          || endedWait(entry, turn).isPresent()) {
         return true;
       }
     }
     return false;
+  }
+
+  /** The wait that {@code entry} ends, if that is traced. */
+  private static Optional<Entry.Called> endedWait(Entry entry, OpenTurn turn) {
+    RecordedCall call =
+        switch (entry) {
+          case Entry.Completed completed -> turn.calls().get(completed.position());
+          case Entry.Resolved resolved -> turn.calls().get(resolved.position());
+          default -> null;
+        };
+    return call == null || call.called().context() == null
+        ? Optional.empty()
+        : Optional.of(call.called());
   }
 
   void diverged(Divergence divergence) {

@@ -200,7 +200,12 @@ final class Callers {
       if (bytes < MAX_RECORD_BYTES && ids.add(ask.requestId())) {
         bytes += ask.request().size();
         entries.add(
-            new Entry.Queued(ask.requestId(), ask.request(), host.clock().millis(), ask.origin()));
+            new Entry.Queued(
+                ask.requestId(),
+                ask.request(),
+                host.clock().millis(),
+                ask.origin(),
+                ask.context()));
         if (waiting.doom != null) {
           entries.add(
               new Entry.Withdrawn(

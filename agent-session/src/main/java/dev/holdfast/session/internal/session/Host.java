@@ -3,6 +3,7 @@ package dev.holdfast.session.internal.session;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.SessionEvent;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.context.Contexts;
 import dev.holdfast.session.internal.json.ValueCodec;
 import dev.holdfast.session.internal.limit.Ticket;
 import dev.holdfast.session.internal.wire.Answer;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * What the sessions on one node share.
@@ -26,6 +28,7 @@ public record Host(
     long self,
     Clock clock,
     ValueCodec values,
+    Function<SessionId, Contexts> contexts,
     Map<String, AgentDefinition<?, ?>> agents,
     Records records,
     Scheduling scheduling,

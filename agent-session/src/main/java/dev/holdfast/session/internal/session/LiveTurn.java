@@ -16,6 +16,7 @@ import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.turn.Ending;
 import dev.holdfast.session.internal.turn.Execution;
 import dev.holdfast.session.internal.turn.RunContext;
+import dev.holdfast.session.internal.turn.TurnContext;
 import dev.holdfast.session.internal.wire.Message;
 import java.time.Clock;
 import java.util.List;
@@ -83,7 +84,14 @@ final class LiveTurn implements RunContext, Outbox.Listener {
     this.begun = opening == null ? completedFuture(true) : outbox.hold(opening);
     this.execution =
         new Execution(
-            host.storeId(), id, state, host.agent(id).orElseThrow(), host.values(), this, false);
+            host.storeId(),
+            id,
+            state,
+            host.agent(id).orElseThrow(),
+            host.values(),
+            this,
+            new TurnContext(host.contexts().apply(id), id, started, fresh),
+            false);
   }
 
   void start(boolean writeAtOnce) {
@@ -195,7 +203,9 @@ final class LiveTurn implements RunContext, Outbox.Listener {
     if (before.open() == null) {
       kept.progress.add(started, Progress.Kind.TURN_STARTED, "", "");
     }
-    if (before.open() == null || Alerts.concern(entries) || concernsCallers(before, after)) {
+    if (before.open() == null
+        || Alerts.concern(entries, requireNonNull(after.open()))
+        || concernsCallers(before, after)) {
       actor.accept(new Recorded(before, entries, after));
     }
     wake();

@@ -174,7 +174,8 @@ final class MailSender {
               mail.id(),
               valueOf(mail),
               true,
-              mail.name() == null ? null : new Entry.Origin(id.toString(), mail.name()));
+              mail.name() == null ? null : new Entry.Origin(id.toString(), mail.name()),
+              mail.context());
       case SIGNAL -> new Command.Signal(mail.id(), requireNonNull(mail.name()), valueOf(mail));
       case CANCEL -> new Command.Withdraw(mail.id(), "session " + id, true);
       case REPORT ->

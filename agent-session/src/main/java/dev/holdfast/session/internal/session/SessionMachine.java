@@ -186,14 +186,22 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
     Optional<Command.Ask> queued =
         ChunkQueue.REQUESTS.first(state, 1).stream()
             .findFirst()
-            .map(next -> new Command.Ask(next.requestId(), next.request(), false, next.origin()));
+            .map(next ->
+                new Command.Ask(
+                    next.requestId(), next.request(), false, next.origin(), next.context()));
     Command.Ask ask = queued.or(facts::nextAsk).orElse(null);
     if (!facts.hosted || ask == null) {
       return recordOr(facts, () -> stay(new Order.Rest(facts.now)));
     }
     Entry started =
         new Entry.TurnStarted(
-            state.turns() + 1, ask.requestId(), ask.request(), facts.now, facts.self, ask.origin());
+            state.turns() + 1,
+            ask.requestId(),
+            ask.request(),
+            facts.now,
+            facts.self,
+            ask.origin(),
+            ask.context());
     return in(Phase.RUNNING)
         .stay(new Order.StartRun(state, started, ask.untilStored()), new Order.Rest(facts.now));
   }

@@ -15,6 +15,9 @@ public final class Keys {
   /** How many records have filed old ids. */
   public static final String FILINGS = "G:";
 
+  /** The sum of what models' answers have cost. */
+  public static final String TOKENS = "K:";
+
   /** What the keys of the queue of requests, and of the queue of mail, start with. */
   public static final String QUEUED = "Q";
 

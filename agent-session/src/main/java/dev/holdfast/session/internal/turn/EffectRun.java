@@ -212,7 +212,7 @@ final class EffectRun {
     String key = requireNonNull(current().called().key()).asText();
     Long last = current().tries().last();
     Invocation.Outcome outcome =
-        Invocation.run(() -> sender.find(key, last), call.timeout(), null, execution.outside);
+        Invocation.run(() -> sender.find(key, last), call.timeout(), null, execution);
     if (outcome instanceof Invocation.Returned returned
         && returned.value() instanceof Optional<?> found) {
       return found
@@ -247,10 +247,13 @@ final class EffectRun {
       fate = new Attempts.Unknown("the tool was cut short");
       Invocation.Outcome outcome =
           Invocation.run(
-              () -> places.use(() -> sender.send(key, attempt)),
+              () ->
+                  places.use(() ->
+                      new Attempt(execution.context, call.name(), position, key)
+                          .run(() -> sender.send(key, attempt))),
               call.timeout(),
               null,
-              execution.outside);
+              execution);
       if (outcome instanceof Invocation.TimedOut timedOut) {
         attempts.timedOut(
             attempt,

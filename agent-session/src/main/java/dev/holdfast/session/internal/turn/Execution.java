@@ -44,6 +44,7 @@ public final class Execution {
   final OpenTurn turn;
   final ValueCodec values;
   final RunContext outside;
+  final TurnContext context;
   final InheritedKeys inheritedKeys;
   final AgentDefinition<?, ?> agent;
   final Activity activity = new Activity();
@@ -71,7 +72,9 @@ public final class Execution {
       AgentDefinition<?, ?> agent,
       ValueCodec values,
       RunContext outside,
+      TurnContext context,
       boolean finished) {
+    this.context = context;
     this.storeId = storeId;
     this.sessionId = sessionId;
     this.before = before;
@@ -91,6 +94,18 @@ public final class Execution {
   }
 
   public Ending run() {
+    try {
+      return context.run(this::runInContext);
+    } catch (BitFlipException e) {
+      return new Ending.Flipped(e);
+    } catch (Exception | Error e) {
+      return new Ending.Errored(Failure.of(e));
+    } finally {
+      over = true;
+    }
+  }
+
+  private Ending runInContext() {
     // A cancel that came after the record was read needs another run.
     boolean sawCancel = turn.cancelled() != null;
     try {
@@ -107,8 +122,6 @@ public final class Execution {
       return new Ending.Flipped(e);
     } catch (RuntimeException | Error e) {
       return new Ending.Errored(Failure.of(e));
-    } finally {
-      over = true;
     }
   }
 
@@ -151,7 +164,7 @@ public final class Execution {
     noteRecorded(Change.REQUEST, turn.started().request());
     Failure failure;
     try {
-      O reply = definition.agent().run(root, request);
+      O reply = Turns.within(root, () -> definition.agent().run(root, request));
       root.check();
       Result result = Result.of(values.encode("The reply", reply, definition.replyType()));
       checkAllReached(position -> true, "ended");

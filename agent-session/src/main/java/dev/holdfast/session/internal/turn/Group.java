@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -134,15 +135,22 @@ final class Group<O> {
   }
 
   private List<Stop<O>> runAll(List<? extends Calls.Branch<O>> branches) {
+    Map<String, String> values = execution.context.contexts.capture();
     // The parent's line works again when its last branch stops, so that branch keeps its count.
     execution.pauses.addWorkingLines(Math.max(0, branches.size() - 1));
     List<CompletableFuture<Stop<O>>> stops =
         IntStream.range(0, branches.size())
             .mapToObj(number ->
                 CompletableFuture.supplyAsync(
-                    () -> run(number, branches.get(number)), execution.outside.threads()))
+                    () -> run(number, inContext(values, branches.get(number))),
+                    execution.outside.threads()))
             .toList();
     return stops.stream().map(execution.outside::await).toList();
+  }
+
+  private Calls.Branch<O> inContext(Map<String, String> values, Calls.Branch<O> branch) {
+    return line ->
+        execution.context.within(values, () -> Turns.within(line, () -> branch.run(line)));
   }
 
   private Stop<O> run(int number, Calls.Branch<O> branch) {

@@ -27,16 +27,18 @@ final class Invocation {
       Callable<?> work,
       @Nullable Duration timeout,
       @Nullable CompletableFuture<?> cancel,
-      RunContext outside) {
+      Execution execution) {
     if (timeout == null && cancel == null) {
       return run(work);
     }
+    RunContext outside = execution.outside;
+    Callable<?> carried = execution.context.carry(work);
     CompletableFuture<Thread> worker = new CompletableFuture<>();
     CompletableFuture<Outcome> outcome =
         CompletableFuture.supplyAsync(
             () -> {
               worker.complete(Thread.currentThread());
-              return run(work);
+              return run(carried);
             },
             outside.threads());
     CompletableFuture<?> over = cancel == null ? outcome : CompletableFuture.anyOf(outcome, cancel);

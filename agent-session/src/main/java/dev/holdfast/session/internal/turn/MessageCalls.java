@@ -7,6 +7,7 @@ import dev.holdfast.session.Failure;
 import dev.holdfast.session.Session;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.context.Contexts;
 import dev.holdfast.session.internal.fold.ChunkQueue;
 import dev.holdfast.session.internal.fold.Messages;
 import dev.holdfast.session.internal.fold.RecordedCall;
@@ -107,7 +108,8 @@ final class MessageCalls {
         Json.ofText(inherited.orElseGet(() -> execution.keyOf(position, name, input))),
         inherited.isPresent() ? null : 0L,
         null,
-        null);
+        null,
+        execution.context.contexts.ofCall(kind));
   }
 
   private <I> Json encode(Session<I, ?> session, I request) {
@@ -133,12 +135,14 @@ final class MessageCalls {
   <I> void answer(Entry.Queued request, Class<I> type, Calls.Responder<? super I> responder) {
     Result outcome;
     try {
+      I decoded =
+          type.cast(
+              execution.values.<Object>decode(request.request(), execution.agent.requestType()));
+      // It may be another user's request.
       Object reply =
-          responder.answer(
-              scope,
-              type.cast(
-                  execution.values.<Object>decode(
-                      request.request(), execution.agent.requestType())));
+          execution.context.within(
+              Contexts.read(request.context()),
+              () -> Turns.within(scope, () -> responder.answer(scope, decoded)));
       outcome = Result.of(execution.values.encode("The reply", reply, execution.agent.replyType()));
     } catch (Exception e) {
       execution.passOnIfFatal(e);

@@ -9,6 +9,7 @@ import dev.holdfast.session.Divergence;
 import dev.holdfast.session.Failure;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.context.Contexts;
 import dev.holdfast.session.internal.effect.Attempts;
 import dev.holdfast.session.internal.fold.Fold;
 import dev.holdfast.session.internal.fold.OpenTurn;
@@ -37,10 +38,17 @@ public final class Replayer {
   private final SessionId id;
   private final AgentDefinition<?, ?> agent;
   private final ValueCodec values;
+  private final Contexts contexts;
   private SessionState state = SessionState.EMPTY;
   private Optional<Divergence> first = Optional.empty();
 
-  public Replayer(String storeId, SessionId id, AgentDefinition<?, ?> agent, ValueCodec values) {
+  public Replayer(
+      String storeId,
+      SessionId id,
+      AgentDefinition<?, ?> agent,
+      ValueCodec values,
+      Contexts contexts) {
+    this.contexts = contexts;
     this.storeId = storeId;
     this.id = id;
     this.agent = agent;
@@ -130,6 +138,7 @@ public final class Replayer {
   }
 
   private Ending run(SessionState before, boolean finished) {
+    OpenTurn open = requireNonNull(before.open());
     Ending ending =
         new Execution(
                 storeId,
@@ -137,7 +146,8 @@ public final class Replayer {
                 before,
                 agent,
                 values,
-                new Nowhere(requireNonNull(before.open())),
+                new Nowhere(open),
+                new TurnContext(contexts, id, open.started(), false),
                 finished)
             .run();
     if (ending instanceof Ending.Errored errored) {

@@ -302,7 +302,17 @@ class Scope implements Calls {
           WaitRun.of(
                   this,
                   find(position, kind, name, input),
-                  () -> new Entry.Called(position, kind, name, input, null, null, deadline, null))
+                  () ->
+                      new Entry.Called(
+                          position,
+                          kind,
+                          name,
+                          input,
+                          null,
+                          null,
+                          deadline,
+                          null,
+                          execution.context.contexts.ofCall(kind)))
               .value(type);
       if (kind == Kind.SIGNAL && cancel != null && value.isPresent()) {
         lastSignals.clear();

@@ -2,6 +2,7 @@ package dev.holdfast.session.internal.turn;
 
 import dev.holdfast.session.Call;
 import dev.holdfast.session.Failure;
+import dev.holdfast.session.ModelUse;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.internal.failure.Outcomes;
@@ -69,6 +70,7 @@ final class StepRun {
     execution.awaitStart();
     Places places = Places.take(scope, position, call, scope::isCancelled);
     execution.outside.progress(Progress.Kind.CALL_STARTED, call.name(), position);
+    Attempt attempt = new Attempt(execution.context, call.name(), position, null);
     Invocation.Outcome outcome =
         Invocation.run(
             () ->
@@ -76,10 +78,13 @@ final class StepRun {
                     execution.activity.step(() ->
                         scope.isCancelled() || !execution.outside.allowsNewCalls()
                             ? null
-                            : work.call())),
+                            : attempt.run(work))),
             call.timeout(),
             scope.cancel,
-            execution.outside);
+            execution);
+    for (ModelUse use : attempt.uses()) {
+      execution.outside.record(new Entry.Used(position, use));
+    }
     if (!(outcome instanceof Invocation.Returned) || scope.isCancelled()) {
       execution.outside.progress(Progress.Kind.DISCARD, call.name(), position);
     }

@@ -1,10 +1,27 @@
 package dev.holdfast.session.internal.turn;
 
 import dev.holdfast.session.Calls;
+import java.util.concurrent.Callable;
 
 /** What Holdfast's own agents need to know of a turn, beyond its public interface. */
 public final class Turns {
+  private static final ScopedValue<Calls> CURRENT = ScopedValue.newInstance();
+
   private Turns() {}
+
+  /** See {@link Calls#current}. */
+  public static Calls current() {
+    if (!CURRENT.isBound()) {
+      throw new IllegalStateException(
+          "This thread runs no turn. Call this from an agent's own code, and send the agent a request.");
+    }
+    return CURRENT.get();
+  }
+
+  /** Runs the code of a turn or a branch, with {@code calls} as its current ones. */
+  public static <T> T within(Calls calls, Callable<T> code) throws Exception {
+    return ScopedValue.where(CURRENT, calls).call(code::call);
+  }
 
   /** Whether it began in record format r1, and so has none of the calls that were added since. */
   public static boolean beganInR1(Calls calls) {

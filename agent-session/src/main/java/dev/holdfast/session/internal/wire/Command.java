@@ -52,8 +52,14 @@ public sealed interface Command {
    *
    * @param untilStored the caller waits only until the request is durable
    * @param origin the call of another session to which its outcome is to be reported
+   * @param context the caller's values and trace
    */
-  record Ask(String requestId, Json request, boolean untilStored, Entry.@Nullable Origin origin)
+  record Ask(
+      String requestId,
+      Json request,
+      boolean untilStored,
+      Entry.@Nullable Origin origin,
+      @Nullable Json context)
       implements Command {}
 
   /** From a child: the outcome of the request that the call at {@code position} made. */

@@ -24,7 +24,7 @@ class FilingTest {
   }
 
   private void turn(String requestId) {
-    store(new Entry.TurnStarted(state.turns() + 1, requestId, Json.ofNull(), 0, 1L, null));
+    store(new Entry.TurnStarted(state.turns() + 1, requestId, Json.ofNull(), 0, 1L, null, null));
     store(new Entry.TurnEnded(Result.of(Json.ofNull()), List.of(), state.values().digest(), null));
   }
 

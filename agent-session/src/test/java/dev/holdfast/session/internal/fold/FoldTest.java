@@ -29,7 +29,7 @@ class FoldTest {
   private static List<Entry> turn(SessionState before, String key, Object value) {
     Json json = VALUES.encode("", value);
     return List.of(
-        new Entry.TurnStarted(before.turns() + 1, "r" + before.turns(), json, 0, null, null),
+        new Entry.TurnStarted(before.turns() + 1, "r" + before.turns(), json, 0, null, null, null),
         new Entry.TurnEnded(
             Result.of(json),
             List.of(new Change(Keys.VALUE + key, json, null)),

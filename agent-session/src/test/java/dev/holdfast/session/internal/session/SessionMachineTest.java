@@ -25,12 +25,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SessionMachineTest {
   private static final long SELF = 1;
   private static final long OTHER = 2;
-  private static final Command.Ask ASK = new Command.Ask("r", Json.ofNull(), false, null);
+  private static final Command.Ask ASK = new Command.Ask("r", Json.ofNull(), false, null, null);
   private static final Divergence DIVERGENCE = new Divergence("a/s", 1, "1", "", "", "");
   private static final Entry WAIT =
       new Entry.Called("1", Entry.Kind.SIGNAL, "go", Json.ofNull(), null, null, null, null);
 
-  private static final Entry QUEUED = new Entry.Queued("q", Json.ofNull(), 0, null);
+  private static final Entry QUEUED = new Entry.Queued("q", Json.ofNull(), 0, null, null);
   private static final Entry CHILD =
       new Entry.Called(
           "1", Entry.Kind.CHILD, "a/child", Json.ofNull(), Json.ofText("key"), 0L, null, null);
@@ -59,7 +59,7 @@ class SessionMachineTest {
   }
 
   private static Entry started(long owner) {
-    return new Entry.TurnStarted(1, "r", Json.ofNull(), 0, owner, null);
+    return new Entry.TurnStarted(1, "r", Json.ofNull(), 0, owner, null, null);
   }
 
   private static Input input(String name, SessionState state) {

@@ -64,7 +64,14 @@ record ReadEndpoints(LocalAdmin admin) {
         admin.stateAfterTurn(id, exchange.number("turn", 1, Long.MAX_VALUE).orElse(null));
     return Api.json(
         Api.object(
-            "turns", state.turns(), "digest", state.state().digest(), "state", state.toJson()));
+            "turns",
+            state.turns(),
+            "digest",
+            state.state().digest(),
+            "tokens",
+            state.tokens(),
+            "state",
+            state.toJson()));
   }
 
   private HttpResponse receipts(Exchange exchange) {
