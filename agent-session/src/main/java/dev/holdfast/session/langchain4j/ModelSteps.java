@@ -105,7 +105,7 @@ record ModelSteps(Model model, ChatOptions options) {
             options.modelCall(), "", _ -> Responses.write(model.ask(turn, request, options))));
   }
 
-  private static RuntimeException notOnTheTurnsThread() {
+  static RuntimeException notOnTheTurnsThread() {
     return new UnsupportedOperationException(
         "A method that returns a future or a publisher leaves the turn's thread. Return the value itself, or a TokenStream.");
   }

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -110,6 +111,16 @@ final class ServiceMemories extends ChatMemoryService {
       }
       memory.dropLast(same == 0 ? Integer.MAX_VALUE : shown.size() - same);
       given.subList(same, given.size()).forEach(this::add);
+    }
+
+    @Override
+    public CompletableFuture<List<ChatMessage>> messagesAsync() {
+      throw ModelSteps.notOnTheTurnsThread();
+    }
+
+    @Override
+    public CompletableFuture<Void> addAsync(List<ChatMessage> messages) {
+      throw ModelSteps.notOnTheTurnsThread();
     }
 
     @Override

@@ -20,14 +20,16 @@ final class ClientCall {
 
   final Calls turn = Calls.current();
   final ChatOptions options;
+  final boolean hasMemoryAdvisor;
 
   /** Those of the model's last answer that have yet to run. A tool is not told its call's id. */
   private final Queue<ToolCall> asked = new ArrayDeque<>();
 
   private final Map<String, Memory> memories = new LinkedHashMap<>();
 
-  ClientCall(ChatOptions options) {
+  ClientCall(ChatOptions options, boolean hasMemoryAdvisor) {
     this.options = options;
+    this.hasMemoryAdvisor = hasMemoryAdvisor;
   }
 
   static ClientCall current() {

@@ -13,7 +13,6 @@ import org.springframework.ai.chat.client.ChatClientRequest;
 import org.springframework.ai.chat.client.ChatClientResponse;
 import org.springframework.ai.chat.client.advisor.api.CallAdvisor;
 import org.springframework.ai.chat.client.advisor.api.CallAdvisorChain;
-import org.springframework.ai.chat.client.advisor.api.MemoryAdvisor;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisor;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisorChain;
 import org.springframework.ai.chat.metadata.ChatGenerationMetadata;
@@ -44,7 +43,7 @@ final class ModelAdvisor implements CallAdvisor, StreamAdvisor {
   @Override
   public ChatClientResponse adviseCall(ChatClientRequest request, CallAdvisorChain chain) {
     ClientCall call = ClientCall.current();
-    checkDurable(call, request, chain);
+    checkDurable(call, request);
     ChatResponse response =
         Responses.read(
             call.turn.step(
@@ -106,8 +105,7 @@ final class ModelAdvisor implements CallAdvisor, StreamAdvisor {
   }
 
   /** Refuses what a turn that resumes would silently repeat. */
-  private static void checkDurable(
-      ClientCall call, ChatClientRequest request, CallAdvisorChain chain) {
+  private static void checkDurable(ClientCall call, ChatClientRequest request) {
     if (request.prompt().getOptions() instanceof ToolCallingChatOptions given) {
       for (ToolCallback tool :
           requireNonNullElse(given.getToolCallbacks(), List.<ToolCallback>of())) {
@@ -119,8 +117,7 @@ final class ModelAdvisor implements CallAdvisor, StreamAdvisor {
         }
       }
     }
-    if (call.memory() == null
-        && chain.getCallAdvisors().stream().anyMatch(MemoryAdvisor.class::isInstance)) {
+    if (call.memory() == null && call.hasMemoryAdvisor) {
       throw new IllegalStateException(
           "A turn that resumes would add its messages to this client's memory again. Give its memory advisor DurableChatClient.sessionMemory().");
     }

@@ -12,6 +12,7 @@ import org.springframework.ai.chat.client.advisor.ChatModelStreamAdvisor;
 import org.springframework.ai.chat.client.advisor.DefaultAroundAdvisorChain;
 import org.springframework.ai.chat.client.advisor.api.CallAdvisor;
 import org.springframework.ai.chat.client.advisor.api.CallAdvisorChain;
+import org.springframework.ai.chat.client.advisor.api.MemoryAdvisor;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisor;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisorChain;
 import org.springframework.ai.model.tool.ToolCallingChatOptions;
@@ -45,7 +46,9 @@ final class TurnAdvisor implements CallAdvisor, StreamAdvisor {
 
   @Override
   public ChatClientResponse adviseCall(ChatClientRequest request, CallAdvisorChain chain) {
-    return new ClientCall(options).run(() -> chain.nextCall(withDurableTools(request)));
+    return new ClientCall(
+            options, chain.getCallAdvisors().stream().anyMatch(MemoryAdvisor.class::isInstance))
+        .run(() -> chain.nextCall(withDurableTools(request)));
   }
 
   /**

@@ -21,9 +21,10 @@ final class ClientErrors {
   /** Each path names the methods that lead from the exception to the value. */
   private record Client(List<String> status, List<String> headers) {}
 
+  private static final String RETRY_AFTER = "Retry-After";
+
   private static final Client GRPC = new Client(List.of("getStatus", "getCode"), List.of());
-  private static final Client MODEL_SDK =
-      new Client(List.of("statusCode"), List.of("headers", "asMap"));
+  private static final Client MODEL_SDK = new Client(List.of("statusCode"), List.of("headers"));
 
   private static final Map<String, Client> CLIENTS =
       Map.of(
@@ -82,18 +83,27 @@ final class ClientErrors {
         thrown instanceof HttpStatusException own
             ? own.retryAfter()
             : client(thrown).flatMap(client -> follow(thrown, client.headers)).stream()
-                .flatMap(headers ->
-                    headers instanceof Map<?, ?> map
-                        ? map.entrySet().stream()
-                        : Stream.<Map.Entry<?, ?>>empty())
-                .filter(entry -> "Retry-After".equalsIgnoreCase(String.valueOf(entry.getKey())))
-                .flatMap(entry ->
-                    entry.getValue() instanceof List<?> values
-                        ? values.stream()
-                        : Stream.of(entry.getValue()))
+                .flatMap(ClientErrors::retryAfterValues)
+                .flatMap(
+                    value -> value instanceof List<?> values ? values.stream() : Stream.of(value))
                 .map(String::valueOf)
                 .findFirst();
     return header.map(String::strip).flatMap(ClientErrors::secondsOrDate);
+  }
+
+  /** The model providers' clients have a type of their own for headers. */
+  private static Stream<?> retryAfterValues(Object headers) {
+    if (headers instanceof Map<?, ?> map) {
+      return map.entrySet().stream()
+          .filter(entry -> RETRY_AFTER.equalsIgnoreCase(String.valueOf(entry.getKey())))
+          .map(Map.Entry::getValue);
+    }
+    try {
+      return Stream.of(
+          headers.getClass().getMethod("values", String.class).invoke(headers, RETRY_AFTER));
+    } catch (ReflectiveOperationException e) {
+      return Stream.empty();
+    }
   }
 
   private static Optional<Duration> secondsOrDate(String header) {
