@@ -24,6 +24,8 @@
     <module>fault-injection</module>
     <module>cluster-scenarios</module>
     <module>operator-api</module>
+    <module>spring-boot-starter</module>
+    <module>examples/support-agent</module>
     <module>app</module>
     <module>benchmarks</module>
   </modules>
@@ -32,6 +34,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
     <langchain4j.version>1.26.0</langchain4j.version>
+    <spring-boot.version>4.2.1</spring-boot.version>
     <spring-ai.version>2.1.1</spring-ai.version>
     <opentelemetry.version>1.69.1</opentelemetry.version>
     <micrometer.version>1.18.1</micrometer.version>

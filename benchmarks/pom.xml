@@ -52,6 +52,11 @@
       <artifactId>langchain4j</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.springframework.ai</groupId>
+      <artifactId>spring-ai-client-chat</artifactId>
+      <version>${spring-ai.version}</version>
+    </dependency>
+    <dependency>
       <groupId>dev.dbos</groupId>
       <artifactId>transact</artifactId>
       <version>1.1.0-m6</version>

@@ -1,8 +1,11 @@
 package dev.holdfast.benchmarks.breadth;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.benchmarks.Check;
+import dev.holdfast.benchmarks.sessions.Chats;
 import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.session.Call;
 import dev.holdfast.session.Calls;
@@ -16,6 +19,7 @@ import dev.holdfast.session.Sessions;
 import dev.holdfast.session.Transactions;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.stream.javadsl.JavaFlowSupport;
@@ -48,6 +52,32 @@ final class Systems {
     inOneTurn();
     schedules();
     progress();
+    chats();
+  }
+
+  /** A turn for each message, through each adapter. */
+  private void chats() throws Exception {
+    for (String adapter : List.of("durable-chat", "ai-services", "chat-client")) {
+      AtomicInteger said = new AtomicInteger();
+      Session<String, String> session =
+          holdfast
+              .register(
+                  adapter,
+                  String.class,
+                  String.class,
+                  requireNonNull(Chats.ALL.get(adapter))
+                      .apply(() -> messages.get(said.getAndIncrement()).toString()))
+              .get("java");
+      pass.once(
+          "java " + adapter,
+          () ->
+              IntStream.range(0, uses)
+                  .forEach(i ->
+                      Check.that(
+                          Futures.join(session.ask("r" + i, "Question " + i))
+                              .equals(messages.get(i).toString()),
+                          "Another answer")));
+    }
   }
 
   private void inbox() throws Exception {

@@ -7,14 +7,11 @@ import dev.holdfast.session.Agent;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.Session;
 import dev.holdfast.session.Sessions;
-import dev.holdfast.session.langchain4j.DurableChat;
-import dev.langchain4j.data.message.AiMessage;
-import dev.langchain4j.model.chat.ChatModel;
-import dev.langchain4j.model.chat.request.ChatRequest;
-import dev.langchain4j.model.chat.response.ChatResponse;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -31,14 +28,15 @@ final class Conversation {
 
   private Conversation() {}
 
-  /**
-   * With {@code wholeHistory} the model is handed every message each turn. Otherwise its step gets
-   * the list, and reads the end.
-   */
-  static void measure(Run run, String name, TestDatabase database, boolean wholeHistory) {
+  /** {@code agents} makes a chat whose model answers with the text that it is given. */
+  static void measure(
+      Run run,
+      String name,
+      TestDatabase database,
+      Function<Supplier<String>, Agent<String, String>> agents) {
     int turns = run.size(2_000);
     int hundred = turns / 20;
-    double[] second = new double[ROUNDS];
+    double[] early = new double[ROUNDS];
     double[] last = new double[ROUNDS];
     double[] stored = new double[ROUNDS];
     double[] events = new double[ROUNDS];
@@ -47,10 +45,7 @@ final class Conversation {
       Sessions<String, String> sessions =
           node.holdfast()
               .register(
-                  "chat",
-                  String.class,
-                  String.class,
-                  wholeHistory ? langchain4j(prose) : plain(prose));
+                  "chat", String.class, String.class, agents.apply(() -> prose.next(ANSWER_BYTES)));
       // Cold code would make the early turns slow, and so flatter the ratio.
       IntStream.range(0, 100)
           .parallel()
@@ -58,7 +53,8 @@ final class Conversation {
       for (int round = 0; round < ROUNDS; round++) {
         Session<String, String> session = sessions.get("round-" + round);
         long[] nanos = talk(session, prose, turns);
-        second[round] = Arrays.stream(nanos, hundred, 2 * hundred).average().orElseThrow() / 1e6;
+        early[round] =
+            Arrays.stream(nanos, 3 * hundred / 2, 5 * hundred / 2).average().orElseThrow() / 1e6;
         last[round] = Arrays.stream(nanos, turns - hundred, turns).average().orElseThrow() / 1e6;
         ToDoubleFunction<String> perTurn =
             sql -> database.query(Long.class, sql, session.id().streamId()).get(0) / (double) turns;
@@ -70,12 +66,10 @@ final class Conversation {
     }
     run.report(
         name,
-        "times the second hundred's time, for the last hundred",
+        "times as long at 4,000 messages as at 400",
         Spread.of(
-            IntStream.range(0, ROUNDS)
-                .mapToDouble(round -> last[round] / second[round])
-                .toArray()));
-    run.report(name + "-early", "ms a turn", Spread.of(second));
+            IntStream.range(0, ROUNDS).mapToDouble(round -> last[round] / early[round]).toArray()));
+    run.report(name + "-early", "ms a turn", Spread.of(early));
     run.report(name + "-late", "ms a turn", Spread.of(last));
     run.report(name + "-events", "bytes of events a turn", Spread.of(events));
     run.report(name + "-stored", "times the text, in events and snapshots", Spread.of(stored));
@@ -90,33 +84,6 @@ final class Conversation {
       nanos[turn] = System.nanoTime() - start;
     }
     return nanos;
-  }
-
-  private static Agent<String, String> plain(Prose prose) {
-    return (turn, request) -> {
-      turn.state().append("chat", request);
-      String answer =
-          turn.step(
-              "model",
-              turn.state().list("chat", String.class),
-              String.class,
-              history -> prose.next(ANSWER_BYTES - REQUEST_BYTES + history.getLast().length()));
-      turn.state().append("chat", answer);
-      return answer;
-    };
-  }
-
-  private static Agent<String, String> langchain4j(Prose prose) {
-    return DurableChat.builder(
-            new ChatModel() {
-              @Override
-              public ChatResponse doChat(ChatRequest request) {
-                return ChatResponse.builder()
-                    .aiMessage(AiMessage.from(prose.next(ANSWER_BYTES)))
-                    .build();
-              }
-            })
-        .build();
   }
 
   /**

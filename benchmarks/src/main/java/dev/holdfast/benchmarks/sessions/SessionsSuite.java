@@ -26,12 +26,11 @@ public final class SessionsSuite implements Suite {
       if (backend == Backend.POSTGRESQL && run.wants("aged-heap")) {
         Growth.heap(run, "aged-heap", backend.create(run.folder()));
       }
-      if (run.wants(prefix + "conversation")) {
-        Conversation.measure(run, prefix + "conversation", backend.create(run.folder()), false);
-      }
-      if (run.wants(prefix + "whole-history")) {
-        Conversation.measure(run, prefix + "whole-history", backend.create(run.folder()), true);
-      }
+      Chats.ALL.forEach((chat, agents) -> {
+        if (run.wants(prefix + chat)) {
+          Conversation.measure(run, prefix + chat, backend.create(run.folder()), agents);
+        }
+      });
     }
   }
 }

@@ -1,0 +1,5 @@
+/** A support agent that refunds orders. */
+@NullMarked
+package dev.holdfast.example;
+
+import org.jspecify.annotations.NullMarked;
