@@ -52,8 +52,8 @@ public interface ContextCarrier {
     return new ContextCarrier() {
       @Override
       public void capture(Map<String, String> values) {
-        if (holder.isBound() && holder.get() instanceof String value) {
-          values.put(name, value);
+        if (holder.isBound()) {
+          Optional.ofNullable(holder.get()).ifPresent(value -> values.put(name, value));
         }
       }
 

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.session.ModelServer.Answer;
 import dev.holdfast.session.ModelServer.End;
 import dev.holdfast.session.ModelServer.Wanted;
-import dev.holdfast.session.chat.ChatBuilder;
 import dev.holdfast.session.langchain4j.ToolPolicy;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,7 +17,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -27,7 +25,6 @@ import org.junit.jupiter.params.provider.MethodSource;
  * clients.
  */
 class LastingChatTest extends OnModelServer {
-  private static final Consumer<ChatBuilder<?>> DEFAULTS = _ -> {};
 
   @ParameterizedTest
   @MethodSource(ALL)
@@ -67,7 +64,7 @@ class LastingChatTest extends OnModelServer {
   @ParameterizedTest
   @MethodSource(STREAMING)
   void tokensAreProgress(Chat chat) {
-    Session<String, String> session = session(chat, DEFAULTS);
+    Session<String, String> session = session(chat, _ -> {});
     List<String> tokens = new CopyOnWriteArrayList<>();
     TestNode.watch(
         session,
@@ -85,7 +82,7 @@ class LastingChatTest extends OnModelServer {
   @ParameterizedTest
   @MethodSource(ALL)
   void aCutAnswerRunsNoToolAndIsNoReply(Chat chat) {
-    Session<String, String> session = session(chat, DEFAULTS, pay);
+    Session<String, String> session = session(chat, _ -> {}, pay);
     server
         .then(new Answer("I will", List.of(new Wanted("pay", "{\"cen")), End.LENGTH, false))
         .then(new Answer("Your refund is not", List.of(), End.LENGTH, false))
@@ -103,7 +100,7 @@ class LastingChatTest extends OnModelServer {
   @ParameterizedTest
   @MethodSource(STREAMING)
   void aStreamThatJustClosesIsAskedAgain(Chat chat) {
-    Session<String, String> session = session(chat, DEFAULTS, pay);
+    Session<String, String> session = session(chat, _ -> {}, pay);
     server
         .then(new Answer("Your refund is not", List.of(new Wanted("pay", "{}")), End.CLOSED, false))
         .says("Your refund is not lost");
@@ -115,7 +112,7 @@ class LastingChatTest extends OnModelServer {
   @ParameterizedTest
   @MethodSource(ALL)
   void aRateLimitIsWaitedOutDurablyForAsLongAsItAsks(Chat chat) {
-    Session<String, String> session = session(chat, DEFAULTS);
+    Session<String, String> session = session(chat, _ -> {});
     server.fails(429, "20");
     Instant before = Instant.now();
 
@@ -145,7 +142,7 @@ class LastingChatTest extends OnModelServer {
   @MethodSource(ALL)
   void aHistoryOrAResultThatTheProviderFindsTooLongIsShortened(Chat chat) {
     String page = "p".repeat(500_000);
-    Session<String, String> session = session(chat, DEFAULTS, new TestTool("read", _ -> page));
+    Session<String, String> session = session(chat, _ -> {}, new TestTool("read", _ -> page));
     server.contextChars = 12_000;
     server
         .says("a".repeat(7_000))
@@ -184,7 +181,7 @@ class LastingChatTest extends OnModelServer {
   @ParameterizedTest
   @MethodSource(BLOCKING)
   void anEmptyAnswerDoesNotBreakTheSession(Chat chat) {
-    Session<String, String> session = session(chat, DEFAULTS);
+    Session<String, String> session = session(chat, _ -> {});
     server.says("").says("Still here");
 
     get(session.ask("1", "Hi"));
@@ -245,7 +242,7 @@ class LastingChatTest extends OnModelServer {
   @ParameterizedTest
   @MethodSource(BLOCKING)
   void aToolWithADotInItsNameWorks(Chat chat) {
-    Session<String, String> session = session(chat, DEFAULTS, new TestTool("bank.pay", pay.run()));
+    Session<String, String> session = session(chat, _ -> {}, new TestTool("bank.pay", pay.run()));
     server.says("Hello");
     get(session.ask("1", "Hi"));
     server
@@ -292,7 +289,7 @@ class LastingChatTest extends OnModelServer {
     Session<String, String> session =
         session(
             chat,
-            DEFAULTS,
+            _ -> {},
             new TestTool(
                 "refuse",
                 _ -> {

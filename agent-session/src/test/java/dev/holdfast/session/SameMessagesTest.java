@@ -73,7 +73,7 @@ class SameMessagesTest extends OnModelServer {
                 .readAll());
       }
     }
-    return all;
+    return List.copyOf(all);
   }
 
   /** The system message and the messages of each request. */

@@ -3,6 +3,7 @@ package dev.holdfast.session.tracing;
 import dev.holdfast.session.Tracing;
 import io.opentelemetry.api.OpenTelemetry;
 import io.opentelemetry.api.common.AttributeKey;
+import io.opentelemetry.api.trace.Span;
 import io.opentelemetry.api.trace.SpanBuilder;
 import io.opentelemetry.api.trace.StatusCode;
 import io.opentelemetry.api.trace.Tracer;
@@ -21,6 +22,7 @@ public final class OpenTelemetryTracing implements Tracing {
   private static final TextMapGetter<Map<String, String>> STORED =
       new TextMapGetter<>() {
         @Override
+        @SuppressWarnings("deprecation") // Releases before 1.69 require it.
         public Iterable<String> keys(Map<String, String> values) {
           return values.keySet();
         }

@@ -9,6 +9,7 @@ import dev.holdfast.session.internal.json.Mappers;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.RecordCodec;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -93,7 +94,7 @@ public final class Contexts {
     }
     Map<String, String> values = new TreeMap<>();
     carriers.forEach(carrier -> carrier.capture(values));
-    return values;
+    return Collections.unmodifiableMap(values);
   }
 
   public <T> T restore(Map<String, String> values, Callable<T> work) throws Exception {
