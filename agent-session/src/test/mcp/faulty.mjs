@@ -24,6 +24,8 @@ createInterface({ input: process.stdin }).on("line", (line) => {
   else if (how === "huge") say("x".repeat(17 << 20));
   else if (how === "slow") setTimeout(() => say(`pid ${process.pid}`), 700);
   else if (how === "cancelled") say(String(cancelled.length));
+  else if (how === "output") send({ id, error: { code: -32602, message: "Output validation error" } });
+  else if (how === "text") send({ id, error: "upstream timeout" });
   else if (how === "exit") process.exit(1);
   else if (/^-\d+$/.test(how)) send({ id, error: { code: Number(how), message: "It went wrong" } });
   else say(how === "pid" ? `pid ${process.pid}` : how);

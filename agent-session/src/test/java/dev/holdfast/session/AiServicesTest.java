@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.session.langchain4j.DurableAiServices;
 import dev.holdfast.session.langchain4j.ToolPolicy;
+import dev.langchain4j.agent.tool.Tool;
 import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.data.message.ImageContent;
 import dev.langchain4j.data.segment.TextSegment;
@@ -13,6 +14,10 @@ import dev.langchain4j.guardrail.InputGuardrail;
 import dev.langchain4j.guardrail.InputGuardrailResult;
 import dev.langchain4j.guardrail.OutputGuardrail;
 import dev.langchain4j.guardrail.OutputGuardrailResult;
+import dev.langchain4j.guardrail.ToolInputGuardrail;
+import dev.langchain4j.guardrail.ToolInputGuardrailRequest;
+import dev.langchain4j.guardrail.ToolInputGuardrailResult;
+import dev.langchain4j.invocation.InvocationParameters;
 import dev.langchain4j.memory.chat.MessageWindowChatMemory;
 import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.model.chat.response.ChatResponse;
@@ -23,6 +28,9 @@ import dev.langchain4j.service.MemoryId;
 import dev.langchain4j.service.Result;
 import dev.langchain4j.service.SystemMessage;
 import dev.langchain4j.service.UserMessage;
+import dev.langchain4j.service.guardrail.ToolInputGuardrails;
+import dev.langchain4j.service.tool.ToolProviderResult;
+import dev.langchain4j.service.tool.ToolService;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -227,5 +235,84 @@ class AiServicesTest extends OnModelServer {
 
     assertThat(get(session.ask("1", "Pay"))).isEqualTo("pay TOOL_EXECUTION 18 scripted");
     node.assertReplays(session.id(), agent);
+  }
+
+  public static final class NeverMoreThanFour implements ToolInputGuardrail {
+    @Override
+    public ToolInputGuardrailResult validate(ToolInputGuardrailRequest request) {
+      return failure("Too much");
+    }
+  }
+
+  public static final class Accounts {
+    @Tool
+    public String find(InvocationParameters parameters) {
+      parameters.put("account", "A-7");
+      return "Found";
+    }
+
+    @Tool
+    public String pay(InvocationParameters parameters) {
+      return "Paid to " + parameters.get("account");
+    }
+
+    @Tool
+    @ToolInputGuardrails(NeverMoreThanFour.class)
+    public String guarded() {
+      return "It ran";
+    }
+
+    @Tool
+    public String refuse() {
+      throw new NotPerformedException("No funds");
+    }
+  }
+
+  private Session<String, String> accounts() {
+    AiServices<Support> builder =
+        DurableAiServices.create()
+            .policy("pay", ToolPolicy.effect().withApproval())
+            .builder(Support.class)
+            .chatModel(server.model())
+            .chatMemoryProvider(DurableAiServices.SESSION_MEMORY)
+            .toolProvider(_ -> new ToolProviderResult(ToolService.findTools(new Accounts())));
+    var _ = builder.build();
+    Support support = builder.build();
+    return session((_, request) -> support.chat(request));
+  }
+
+  @Test
+  void aProvidersToolsKeepTheirGuardrailsAndWhatTheySetSurvivesAResume() {
+    Session<String, String> session = accounts();
+    server.calls("guarded", "{}").calls("find", "{}").calls("pay", "{}").says("Done");
+
+    CompletionStage<String> reply = session.ask("1", "Pay");
+    node.approve(session.id());
+    get(reply);
+
+    assertThat(server.lastPrompt())
+        .contains("tool: Found", "tool: Paid to A-7")
+        .doesNotContain("tool: It ran");
+  }
+
+  @Test
+  void aCallThatFailedInACancelledRoundIsNotRememberedAsMade() {
+    Session<String, String> session = accounts();
+    server
+        .then(
+            new ModelServer.Answer(
+                "",
+                List.of(
+                    new ModelServer.Wanted("refuse", "{}"), new ModelServer.Wanted("pay", "{}")),
+                ModelServer.End.WHOLE,
+                false))
+        .says("No");
+    get(session.submit("1", "Pay"));
+    node.awaitStatus(session.id(), SessionStatus.AWAITING_APPROVAL);
+    get(node.operations.cancel(session.id(), 1, "ops", ""));
+
+    get(session.ask("2", "Well?"));
+
+    assertThat(server.lastPrompt()).contains("tool: This call failed.");
   }
 }

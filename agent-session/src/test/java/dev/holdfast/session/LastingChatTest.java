@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.session.ModelServer.Answer;
 import dev.holdfast.session.ModelServer.End;
 import dev.holdfast.session.ModelServer.Wanted;
+import dev.holdfast.session.internal.chat.ModelErrors;
 import dev.holdfast.session.langchain4j.ToolPolicy;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -99,9 +100,16 @@ class LastingChatTest extends OnModelServer {
 
   @ParameterizedTest
   @MethodSource(STREAMING)
-  void aStreamThatJustClosesIsAskedAgain(Chat chat) {
-    Session<String, String> session = session(chat, _ -> {}, pay);
+  void aStreamThatJustClosesOrBreaksIsAskedAgain(Chat chat) {
+    Session<String, String> session =
+        session(
+            chat,
+            options ->
+                options.modelRetries(
+                    Retry.upTo(3, Duration.ofMillis(1)).onlyIf(ModelErrors::mayPass)),
+            pay);
     server
+        .then(new Answer("Your", List.of(), End.OVERLOADED, false))
         .then(new Answer("Your refund is not", List.of(new Wanted("pay", "{}")), End.CLOSED, false))
         .says("Your refund is not lost");
 

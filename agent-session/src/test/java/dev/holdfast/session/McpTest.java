@@ -157,7 +157,7 @@ class McpTest extends OnModelServer {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"-32000", "-32001", "-32603", "hang"})
+  @ValueSource(strings = {"-32000", "-32001", "output", "text", "hang"})
   void aGatewaysErrorOrATimeoutIsInDoubt(String how) {
     try (McpServer shop = McpServers.faulty()) {
       server.calls("shop.do", "{\"how\":\"-32602\"}").calls("shop.do", "{\"how\":\"" + how + "\"}");

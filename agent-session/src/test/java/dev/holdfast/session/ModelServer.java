@@ -33,7 +33,8 @@ final class ModelServer implements AutoCloseable {
   enum End {
     WHOLE,
     LENGTH,
-    CLOSED
+    CLOSED,
+    OVERLOADED
   }
 
   /** A tool call. */

@@ -39,7 +39,9 @@ final class ProviderAnswers {
             events.add(
                 completion("delta", object().put("role", "assistant").put("content", word), null)));
     events.add(completion("delta", openAiMessage(answer), null));
-    if (answer.end() != End.CLOSED) {
+    if (answer.end() == End.OVERLOADED) {
+      events.add(overloaded());
+    } else if (answer.end() != End.CLOSED) {
       events.addAll(List.of(completion("delta", object(), openAiFinish(answer)), "[DONE]"));
     }
     return events.stream().map(event -> "data: " + event + "\n\n").collect(Collectors.joining());
@@ -96,7 +98,9 @@ final class ProviderAnswers {
       }
       events.add(typed("content_block_stop").put("index", index));
     }
-    if (answer.end() != End.CLOSED) {
+    if (answer.end() == End.OVERLOADED) {
+      events.add(overloaded());
+    } else if (answer.end() != End.CLOSED) {
       ObjectNode last = typed("message_delta");
       last.putObject("delta").put("stop_reason", anthropicFinish(answer)).putNull("stop_sequence");
       last.putObject("usage").put("output_tokens", 7);
@@ -183,5 +187,9 @@ final class ProviderAnswers {
 
   private static ObjectNode object() {
     return ModelServer.JSON.createObjectNode();
+  }
+
+  private static ObjectNode overloaded() {
+    return typed("error").set("error", typed("overloaded_error").put("message", "Overloaded"));
   }
 }

@@ -7,7 +7,10 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.Base64;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -68,5 +71,18 @@ final class Cli {
         + "\",\"messages\":["
         + IntStream.range(0, turns).mapToObj(turn::formatted).collect(Collectors.joining(","))
         + "]}";
+  }
+
+  static String newKey() {
+    byte[] key = new byte[32];
+    new SecureRandom().nextBytes(key);
+    return Base64.getEncoder().encodeToString(key);
+  }
+
+  /** A configuration file that gives these encryption keys. */
+  static Path keyFile(Path folder, String keys) throws IOException {
+    return Files.writeString(
+        Files.createTempFile(folder, "keys", ".conf"),
+        "holdfast.store.encryption-key = \"" + keys + "\"");
   }
 }

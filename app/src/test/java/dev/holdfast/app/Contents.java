@@ -1,7 +1,10 @@
 package dev.holdfast.app;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.persistence.DamagedStreamException;
 import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.StoreSetupException;
 import dev.holdfast.persistence.StreamInfo;
 import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.SessionException;
@@ -23,17 +26,8 @@ record Contents(Map<String, String> streams, Set<String> halted, Set<String> lis
     for (String id : ids) {
       try {
         CRC32C digest = new CRC32C();
-        store.readEvents(id, 1, Long.MAX_VALUE, event -> digest.update(event.payload()));
-        long state =
-            SessionId.ofStream(id)
-                .map(session ->
-                    (long)
-                        new Archive(store)
-                            .stateAt(session, Long.MAX_VALUE)
-                            .state()
-                            .digest()
-                            .hashCode())
-                .orElse(0L);
+        store.readEvents(id, 1, Long.MAX_VALUE, event -> digest.update(event.hash().bytes()));
+        long state = SessionId.ofStream(id).map(session -> stateOf(store, session)).orElse(0);
         streams.put(
             id, digest.getValue() + " " + state + " " + store.stream(id).map(StreamInfo::status));
       } catch (DamagedStreamException | SessionException.Quarantined e) {
@@ -50,6 +44,16 @@ record Contents(Map<String, String> streams, Set<String> halted, Set<String> lis
             SessionStore.of(store).streamsDue(Instant.ofEpochMilli(Long.MAX_VALUE), null, 10_000))
         .forEach((list, found) -> found.forEach(stream -> listed.add(list + " " + stream.id())));
     return new Contents(streams, halted, listed);
+  }
+
+  /** Without its key, an encrypted store shows only the hashes of its records. */
+  private static int stateOf(Store store, SessionId session) {
+    try {
+      return new Archive(store).stateAt(session, Long.MAX_VALUE).state().digest().hashCode();
+    } catch (StoreSetupException e) {
+      assertThat(e).hasMessageContaining("is encrypted");
+      return 0;
+    }
   }
 
   /** Whether it gives anything that {@code original} did not. */

@@ -71,7 +71,7 @@ class DiskDamageTest {
   private final Set<Fault> blockingIndexes = new HashSet<>();
 
   @ParameterizedTest
-  @ValueSource(strings = {"postgresql", "checksums", "h2"})
+  @ValueSource(strings = {"postgresql", "encrypted", "checksums", "h2"})
   @Timeout(value = 2, unit = TimeUnit.HOURS)
   void noFaultIsWrongOrSilentAndAMirrorMakesEverySessionWhole(String database) throws IOException {
     Assumptions.assumeTrue(database.matches(System.getProperty("holdfast.disk.databases", ".*")));
@@ -84,7 +84,8 @@ class DiskDamageTest {
                 "autovacuum=off",
                 "shared_buffers=16MB",
                 database.equals("checksums") ? PostgresServer.CHECKSUMS : "jit=off");
-    try (Specimen specimen = new Specimen(folder, server, conversations(random))) {
+    try (Specimen specimen =
+        new Specimen(folder, server, conversations(random), database.equals("encrypted"))) {
       Map<String, Map<Result, Integer>> table = new TreeMap<>();
       int inPayloads = 0;
       for (int number = 0; number < FLIPS + PAGES; number++) {

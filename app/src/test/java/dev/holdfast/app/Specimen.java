@@ -41,7 +41,8 @@ final class Specimen implements AutoCloseable {
   private int copies;
 
   /** With no {@code server}, on H2. On a server the store's user is no superuser. */
-  Specimen(Path folder, PostgresServer server, Path conversations) throws IOException {
+  Specimen(Path folder, PostgresServer server, Path conversations, boolean encrypted)
+      throws IOException {
     this.folder = folder;
     this.server = server;
     if (server != null) {
@@ -50,7 +51,14 @@ final class Specimen implements AutoCloseable {
       admin("postgres").update("CREATE DATABASE pristine OWNER " + OWNER);
     }
     pristine = location("pristine");
-    Cli.Run run = Cli.run("run", "--store", pristine.url(), conversations);
+    Cli.Run run =
+        Cli.run(
+            "run",
+            "--store",
+            pristine.url(),
+            "--config",
+            Cli.keyFile(folder, encrypted ? Cli.newKey() : ""),
+            conversations);
     assertThat(run.status()).as(run.err()).isZero();
     try (Store store = Store.open(StoreSettings.at(pristine), Access.WRITE)) {
       List<StreamInfo> streams = store.streams("", 10_000);

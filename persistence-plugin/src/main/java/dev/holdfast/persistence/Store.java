@@ -4,6 +4,7 @@ import dev.holdfast.guard.gate.RegionMap;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.internal.adopt.Adoption;
 import dev.holdfast.persistence.internal.audit.Observer;
+import dev.holdfast.persistence.internal.keys.StoreEncryption;
 import dev.holdfast.persistence.internal.mirror.Rebuild;
 import dev.holdfast.persistence.internal.sql.Migrations;
 import dev.holdfast.persistence.internal.store.LedgerStore;
@@ -44,6 +45,16 @@ public interface Store extends AutoCloseable {
   static RebuildReport rebuild(
       StoreSettings settings, @Nullable StoreLocation backup, LongConsumer streamsCopied) {
     return Rebuild.run(settings, backup, streamsCopied);
+  }
+
+  /**
+   * Encrypts, in place, a store that was written without a key, and copies it to its mirror anew.
+   * Stop all its users first. If it is interrupted, run it again.
+   *
+   * @return the number of streams; 0 if the store was encrypted already
+   */
+  static long encrypt(StoreSettings settings, LongConsumer streamsDone) {
+    return StoreEncryption.run(settings, streamsDone);
   }
 
   /**

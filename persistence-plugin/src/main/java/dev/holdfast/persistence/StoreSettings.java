@@ -3,6 +3,7 @@ package dev.holdfast.persistence;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.holdfast.guard.attribution.SearchBudget;
+import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +17,8 @@ public record StoreSettings(
     String signingKey,
     boolean migrate,
     int poolSize,
-    SearchBudget searchBudget) {
+    SearchBudget searchBudget,
+    KeySource encryptionKeys) {
   private static final int MIN_KEY_CHARS = 16;
 
   public StoreSettings {
@@ -37,7 +39,8 @@ public record StoreSettings(
         config.getInt("store.pool-size"),
         new SearchBudget(
             Math.toIntExact(config.getBytes("repair.bit-pair-search")),
-            Math.toIntExact(config.getBytes("repair.long-burst-search"))));
+            Math.toIntExact(config.getBytes("repair.long-burst-search"))),
+        keys(config.getConfig("store")));
   }
 
   /** Default settings for the store at {@code location}. */
@@ -46,15 +49,30 @@ public record StoreSettings(
   }
 
   public StoreSettings withLocation(StoreLocation newLocation) {
-    return new StoreSettings(newLocation, mirror, signingKey, migrate, poolSize, searchBudget);
+    return new StoreSettings(
+        newLocation, mirror, signingKey, migrate, poolSize, searchBudget, encryptionKeys);
   }
 
   public StoreSettings withMirror(@Nullable StoreLocation newMirror) {
-    return new StoreSettings(location, newMirror, signingKey, migrate, poolSize, searchBudget);
+    return new StoreSettings(
+        location, newMirror, signingKey, migrate, poolSize, searchBudget, encryptionKeys);
   }
 
   public StoreSettings withSigningKey(String newKey) {
-    return new StoreSettings(location, mirror, newKey, migrate, poolSize, searchBudget);
+    return new StoreSettings(
+        location, mirror, newKey, migrate, poolSize, searchBudget, encryptionKeys);
+  }
+
+  public StoreSettings withEncryptionKeys(KeySource newKeys) {
+    return new StoreSettings(
+        location, mirror, signingKey, migrate, poolSize, searchBudget, newKeys);
+  }
+
+  private static KeySource keys(Config store) {
+    String file = store.getString("encryption-key-file");
+    return file.isEmpty()
+        ? KeySource.of(store.getString("encryption-key"))
+        : KeySource.file(Path.of(file));
   }
 
   private static StoreLocation location(Config config) {
@@ -63,7 +81,7 @@ public record StoreSettings(
         .withSchema(config.getString("schema"));
   }
 
-  /** Leaves out the key. */
+  /** Leaves out the keys. */
   @Override
   public String toString() {
     return "StoreSettings[" + location + (mirror == null ? "" : ", mirror " + mirror) + "]";

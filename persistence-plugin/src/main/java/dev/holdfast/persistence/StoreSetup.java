@@ -23,6 +23,14 @@ public final class StoreSetup extends Setup {
         settings -> settings.withLocation(settings.location().withDataSource(dataSource)));
   }
 
+  /**
+   * Takes the encryption keys from the application, in place of {@code
+   * holdfast.store.encryption-key}. For a pool as well, use {@link #adjusting}.
+   */
+  public static StoreSetup encryptionKeys(KeySource keys) {
+    return adjusting(settings -> settings.withEncryptionKeys(keys));
+  }
+
   /** Changes the settings that were read from the configuration. */
   public static StoreSetup adjusting(UnaryOperator<StoreSettings> adjustment) {
     return new StoreSetup(adjustment);

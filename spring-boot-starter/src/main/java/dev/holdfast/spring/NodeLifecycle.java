@@ -33,6 +33,17 @@ final class NodeLifecycle implements SmartLifecycle {
     if (node.system().getWhenTerminated().toCompletableFuture().isDone()) {
       throw new IllegalStateException("A Holdfast node that has stopped cannot start again");
     }
+    try {
+      hostAgents();
+    } catch (RuntimeException e) {
+      // Spring stops nothing that failed to start, and turns may have resumed already.
+      node.close();
+      throw e;
+    }
+    running = true;
+  }
+
+  private void hostAgents() {
     Config console = node.system().settings().config().getConfig("holdfast.console");
     OperatorRoutes routes =
         console.getBoolean("enabled")
@@ -47,7 +58,6 @@ final class NodeLifecycle implements SmartLifecycle {
           .join()
           .addToCoordinatedShutdown(Duration.ofSeconds(1), node.system());
     }
-    running = true;
   }
 
   private <I, O> void host(AgentDefinition<I, O> agent, @Nullable OperatorRoutes routes) {

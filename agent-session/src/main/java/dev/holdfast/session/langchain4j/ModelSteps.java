@@ -2,6 +2,7 @@ package dev.holdfast.session.langchain4j;
 
 import dev.holdfast.session.Calls;
 import dev.holdfast.session.internal.chat.ChatOptions;
+import dev.holdfast.session.internal.turn.Turns;
 import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.model.ModelProvider;
 import dev.langchain4j.model.chat.Capability;
@@ -74,6 +75,7 @@ record ModelSteps(Model model, ChatOptions options) {
         } catch (RuntimeException e) {
           handler.onError(e);
         }
+        Turns.rethrowStop(Calls.current());
       }
 
       @Override

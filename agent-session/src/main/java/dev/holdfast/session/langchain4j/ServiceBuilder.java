@@ -7,6 +7,10 @@ import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.langchain4j.service.AiServiceContext;
 import dev.langchain4j.service.AiServices;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +21,9 @@ final class ServiceBuilder<T> extends AiServices<T> {
   private final ChatOptions options;
   private final ServiceMemories memories;
   private final ServiceTools tools;
-  private boolean built;
+
+  /** What an earlier build made, which must not be wrapped again. */
+  private final Set<Object> durable = Collections.newSetFromMap(new IdentityHashMap<>());
 
   ServiceBuilder(Class<T> service, ChatOptions options) {
     super(AiServiceContext.create(service));
@@ -46,10 +52,8 @@ final class ServiceBuilder<T> extends AiServices<T> {
 
   @Override
   public T build() {
-    if (!built) {
-      replaceParts();
-      built = true;
-    }
+    replaceParts();
+    Stream.of(context.chatModel, context.streamingChatModel).forEach(durable::add);
     return AiServices.<T>builder(context).build();
   }
 
@@ -57,16 +61,18 @@ final class ServiceBuilder<T> extends AiServices<T> {
     tools.makeDurable();
     ChatModel blocking = context.chatModel;
     StreamingChatModel streaming = context.streamingChatModel;
-    if (streaming != null) {
+    if (streaming != null && !durable.contains(streaming)) {
       ModelSteps steps = new ModelSteps(Model.of(streaming), options);
       context.streamingChatModel = steps.streaming(streaming.supportedCapabilities());
-      context.chatModel = steps.blocking(streaming.supportedCapabilities());
+      context.chatModel =
+          blocking == null ? steps.blocking(streaming.supportedCapabilities()) : blocking;
     }
-    if (blocking != null) {
+    if (blocking != null && !durable.contains(blocking)) {
       context.chatModel =
           new ModelSteps(Model.of(blocking), options).blocking(blocking.supportedCapabilities());
     }
-    if (context.retrievalAugmentor != null) {
+    if (context.retrievalAugmentor != null
+        && !(context.retrievalAugmentor instanceof RetrievalStep)) {
       context.retrievalAugmentor = new RetrievalStep(context.retrievalAugmentor, options);
     }
   }

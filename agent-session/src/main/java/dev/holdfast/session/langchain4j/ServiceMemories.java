@@ -41,7 +41,7 @@ final class ServiceMemories extends ChatMemoryService {
   @Override
   public View getOrCreateChatMemory(Object id) {
     Calls turn = Calls.current();
-    return new View(id, new Memory(turn, options.memoryOf(turn, id), options));
+    return new View(id, new Memory(turn, options.memoryOf(turn, id), options, true));
   }
 
   @Override

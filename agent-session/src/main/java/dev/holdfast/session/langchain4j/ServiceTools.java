@@ -3,21 +3,13 @@ package dev.holdfast.session.langchain4j;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.session.Call;
 import dev.holdfast.session.Calls;
 import dev.holdfast.session.NotPerformedException;
 import dev.holdfast.session.internal.chat.ChatOptions;
-import dev.holdfast.session.internal.chat.Elements;
-import dev.holdfast.session.internal.chat.ToolCall;
-import dev.holdfast.session.internal.chat.ToolRun;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
-import dev.langchain4j.data.message.ToolExecutionResultMessage;
-import dev.langchain4j.exception.ToolArgumentsException;
-import dev.langchain4j.exception.ToolExecutionException;
 import dev.langchain4j.invocation.InvocationContext;
-import dev.langchain4j.invocation.InvocationParameters;
 import dev.langchain4j.service.tool.AiServiceTool;
 import dev.langchain4j.service.tool.DefaultToolExecutor;
 import dev.langchain4j.service.tool.ToolExecutionResult;
@@ -27,12 +19,12 @@ import dev.langchain4j.service.tool.ToolProviderRequest;
 import dev.langchain4j.service.tool.ToolProviderResult;
 import dev.langchain4j.service.tool.ToolService;
 import java.io.IOError;
-import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,11 +33,6 @@ import org.jspecify.annotations.Nullable;
 final class ServiceTools extends ToolService {
   private static final Call<String[]> FIND =
       Call.of("find-tools", String[].class).withRetries(3, Duration.ofSeconds(1));
-
-  /** The library's guardrails may be yet to change the result itself. */
-  private static final JsonNode RAN =
-      Elements.text(
-          "This call was made, so do not repeat it. The turn ended before its result was passed on.");
 
   private final ChatOptions options;
   private final ServiceMemories memories;
@@ -67,7 +54,11 @@ final class ServiceTools extends ToolService {
         .forEach(tool ->
             toolExecutors()
                 .compute(
-                    tool.name(), (_, executor) -> new Durable(tool, requireNonNull(executor))));
+                    tool.name(),
+                    (_, executor) ->
+                        executor instanceof DurableExecutor || executor instanceof DurableMethod
+                            ? executor
+                            : durable(tool, requireNonNull(executor))));
   }
 
   @Override
@@ -140,7 +131,7 @@ final class ServiceTools extends ToolService {
               .map(name -> requireNonNullElseGet(found.get(name), () -> gone(name)))
               .map(tool ->
                   tool.toBuilder()
-                      .toolExecutor(new Durable(tool.toolSpecification(), tool.toolExecutor()))
+                      .toolExecutor(durable(tool.toolSpecification(), tool.toolExecutor()))
                       .toolSource(tool.toolSource())
                       .hints(tool.hints())
                       .requiresApproval(tool.requiresApproval())
@@ -166,70 +157,42 @@ final class ServiceTools extends ToolService {
     }
   }
 
-  private final class Durable implements ToolExecutor {
-    private final JsonNode schema;
-    private final ToolExecutor executor;
+  private ToolExecutor durable(ToolSpecification tool, ToolExecutor executor) {
+    ToolExecutor durable = new DurableExecutor(options, memories, Tools.schema(tool), executor);
+    return executor instanceof DefaultToolExecutor method
+        ? new DurableMethod(method, durable)
+        : durable;
+  }
 
-    Durable(ToolSpecification tool, ToolExecutor executor) {
-      this.schema = Tools.schema(tool);
-      this.executor = executor;
+  /**
+   * The library reads a tool's annotations, such as its guardrails, only from an executor of this
+   * type.
+   */
+  private static final class DurableMethod extends DefaultToolExecutor {
+    private final DefaultToolExecutor method;
+    private final ToolExecutor durable;
+
+    DurableMethod(DefaultToolExecutor method, ToolExecutor durable) {
+      super(method, method.originalMethod());
+      this.method = method;
+      this.durable = durable;
     }
 
     @Override
-    public String execute(ToolExecutionRequest request, Object memoryId) {
-      return executeWithContext(
-              request,
-              InvocationContext.builder()
-                  .chatMemoryId(memoryId)
-                  .invocationParameters(new InvocationParameters())
-                  .build())
-          .resultText();
+    public Class<?> targetClass() {
+      return method.targetClass();
     }
 
     @Override
     public ToolExecutionResult executeWithContext(
         ToolExecutionRequest request, InvocationContext context) {
-      ToolCall call = ChatMessages.call(request);
-      ToolRun.Outcome outcome =
-          new ToolRun(Calls.current(), options.policy(call.name()), call)
-              .run(
-                  schema,
-                  memories.of(context),
-                  _ -> RAN,
-                  () -> Tools.execute(executor, call, context));
-      ToolExecutionResultMessage result = ChatMessages.result(call, outcome.element());
-      if (outcome.failure() != null) {
-        // Thrown, so that the service's own error handlers decide what the model is told.
-        throw outcome.hadBadArguments()
-            ? new ToolArgumentsException(result.text())
-            : new ToolExecutionException(result.text());
-      }
-      return ToolExecutionResult.builder()
-          .resultContents(result.contents())
-          .isError(Boolean.TRUE.equals(result.isError()))
-          .attributes(result.attributes())
-          .result(value(outcome.element()))
-          .build();
+      return durable.executeWithContext(request, context);
     }
 
-    /**
-     * What a tool's method returned, as far as its text tells. A service returns that of an
-     * immediate tool.
-     */
-    private @Nullable Object value(JsonNode element) {
-      if (!element.isTextual()
-          || !(executor instanceof DefaultToolExecutor method)
-          || method.originalMethod().getReturnType() == void.class) {
-        return null;
-      }
-      Type type = method.originalMethod().getGenericReturnType();
-      try {
-        return type == String.class
-            ? element.asText()
-            : dev.langchain4j.internal.Json.fromJson(element.asText(), type);
-      } catch (RuntimeException notItsOwnText) {
-        return null;
-      }
+    @Override
+    public CompletableFuture<ToolExecutionResult> executeAsync(
+        ToolExecutionRequest request, InvocationContext context) {
+      throw ModelSteps.notOnTheTurnsThread();
     }
   }
 }

@@ -15,13 +15,12 @@ import dev.langchain4j.data.message.Content;
 import dev.langchain4j.data.message.TextContent;
 import dev.langchain4j.data.message.ToolExecutionResultMessage;
 import dev.langchain4j.exception.ToolArgumentsException;
+import dev.langchain4j.exception.ToolErrorVisibleToLlm;
 import dev.langchain4j.exception.ToolExecutionException;
 import dev.langchain4j.invocation.InvocationContext;
-import dev.langchain4j.invocation.InvocationParameters;
 import dev.langchain4j.service.tool.DefaultToolExecutor;
 import dev.langchain4j.service.tool.ToolExecutionResult;
 import dev.langchain4j.service.tool.ToolExecutor;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
 
@@ -35,14 +34,14 @@ final class Tools {
     return Elements.parse(tool.toJson()).path("parameters");
   }
 
-  /** Gives the result as one of {@link Elements}, or throws what the tool's own code threw. */
+  /**
+   * Gives the result as one of {@link Elements}, or throws what the tool's own code threw. {@code
+   * context} must be this call's alone.
+   */
   static JsonNode execute(ToolExecutor executor, ToolCall call, InvocationContext context)
       throws Exception {
     Optional<String> key = Attempt.current().flatMap(Attempt::key);
-    // A copy, since a tool that outlives its timeout must not find the next call's key.
-    InvocationParameters parameters =
-        InvocationParameters.from(new HashMap<>(context.invocationParameters().asMap()));
-    key.ifPresent(value -> parameters.put(KEY, value));
+    key.ifPresent(value -> context.invocationParameters().put(KEY, value));
     ToolExecutionResult result;
     try {
       result =
@@ -52,22 +51,20 @@ final class Tools {
                   .name(call.name())
                   .arguments(call.arguments())
                   .build(),
-              context.toBuilder().invocationParameters(parameters).build());
+              context);
     } catch (ToolArgumentsException e) {
       throw new BadArgumentsException(Causes.message(requireNonNullElse(e.getCause(), e)), e);
     } catch (ToolExecutionException e) {
       if (e.getCause() instanceof Error error) {
         throw error;
       }
+      if (e.getCause() instanceof ToolErrorVisibleToLlm visible) {
+        // Only a message is recorded, so it has to be the one that the model may see.
+        throw ToolErrorVisibleToLlm.from(visible.messageForLlm(), e.getCause());
+      }
       throw e.getCause() instanceof Exception cause ? cause : e;
     }
-    parameters
-        .asMap()
-        .forEach((name, value) -> {
-          if (!name.equals(KEY)) {
-            context.invocationParameters().put(name, value);
-          }
-        });
+
     if (result.isError() && executor instanceof DefaultToolExecutor && key.isPresent()) {
       throw new OutcomeUnknownException(
           "Its executor hid an exception. Build it with propagateToolExecutionExceptions(true). It said: "

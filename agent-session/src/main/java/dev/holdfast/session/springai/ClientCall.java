@@ -21,13 +21,15 @@ final class ClientCall {
   final Calls turn = Calls.current();
   final ChatOptions options;
   final boolean hasMemoryAdvisor;
+  private final boolean givesResults;
 
   /** Those of the model's last answer that have yet to run. A tool is not told its call's id. */
   private final Queue<ToolCall> asked = new ArrayDeque<>();
 
   private final Map<String, Memory> memories = new LinkedHashMap<>();
 
-  ClientCall(ChatOptions options, boolean hasMemoryAdvisor) {
+  ClientCall(ChatOptions options, boolean hasMemoryAdvisor, boolean givesResults) {
+    this.givesResults = givesResults;
     this.options = options;
     this.hasMemoryAdvisor = hasMemoryAdvisor;
   }
@@ -43,7 +45,8 @@ final class ClientCall {
   }
 
   Memory memory(String id) {
-    return memories.computeIfAbsent(id, _ -> new Memory(turn, options.memoryOf(turn, id), options));
+    return memories.computeIfAbsent(
+        id, _ -> new Memory(turn, options.memoryOf(turn, id), options, givesResults));
   }
 
   /** Null if no advisor has used the session's memory. */

@@ -15,6 +15,7 @@ import org.springframework.ai.chat.client.advisor.api.CallAdvisorChain;
 import org.springframework.ai.chat.client.advisor.api.MemoryAdvisor;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisor;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisorChain;
+import org.springframework.ai.chat.messages.ToolResponseMessage;
 import org.springframework.ai.model.tool.ToolCallingChatOptions;
 import org.springframework.ai.tool.ToolCallback;
 import org.springframework.core.Ordered;
@@ -47,7 +48,10 @@ final class TurnAdvisor implements CallAdvisor, StreamAdvisor {
   @Override
   public ChatClientResponse adviseCall(ChatClientRequest request, CallAdvisorChain chain) {
     return new ClientCall(
-            options, chain.getCallAdvisors().stream().anyMatch(MemoryAdvisor.class::isInstance))
+            options,
+            chain.getCallAdvisors().stream().anyMatch(MemoryAdvisor.class::isInstance),
+            request.prompt().getInstructions().stream()
+                .anyMatch(ToolResponseMessage.class::isInstance))
         .run(() -> chain.nextCall(withDurableTools(request)));
   }
 

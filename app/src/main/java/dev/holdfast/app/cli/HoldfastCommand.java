@@ -34,6 +34,7 @@ import picocli.CommandLine.ScopeType;
       ForkCommand.class,
       EraseCommand.class,
       AdoptCommand.class,
+      EncryptCommand.class,
       SchemaCommand.class
     },
     footer =

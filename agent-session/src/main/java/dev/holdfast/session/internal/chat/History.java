@@ -56,6 +56,20 @@ public final class History {
    */
   public static List<JsonNode> shown(List<JsonNode> elements, Budget budget) {
     Recent recent = recent(elements, budget);
+    if (recent.elements.isEmpty()
+        && recent.summary == null
+        && budget.tokens() > 0
+        && budget.messages() > 0) {
+      // Without the last exchange the model would not know what it has just done.
+      return recent(
+              elements,
+              new Budget(
+                  Integer.MAX_VALUE,
+                  Integer.MAX_VALUE,
+                  Math.min(1, budget.exchanges()),
+                  budget.resultChars()))
+          .elements;
+    }
     return recent.summary == null
         ? recent.elements
         : Stream.concat(

@@ -25,13 +25,18 @@ public final class Memory {
   private int start;
   private @Nullable List<JsonNode> earlier;
 
-  /** Begins an exchange. */
-  public Memory(Calls turn, String list, ChatOptions options) {
+  /**
+   * Begins an exchange. With {@code mayResume}, the library may be about to give results for the
+   * calls that are open.
+   */
+  public Memory(Calls turn, String list, ChatOptions options, boolean mayResume) {
     this.turn = turn;
     this.list = list;
     this.running = list + ".running";
     this.budget = options.budget();
-    closeLastExchange();
+    if (!mayResume || !elements(running).isEmpty()) {
+      closeLastExchange();
+    }
     if (History.openCalls(elements(list)).isEmpty()) {
       Summaries.update(turn, list, options);
     }
@@ -49,6 +54,9 @@ public final class Memory {
   }
 
   public void add(JsonNode element, boolean isResult) {
+    if (!isResult && !History.openCalls(elements(list)).isEmpty()) {
+      closeLastExchange();
+    }
     turn.state().append(list, element);
     if (!elements(running).isEmpty()
         && (isResult || Elements.isAnswer(element))
@@ -83,9 +91,7 @@ public final class Memory {
 
   private void closeLastExchange() {
     List<JsonNode> notes = elements(running);
-    if (notes.isEmpty()) {
-      return;
-    }
+
     List<History.Said> ran = new ArrayList<>();
     for (int index = 0; index < notes.size(); index++) {
       if (Elements.isAnswer(notes.get(index))) {

@@ -17,7 +17,7 @@ public final class ModelErrors {
   /** The libraries' own names for a failure that may pass. */
   private static final Pattern PASSING =
       Pattern.compile(
-          "(?!Non).*(Retriable|Retryable|TransientAi|IoException|SseException|InternalServer|RateLimit|Timeout|UnresolvedModelServer).*");
+          "(?!Non).*(Retriable|Retryable|TransientAi|IoException|SseException|StreamingException|InternalServer|RateLimit|Timeout|UnresolvedModelServer).*");
 
   private ModelErrors() {}
 
@@ -35,7 +35,7 @@ public final class ModelErrors {
   public static boolean isFinal(Exception thrown) {
     return thrown instanceof AnswerCutException
         || Outcomes.status(thrown)
-            .filter(status -> status < 500 && status != 408 && status != 409 && status != 429)
+            .filter(status -> status / 100 == 4 && status != 408 && status != 409 && status != 429)
             .isPresent();
   }
 

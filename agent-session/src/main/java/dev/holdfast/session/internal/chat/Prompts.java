@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -51,31 +52,25 @@ public final class Prompts {
 
   public static <M, R> R send(
       List<M> messages, Dialect<M> dialect, Budget budget, Request<M, R> request) throws Exception {
-    List<M> whole = messages;
-    int resultChars = budget.resultChars();
-    for (List<M> prompt = bounded(whole, dialect, resultChars); ; ) {
+    Prompt<M> prompt = new Prompt<>(messages, budget.resultChars(), dialect);
+    while (true) {
+      List<M> sent = prompt.sent();
       try {
-        return request.send(prompt);
+        return request.send(sent);
       } catch (Exception e) {
         if (!ModelErrors.refusesPrompt(e)) {
           throw e;
         }
         boolean tooLong = ModelErrors.isTooLong(e);
-        List<M> refused = prompt;
-        List<M> plain = whole.stream().map(dialect::plain).toList();
-        List<M> shorter = withoutOlderHalf(whole, dialect);
-        whole = plain.equals(whole) || (tooLong && shorter.size() < whole.size()) ? shorter : plain;
-        prompt = bounded(whole, dialect, resultChars);
-        while (tooLong && prompt.equals(refused) && resultChars > LEAST_RESULT_CHARS) {
-          resultChars /= 2;
-          prompt = bounded(whole, dialect, resultChars);
-        }
-        if (prompt.equals(refused)) {
-          throw e;
-        }
+        prompt =
+            prompt
+                .alternatives(tooLong)
+                .filter(other -> !other.sent().equals(sent))
+                .findFirst()
+                .orElseThrow(() -> e);
         LOG.warn(
             "A model refused {} messages{}, and is asked again with less. If this is common, lower the chat's budget.",
-            refused.size(),
+            sent.size(),
             tooLong ? " as too long" : "");
       }
     }
@@ -124,22 +119,45 @@ public final class Prompts {
         + " more characters.]";
   }
 
-  private static <M> List<M> bounded(List<M> messages, Dialect<M> dialect, int resultChars) {
-    return messages.stream()
-        .map(message -> dialect.withResultText(message, text -> cut(text, resultChars)))
-        .toList();
-  }
+  private record Prompt<M>(List<M> messages, int resultChars, Dialect<M> dialect) {
+    List<M> sent() {
+      return messages.stream()
+          .map(message -> dialect.withResultText(message, text -> cut(text, resultChars)))
+          .toList();
+    }
 
-  /** System messages and the current exchange stay. */
-  private static <M> List<M> withoutOlderHalf(List<M> messages, Dialect<M> dialect) {
-    int[] starts =
-        IntStream.range(0, messages.size())
-            .filter(index -> dialect.isUser(messages.get(index)))
-            .toArray();
-    int from = starts.length < 2 ? 0 : starts[starts.length / 2];
-    return IntStream.range(0, messages.size())
-        .filter(index -> index >= from || dialect.isSystem(messages.get(index)))
-        .mapToObj(messages::get)
-        .toList();
+    /**
+     * Prompts with less in them, those that lose the least first. The last exchange says what was
+     * just done, so it goes late.
+     */
+    Stream<Prompt<M>> alternatives(boolean tooLong) {
+      Prompt<M> plain =
+          new Prompt<>(messages.stream().map(dialect::plain).toList(), resultChars, dialect);
+      Stream<Prompt<M>> cut =
+          IntStream.iterate(
+                  resultChars / 2, chars -> chars >= LEAST_RESULT_CHARS, chars -> chars / 2)
+              .mapToObj(chars -> new Prompt<>(messages, chars, dialect));
+      return tooLong
+          ? Stream.concat(
+              Stream.concat(Stream.of(withoutOlderHalf(2)), cut),
+              Stream.of(plain, withoutOlderHalf(1)))
+          : Stream.of(plain, withoutOlderHalf(1));
+    }
+
+    /** System messages stay, and at least the newest {@code kept} exchanges. */
+    private Prompt<M> withoutOlderHalf(int kept) {
+      int[] starts =
+          IntStream.range(0, messages.size())
+              .filter(index -> dialect.isUser(messages.get(index)))
+              .toArray();
+      int from = starts.length <= kept ? 0 : starts[starts.length / 2];
+      return new Prompt<>(
+          IntStream.range(0, messages.size())
+              .filter(index -> index >= from || dialect.isSystem(messages.get(index)))
+              .mapToObj(messages::get)
+              .toList(),
+          resultChars,
+          dialect);
+    }
   }
 }

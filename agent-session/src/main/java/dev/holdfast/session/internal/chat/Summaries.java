@@ -9,14 +9,17 @@ import dev.holdfast.session.CallFailedException;
 import dev.holdfast.session.Calls;
 import dev.holdfast.session.chat.Summarizer;
 import dev.holdfast.session.internal.json.Mappers;
+import dev.holdfast.session.internal.turn.Turns;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Has a chat's older exchanges replaced by a summary, when they have outgrown its budget. */
 public final class Summaries {
   private static final Logger LOG = LoggerFactory.getLogger(Summaries.class);
+  private static final String MARKER = "holdfast-chat-summaries";
   private static final Budget ALL =
       new Budget(Integer.MAX_VALUE, Integer.MAX_VALUE, Integer.MAX_VALUE, Integer.MAX_VALUE);
 
@@ -25,8 +28,8 @@ public final class Summaries {
   /** Call it between two exchanges. */
   public static void update(Calls turn, String list, ChatOptions options) {
     Summarizer hook = options.summarizer();
-    // The step is made even when nothing is due, so that a changed budget moves no call.
-    if (hook == null || turn.version("holdfast-chat-summaries", 1) == 0) {
+    // The step is made even when nothing is due, so that a changed budget or hook moves no call.
+    if ((hook == null && !Turns.hasMarker(turn, MARKER)) || turn.version(MARKER, 1) == 0) {
       return;
     }
     List<JsonNode> elements = turn.state().list(list, JsonNode.class);
@@ -53,9 +56,9 @@ public final class Summaries {
     }
   }
 
-  private static JsonNode summary(List<JsonNode> elements, Budget budget, Summarizer hook)
+  private static JsonNode summary(List<JsonNode> elements, Budget budget, @Nullable Summarizer hook)
       throws Exception {
-    if (History.recent(elements, budget).whole()) {
+    if (hook == null || History.recent(elements, budget).whole()) {
       return Mappers.OWN.nullNode();
     }
     History.Recent kept = History.recent(elements, budget.half());

@@ -40,6 +40,13 @@ public abstract class Connection {
    */
   private static final Set<Integer> REFUSALS = Set.of(-32_700, -32_600, -32_601, -32_602);
 
+  /**
+   * Servers also answer "invalid parameters" when a tool has run, and its result does not fit its
+   * schema.
+   */
+  private static final Pattern ABOUT_OUTPUT =
+      Pattern.compile("(?i)output (validation|schema)|structured content|tools/call result");
+
   final String name;
   volatile @Nullable String version;
 
@@ -127,14 +134,14 @@ public abstract class Connection {
     JsonNode message = text.isWhole() ? Arguments.readable(text.content()) : Elements.text("");
     if (message.has("method")) {
       answerServer(message);
-    } else if (message.isObject()) {
+    } else if (message.has("result") || message.has("error")) {
       Optional.ofNullable(pending.get(message.path("id").asText()))
           .ifPresent(answer -> complete(answer, message));
     } else if (!text.content().isBlank()) {
       LOG.warn(
           "MCP server {} sent {}, which was skipped",
           name,
-          text.isWhole() ? "a line that is not JSON" : "a message of over 16 MiB");
+          text.isWhole() ? "a line that is no message" : "a message of over 16 MiB");
       ownId
           .matcher(text.content())
           .results()
@@ -167,9 +174,10 @@ public abstract class Connection {
 
   private void complete(CompletableFuture<JsonNode> answer, JsonNode response) {
     JsonNode error = response.path("error");
-    if (!error.isObject()) {
+    if (response.has("result") && !response.hasNonNull("error")) {
       answer.complete(response.path("result"));
-    } else if (REFUSALS.contains(error.path("code").asInt())) {
+    } else if (REFUSALS.contains(error.path("code").asInt())
+        && !ABOUT_OUTPUT.matcher(error.path("message").asText()).find()) {
       answer.completeExceptionally(new NotPerformedException(error.path("message").asText()));
     } else {
       answer.completeExceptionally(

@@ -44,6 +44,9 @@ import org.jspecify.annotations.Nullable;
  * position in it.
  */
 class Scope implements Calls {
+  /** What the position of a version marker starts with. */
+  static final String MARKER = "version.";
+
   private static final int MAX_CALLS = 1_000_000;
 
   final Execution execution;
@@ -329,7 +332,7 @@ class Scope implements Calls {
         execution.versions.computeIfAbsent(
             change,
             name -> {
-              String position = "version." + name;
+              String position = MARKER + name;
               RecordedCall recorded =
                   execution.recorded(position, Kind.VERSION, name, Json.ofNull());
               if (recorded != null) {

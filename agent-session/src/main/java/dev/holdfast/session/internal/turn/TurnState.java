@@ -38,7 +38,7 @@ final class TurnState extends ChunkState implements State {
   private record Edit(String name, @Nullable Change change) {}
 
   private final Execution execution;
-  private final Scope scope;
+  final Scope scope;
   private final Map<String, Change> changes = new LinkedHashMap<>();
   private final KeptChanges kept;
 

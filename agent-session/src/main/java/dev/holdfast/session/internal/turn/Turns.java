@@ -9,6 +9,21 @@ public final class Turns {
 
   private Turns() {}
 
+  /** Throws again a wait or a cancel that a library has swallowed. */
+  public static void rethrowStop(Calls calls) {
+    scopeOf(calls).check();
+  }
+
+  /** Whether the record has this {@link Calls#version} marker. */
+  public static boolean hasMarker(Calls calls, String change) {
+    return scopeOf(calls).execution.turn.calls().containsKey(Scope.MARKER + change);
+  }
+
+  /** The test kit stands in for a turn, but not for its state. */
+  private static Scope scopeOf(Calls calls) {
+    return ((TurnState) calls.state()).scope;
+  }
+
   /** See {@link Calls#current}. */
   public static Calls current() {
     if (!CURRENT.isBound()) {
@@ -25,6 +40,6 @@ public final class Turns {
 
   /** Whether it began in record format r1, and so has none of the calls that were added since. */
   public static boolean beganInR1(Calls calls) {
-    return calls instanceof Scope scope && scope.execution.turn.beganInR1();
+    return scopeOf(calls).execution.turn.beganInR1();
   }
 }

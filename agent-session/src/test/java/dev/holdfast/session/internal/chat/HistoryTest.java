@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 /** What is shown of random conversations, against a plain reading from their start. */
 class HistoryTest {
   @Test
-  void theNewestWholeExchangesThatFitAreShown() {
+  void theLastExchangeAndThoseBeforeItThatFitAreShown() {
     Random random = new Random(3);
     for (int run = 0; run < 2_000; run++) {
       List<List<JsonNode>> exchanges =
@@ -26,9 +26,10 @@ class HistoryTest {
             exchanges.subList(exchanges.size() - count, exchanges.size()).stream()
                 .flatMap(List::stream)
                 .toList();
-        if (newest.size() <= budget.messages()
-            && newest.stream().mapToLong(Budget::chars).sum()
-                <= budget.tokens() * Budget.CHARS_PER_TOKEN) {
+        if ((count == 1 && budget.tokens() > 0 && budget.messages() > 0)
+            || (newest.size() <= budget.messages()
+                && newest.stream().mapToLong(Budget::chars).sum()
+                    <= budget.tokens() * Budget.CHARS_PER_TOKEN)) {
           expected = newest;
         }
       }

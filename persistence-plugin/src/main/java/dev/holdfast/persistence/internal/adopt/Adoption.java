@@ -54,12 +54,7 @@ public final class Adoption {
         adoption.adoptAll(SnapshotTable::nextStream, progress);
         ledger
             .database()
-            .change(sql ->
-                StoreTable.update(
-                    sql,
-                    new StoreTable.Identity(
-                        ledger.identity().id(), ledger.identity().keyed(), false),
-                    ledger.sealer()));
+            .change(sql -> StoreTable.update(sql, ledger.identity().adopted(), ledger.sealer()));
       } else {
         // From here on a missing seal is damage, so only streams that the operator names are
         // touched.

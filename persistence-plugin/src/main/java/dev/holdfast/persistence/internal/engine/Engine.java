@@ -5,11 +5,13 @@ import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.SnapshotDelta;
 import dev.holdfast.persistence.SnapshotInfo;
 import dev.holdfast.persistence.SnapshotRebuilder;
+import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.StoreSettings;
 import dev.holdfast.persistence.StoreSetup;
 import dev.holdfast.persistence.StoreSetupException;
 import dev.holdfast.persistence.concurrent.Threads;
 import dev.holdfast.persistence.internal.audit.Observer;
+import dev.holdfast.persistence.internal.cipher.Cipher;
 import dev.holdfast.persistence.internal.journal.PayloadCodec;
 import dev.holdfast.persistence.internal.journal.Recovery;
 import dev.holdfast.persistence.internal.journal.StorableText;
@@ -27,6 +29,7 @@ import java.util.function.Supplier;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.serialization.SerializationExtension;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** The open store of one actor system, with the threads that serve it. */
 public final class Engine {
@@ -56,14 +59,22 @@ public final class Engine {
         new Observer(
             system.provider().getDefaultAddress().hostPort(), system.eventStream()::publish);
     store = new LedgerStore(settings, Access.CREATE, observer);
+    try {
+      store.keyring().checkUsable();
+    } catch (StoreSetupException e) {
+      store.close();
+      throw e;
+    }
     codec =
         new PayloadCodec(
-            SerializationExtension.get(system), config.getBytes("store.max-record-size"));
+            SerializationExtension.get(system),
+            config.getBytes("store.max-record-size"),
+            store.keyring());
     store.rebuildWith((streamId, sequence) ->
         rebuilders.stream()
             .flatMap(r -> r.rebuild(store, streamId, sequence).stream())
             .findFirst()
-            .map(codec::encode));
+            .map(state -> codec.encode(streamId, state)));
 
     boolean server = store.ledger().database().dialect().isServer();
     int rounds = server ? config.getInt("store.write-lanes") : 1;
@@ -81,6 +92,17 @@ public final class Engine {
     recovery = new Recovery(store.eventReader(), store.ledger(), storeThreads, system.dispatcher());
     system.registerOnTermination((Runnable) this::close);
     store.mirror().start();
+    if (store.keyring().isEncrypted()) {
+      Duration interval = config.getDuration("store.key-refresh-interval");
+      var _ =
+          system
+              .scheduler()
+              .scheduleWithFixedDelay(
+                  interval,
+                  interval,
+                  () -> supervisorThreads.execute(this::refreshKeys),
+                  system.dispatcher());
+    }
 
     Supervision.start(
         system,
@@ -114,6 +136,9 @@ public final class Engine {
     }
     // Checked here, because an id that the database refuses would fail the whole batch's read.
     StorableText.check("A persistence id", streamId);
+    if (streamId.equals(Cipher.KEY_STREAM)) {
+      throw new IllegalArgumentException("The persistence id " + streamId + " is reserved");
+    }
     return lane;
   }
 
@@ -134,12 +159,23 @@ public final class Engine {
             sequence,
             created,
             parent,
-            codec.encode(snapshot),
+            codec.encode(streamId, snapshot),
             metadata,
             null);
     store.snapshotAccess().save(row);
     store.mirror().changed(streamId);
     return row.info();
+  }
+
+  private void refreshKeys() {
+    try {
+      store.keyring().refresh();
+    } catch (RuntimeException e) {
+      LoggerFactory.getLogger(Engine.class)
+          .warn(
+              "The node goes on with the encryption keys that it has. {}",
+              e instanceof StoreException ? e.getMessage() : e.getClass().getName());
+    }
   }
 
   private void close() {

@@ -2,6 +2,7 @@ package dev.holdfast.persistence.internal.journal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.persistence.internal.cipher.Cipher;
 import dev.holdfast.persistence.internal.lane.Write;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.Payload;
@@ -23,13 +24,15 @@ import scala.jdk.javaapi.CollectionConverters;
 public final class PayloadCodec {
   private final Serialization serialization;
   private final long maxBytes;
+  private final Cipher cipher;
 
-  public PayloadCodec(Serialization serialization, long maxBytes) {
+  public PayloadCodec(Serialization serialization, long maxBytes, Cipher cipher) {
+    this.cipher = cipher;
     this.serialization = serialization;
     this.maxBytes = maxBytes;
   }
 
-  public Payload encode(Object value) {
+  public Payload encode(String streamId, Object value) {
     Serializer serializer = serialization.findSerializerFor(value);
     byte[] bytes =
         Serialization$.MODULE$.withTransportInformation(
@@ -44,24 +47,24 @@ public final class PayloadCodec {
     return new Payload(
         (long) serializer.identifier(),
         StorableText.check("A manifest", Serializers.manifestFor(serializer, value)),
-        bytes);
+        cipher.encrypt(streamId, bytes));
   }
 
-  public Payload encodeMetadata(Option<Object> metadata) {
-    return metadata.isEmpty() ? Payload.NONE : encode(metadata.get());
+  public Payload encodeMetadata(String streamId, Option<Object> metadata) {
+    return metadata.isEmpty() ? Payload.NONE : encode(streamId, metadata.get());
   }
 
-  public Object decode(Payload payload) {
+  public Object decode(String streamId, Payload payload) {
     return serialization
         .deserialize(
-            requireNonNull(payload.bytes()),
+            cipher.decrypt(streamId, requireNonNull(payload.bytes())),
             requireNonNull(payload.serializerId()).intValue(),
             Objects.requireNonNullElse(payload.manifest(), ""))
         .get();
   }
 
-  public Option<Object> decodeMetadata(Payload metadata) {
-    return metadata.bytes() == null ? Option.empty() : Option.apply(decode(metadata));
+  public Option<Object> decodeMetadata(String streamId, Payload metadata) {
+    return metadata.bytes() == null ? Option.empty() : Option.apply(decode(streamId, metadata));
   }
 
   /** An unsealed row. */
@@ -83,8 +86,8 @@ public final class PayloadCodec {
         repr.writerUuid(),
         repr.timestamp() > 0 ? repr.timestamp() : now,
         StorableText.check("A manifest", repr.manifest()),
-        encode(eventOf(repr)),
-        encodeMetadata(repr.metadata()),
+        encode(repr.persistenceId(), eventOf(repr)),
+        encodeMetadata(repr.persistenceId(), repr.metadata()),
         EventRow.joinTags(tags),
         null);
   }
@@ -101,7 +104,7 @@ public final class PayloadCodec {
             "",
             System.currentTimeMillis(),
             "",
-            encode(event),
+            encode(streamId, event),
             Payload.NONE,
             null,
             null);
@@ -116,7 +119,7 @@ public final class PayloadCodec {
   public PersistentRepr toRepr(EventRow row) {
     PersistentRepr repr =
         PersistentRepr.apply(
-                decode(row.event()),
+                decode(row.streamId(), row.event()),
                 row.sequence(),
                 row.streamId(),
                 Objects.requireNonNullElse(row.adapterManifest(), ""),
@@ -124,6 +127,8 @@ public final class PayloadCodec {
                 ActorRef.noSender(),
                 row.writer())
             .withTimestamp(row.timestamp());
-    return row.metadata().bytes() == null ? repr : repr.withMetadata(decode(row.metadata()));
+    return row.metadata().bytes() == null
+        ? repr
+        : repr.withMetadata(decode(row.streamId(), row.metadata()));
   }
 }

@@ -4,11 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.guard.seal.FieldReader;
 import dev.holdfast.guard.seal.FieldWriter;
-import dev.holdfast.guard.seal.Hash;
 import dev.holdfast.guard.seal.Link;
 import dev.holdfast.guard.seal.Sealed;
 import dev.holdfast.guard.seal.Sealer;
-import dev.holdfast.persistence.StoredEvent;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
@@ -35,7 +33,7 @@ public record EventRow(
     Payload metadata,
     @Nullable String tags,
     byte @Nullable [] seal)
-    implements SealedRow, StoredEvent {
+    implements SealedRow {
 
   public static final String TAG_SEPARATOR = "\u001f";
 
@@ -184,13 +182,8 @@ public record EventRow(
     return event.size() + metadata.size();
   }
 
-  @Override
+  /** As it is stored. */
   public byte[] payload() {
     return requireNonNull(event.bytes());
-  }
-
-  @Override
-  public Hash hash() {
-    return SealedRow.super.hash();
   }
 }

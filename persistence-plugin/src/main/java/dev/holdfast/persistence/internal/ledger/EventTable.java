@@ -281,9 +281,24 @@ public final class EventTable {
         && !orderings(sql, row.ordering() - 1, 1).contains(row.ordering())) {
       insertAt(sql, List.of(row));
     } else {
-      sql.update(INSERT, Column.values(COLUMNS, row));
-      TagTable.insert(sql, List.of(row));
+      insert(sql, row);
     }
+  }
+
+  /** Under a new ordering. */
+  public static void insert(Sql sql, EventRow row) {
+    sql.update(INSERT, Column.values(COLUMNS, row));
+    TagTable.insert(sql, List.of(row));
+  }
+
+  /** Replaces the payloads and the seal of the row at its ordering. */
+  public static void setContent(Sql sql, EventRow row) {
+    sql.update(
+        "UPDATE @event_journal SET event_payload = ?, meta_payload = ?, seal = ? WHERE ordering = ?",
+        row.event().bytes(),
+        row.metadata().bytes(),
+        row.seal(),
+        row.ordering());
   }
 
   private static void insertAt(Sql sql, List<EventRow> rows) {

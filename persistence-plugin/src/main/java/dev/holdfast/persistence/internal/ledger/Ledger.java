@@ -11,11 +11,13 @@ import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.persistence.StoreSettings;
 import dev.holdfast.persistence.StoreSetupException;
 import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.internal.cipher.DataKey;
 import dev.holdfast.persistence.internal.ledger.StoreTable.Identity;
 import dev.holdfast.persistence.internal.sql.Database;
 import dev.holdfast.persistence.internal.sql.Migrations;
 import dev.holdfast.persistence.internal.sql.RefusedStatementException;
 import dev.holdfast.persistence.internal.sql.Sql;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -26,14 +28,21 @@ import org.jspecify.annotations.Nullable;
 public record Ledger(Database database, Sealer sealer, Identity identity, StoreLocation location)
     implements AutoCloseable {
 
+  /** The unfinished work that a store is opened to go on with. */
+  private enum Purpose {
+    USE,
+    ADOPT,
+    ENCRYPT
+  }
+
   /** Opens a store of its own. */
   public static Ledger open(StoreSettings settings, Access access) {
-    return open(settings, settings.location(), access, null, false);
+    return open(settings, settings.location(), access, null, Purpose.USE);
   }
 
   /** Opens a database that the stock plugin wrote, or whose adoption was interrupted. */
   public static Ledger openToAdopt(StoreSettings settings) {
-    return open(settings, settings.location(), Access.WRITE, null, true);
+    return open(settings, settings.location(), Access.WRITE, null, Purpose.ADOPT);
   }
 
   /** Opens a mirror or backup of this store. */
@@ -42,7 +51,7 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
       throw new StoreSetupException(
           "A mirror or backup must be another database than the store at " + location);
     }
-    return open(settings, at, access, identity.id(), false);
+    return open(settings, at, access, identity, Purpose.USE);
   }
 
   /**
@@ -50,15 +59,27 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
    * that it is finished.
    */
   public Ledger openToRebuild(StoreSettings settings) {
-    return open(settings, settings.location(), Access.CREATE, identity.id(), true);
+    return open(settings, settings.location(), Access.CREATE, identity, Purpose.ADOPT);
+  }
+
+  /** Opens a store, or the mirror of {@code copyOf}, however far its encryption has come. */
+  public static Ledger openToEncrypt(
+      StoreSettings settings, StoreLocation at, @Nullable Identity copyOf) {
+    return open(
+        settings,
+        at,
+        copyOf == null ? Access.WRITE : Access.CREATE,
+        copyOf == null ? null : new Identity(copyOf.id(), copyOf.keyed(), false, null, false),
+        Purpose.ENCRYPT);
   }
 
   private static Ledger open(
       StoreSettings settings,
       StoreLocation location,
       Access access,
-      @Nullable String copyOf,
-      boolean adopt) {
+      @Nullable Identity copyOf,
+      Purpose purpose) {
+    boolean adopt = purpose == Purpose.ADOPT;
     Database database = Database.open(location, settings.poolSize(), access);
     try {
       boolean keyed = !settings.signingKey().isEmpty();
@@ -74,20 +95,34 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
         migrate(database, location, version, settings.migrate() && access != Access.READ);
       }
       database.opened();
-      Identity fresh =
-          new Identity(copyOf == null ? UUID.randomUUID().toString() : copyOf, keyed, adopt);
       Identity identity =
           verified(
-              stored.orElseGet(() -> create(database, fresh, sealer)), sealer, keyed, location);
+              stored.orElseGet(
+                  () -> create(database, fresh(settings, keyed, copyOf, adopt), sealer)),
+              sealer,
+              keyed,
+              location);
+      if (identity.encrypting() && purpose != Purpose.ENCRYPT) {
+        throw new StoreSetupException(
+            "The encryption of " + location + " is not finished. Run holdfast encrypt again.");
+      }
       if (identity.adopting() && !adopt) {
         throw new StoreSetupException(
             "The adoption or rebuild of "
                 + location
                 + " is not finished. Run holdfast adopt, or holdfast rebuild, again.");
       }
-      if (copyOf != null && !identity.id().equals(copyOf)) {
+      if (copyOf != null && !identity.id().equals(copyOf.id())) {
         throw new StoreSetupException(
-            location + " belongs to store " + identity.id() + ", not to " + copyOf);
+            location + " belongs to store " + identity.id() + ", not to " + copyOf.id());
+      }
+      if (copyOf != null
+          && purpose != Purpose.ENCRYPT
+          && !Objects.equals(identity.firstKey(), copyOf.firstKey())) {
+        // Its records have other seals, so each would look like a rival history.
+        throw new StoreSetupException(
+            location
+                + " and the store are not from the same side of its encryption. For a mirror, run holdfast encrypt again with it.");
       }
       if (copyOf == null && access != Access.READ) {
         skipCopiedOrderings(database);
@@ -100,6 +135,20 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
       database.abandon();
       throw e;
     }
+  }
+
+  /** An adopted database holds records already, so it is not encrypted. */
+  private static Identity fresh(
+      StoreSettings settings, boolean keyed, @Nullable Identity copyOf, boolean adopt) {
+    if (copyOf != null) {
+      return new Identity(copyOf.id(), keyed, adopt, copyOf.firstKey(), false);
+    }
+    Identity plain = new Identity(UUID.randomUUID().toString(), keyed, adopt, null, false);
+    return settings.encryptionKeys().keys().stream()
+        .findFirst()
+        .filter(_ -> !adopt)
+        .map(key -> plain.withEncryption(DataKey.derive(key, plain.id()).id(), false))
+        .orElse(plain);
   }
 
   private static void checkCanCreate(
@@ -189,6 +238,12 @@ public record Ledger(Database database, Sealer sealer, Identity identity, StoreL
     if (max > database.read(sql -> sql.dialect().lastOrdering(sql))) {
       database.change(sql -> sql.dialect().setLastOrdering(sql, max));
     }
+  }
+
+  /** {@link #identity} stays as it was. */
+  public void setIdentity(Identity changed) {
+    database.change(sql -> StoreTable.update(sql, changed, sealer));
+    StoreTable.noteIdentity(database, changed, sealer);
   }
 
   public boolean verifies(SealedRow row) {

@@ -8,6 +8,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** An object in its serialized form. All three parts are null for absent metadata. */
@@ -42,6 +43,11 @@ public record Payload(
 
   Payload withBytes(byte[] newBytes) {
     return new Payload(serializerId, manifest, newBytes);
+  }
+
+  /** The same with other bytes, unless it has none. */
+  public Payload map(UnaryOperator<byte[]> change) {
+    return bytes == null ? this : withBytes(change.apply(bytes));
   }
 
   public int size() {

@@ -125,6 +125,11 @@ public final class ReceiptTable {
     }
   }
 
+  public static List<String> owners(Sql sql) {
+    return sql.list(
+        "SELECT DISTINCT persistence_id FROM @holdfast_receipt", row -> row.getString(1));
+  }
+
   /** Removes the damaged bytes from a stream's receipts, and any receipt too damaged to edit. */
   public static void eraseEvidence(Sql sql, String streamId, Sealer sealer) {
     for (long id :

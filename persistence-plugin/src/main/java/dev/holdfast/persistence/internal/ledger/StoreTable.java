@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The SQL of {@code holdfast_store}, whose one row says which store this is and how far it is
@@ -29,8 +30,19 @@ public final class StoreTable {
    *
    * @param adopting it still holds rows of the stock plugin that are not sealed, or is being
    *     rebuilt
+   * @param firstKey the id of its first encryption key; null if it is not encrypted
+   * @param encrypting some of its records may be yet to be encrypted
    */
-  public record Identity(String id, boolean keyed, boolean adopting) {}
+  public record Identity(
+      String id, boolean keyed, boolean adopting, @Nullable Integer firstKey, boolean encrypting) {
+    public Identity adopted() {
+      return new Identity(id, keyed, false, firstKey, encrypting);
+    }
+
+    public Identity withEncryption(int key, boolean unfinished) {
+      return new Identity(id, keyed, adopting, key, unfinished);
+    }
+  }
 
   /**
    * The scrubber's place.
@@ -126,7 +138,8 @@ public final class StoreTable {
   static Identity decode(Sealed record) {
     FieldReader fields = record.fields();
     fields.text();
-    return new Identity(fields.text(), fields.flag(), fields.flag());
+    Identity plain = new Identity(fields.text(), fields.flag(), fields.flag(), null, false);
+    return fields.hasNext() ? plain.withEncryption((int) fields.number(), fields.flag()) : plain;
   }
 
   /** Fails with a duplicate key if another process was first. */
@@ -165,14 +178,18 @@ public final class StoreTable {
   }
 
   private static byte[] encode(Identity identity, Sealer sealer) {
+    FieldWriter fields =
+        new FieldWriter(128)
+            .text("store")
+            .text(identity.id)
+            .flag(identity.keyed)
+            .flag(identity.adopting);
     return sealer
         .seal(
             Link.ORIGIN,
-            new FieldWriter(96)
-                .text("store")
-                .text(identity.id)
-                .flag(identity.keyed)
-                .flag(identity.adopting))
+            identity.firstKey == null
+                ? fields
+                : fields.number(identity.firstKey).flag(identity.encrypting))
         .bytes();
   }
 }

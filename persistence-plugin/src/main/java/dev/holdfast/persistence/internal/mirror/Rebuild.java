@@ -47,8 +47,7 @@ public final class Rebuild {
         store
             .database()
             .change(sql -> {
-              StoreTable.update(
-                  sql, new Identity(identity.id(), identity.keyed(), false), store.sealer());
+              StoreTable.update(sql, identity.adopted(), store.sealer());
               // The mirror may know more than a backup did.
               StoreTable.setCompared(sql, "");
             });

@@ -21,18 +21,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Copies all intact streams of a store, as of one moment, into an empty one. */
-final class StoreCopy {
+public final class StoreCopy {
   private static final int STREAMS_PER_COMMIT = 256;
 
   private final Ledger store;
   private final Set<String> damaged = new TreeSet<>();
 
-  StoreCopy(Ledger store) {
+  public StoreCopy(Ledger store) {
     this.store = store;
   }
 
   /** Gives the streams that were left out. */
-  Set<String> to(Ledger backup, LongConsumer progress) {
+  public Set<String> to(Ledger backup, LongConsumer progress) {
     Stream.of(Table.values()).forEach(store.database().structure()::avoidBadRows);
     // Copying goes by the heads, so it would miss a stream that has lost its head or has run past
     // it.

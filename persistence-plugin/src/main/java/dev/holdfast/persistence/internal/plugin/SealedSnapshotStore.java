@@ -51,8 +51,8 @@ public final class SealedSnapshotStore extends SnapshotStore {
             streamId,
             matching(criteria),
             row -> {
-              metadata.set(engine.codec().decodeMetadata(row.metadata()));
-              return engine.codec().decode(row.state());
+              metadata.set(engine.codec().decodeMetadata(streamId, row.metadata()));
+              return engine.codec().decode(streamId, row.state());
             })
         .map(loaded ->
             SelectedSnapshot.create(
@@ -72,7 +72,7 @@ public final class SealedSnapshotStore extends SnapshotStore {
             metadata.sequenceNr(),
             metadata.timestamp(),
             snapshot,
-            engine.codec().encodeMetadata(metadata.metadata())));
+            engine.codec().encodeMetadata(metadata.persistenceId(), metadata.metadata())));
   }
 
   /**

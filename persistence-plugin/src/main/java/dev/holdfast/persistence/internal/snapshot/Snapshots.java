@@ -161,6 +161,8 @@ public final class Snapshots {
         try {
           Object decoded = decoder.apply(row);
           state = state == null ? decoded : ((SnapshotDelta) decoded).applyTo(state);
+        } catch (StoreException keyOrDatabase) {
+          throw keyOrDatabase;
         } catch (Exception e) {
           unreadable.put(row, e);
           bad.add(row.sequence());

@@ -23,7 +23,9 @@ import dev.holdfast.persistence.VerifyReport;
 import dev.holdfast.persistence.internal.audit.Finding;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.audit.Observer;
+import dev.holdfast.persistence.internal.cipher.Cipher;
 import dev.holdfast.persistence.internal.journal.EventReader;
+import dev.holdfast.persistence.internal.keys.Keyring;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
@@ -63,6 +65,7 @@ public final class LedgerStore implements SessionStore {
   private final Snapshots snapshots;
   private final Mirror mirror;
   private final StreamListing listing;
+  private final Keyring keyring;
   private volatile Repairer.Rebuilding rebuilding = (streamId, sequence) -> Optional.empty();
 
   public LedgerStore(StoreSettings settings, Access access, Observer observer) {
@@ -74,6 +77,16 @@ public final class LedgerStore implements SessionStore {
     this.events = new EventReader(ledger, inspector);
     this.snapshots = new Snapshots(ledger, inspector);
     this.mirror = new Mirror(settings, inspector);
+    try {
+      this.keyring = new Keyring(inspector, settings.encryptionKeys(), mirror::copyNow);
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  public Keyring keyring() {
+    return keyring;
   }
 
   public Ledger ledger() {
@@ -146,12 +159,17 @@ public final class LedgerStore implements SessionStore {
 
   @Override
   public void readEvents(String streamId, long from, long to, Consumer<StoredEvent> visitor) {
-    events.read(inspector.usableHead(streamId), from, to, Long.MAX_VALUE, visitor::accept);
+    events.read(
+        inspector.usableHead(streamId),
+        from,
+        to,
+        Long.MAX_VALUE,
+        row -> visitor.accept(new Opened(row, keyring)));
   }
 
   @Override
   public void salvageEvents(String streamId, BiConsumer<StoredEvent, Boolean> visitor) {
-    events.salvage(streamId, visitor::accept);
+    events.salvage(streamId, (row, follows) -> visitor.accept(new Opened(row, keyring), follows));
   }
 
   @Override
@@ -167,7 +185,7 @@ public final class LedgerStore implements SessionStore {
     return snapshots.load(
         streamId,
         info -> info.sequence() <= maxSequence,
-        row -> decoder.apply(requireNonNull(row.state().bytes())));
+        row -> decoder.apply(keyring.decrypt(streamId, requireNonNull(row.state().bytes()))));
   }
 
   @Override
@@ -321,6 +339,10 @@ public final class LedgerStore implements SessionStore {
   }
 
   private boolean erase(String streamId, Predicate<Sql> condition) {
+    if (streamId.equals(Cipher.KEY_STREAM)) {
+      throw new IllegalArgumentException(
+          streamId + " holds the keys of other streams, so it cannot be erased");
+    }
     boolean erased =
         ledger
             .database()
