@@ -56,6 +56,8 @@ final class ModelServer implements AutoCloseable {
   ModelServer() {
     // Else each answer waits for a delayed acknowledgement.
     System.setProperty("sun.net.httpserver.nodelay", "true");
+    // Past this many, the server closes a connection that its client is about to use.
+    System.setProperty("sun.net.httpserver.maxIdleConnections", "10000");
     try {
       server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     } catch (IOException e) {
@@ -88,6 +90,12 @@ final class ModelServer implements AutoCloseable {
   ModelServer fails(int status, String retryAfter) {
     script.add(new Failure(status, retryAfter));
     return this;
+  }
+
+  /** Forgets the requests, and the answers that nobody asked for. */
+  void reset() {
+    requests.clear();
+    script.clear();
   }
 
   ChatModel model() {

@@ -79,7 +79,7 @@ class SameMessagesTest extends OnModelServer {
   /** The system message and the messages of each request. */
   private List<JsonNode> play(
       JsonNode conversation, Function<Chat.Parts, UnaryOperator<String>> chats) {
-    server.requests.clear();
+    server.reset();
     Queue<String> results = new ConcurrentLinkedQueue<>();
     Set<String> tools = new TreeSet<>();
     List<String> asked = new ArrayList<>();
