@@ -12,6 +12,7 @@ import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.session.archive.Archive;
 import dev.holdfast.session.archive.PendingCall;
 import dev.holdfast.session.archive.StateAt;
+import dev.holdfast.session.internal.effect.ForkLinks;
 import dev.holdfast.session.internal.effect.Forks;
 import dev.holdfast.session.internal.effect.Resumption;
 import dev.holdfast.session.internal.fold.Messages;
@@ -175,8 +176,28 @@ public final class Operations {
       SessionId parent, long turn, String newName, String operator) {
     SessionId child = new SessionId(parent.agent(), newName);
     return withStore(store -> Forks.plan(store, parent, turn, newActionId(), operator))
-        .thenCompose(
-            forked -> node.gateway().send(child, () -> new Command.Fork(forked), answer -> child));
+        .thenCompose(forked -> node.gateway().tell(child, () -> new Command.Fork(forked)))
+        .thenCompose(_ -> linkFork(parent, child, operator))
+        .thenApply(_ -> child);
+  }
+
+  /** The fork stands, even if its parent cannot be told. */
+  private CompletionStage<Void> linkFork(SessionId parent, SessionId child, String operator) {
+    return note(parent, operator, ForkLinks.to(child))
+        .exceptionallyCompose(
+            _ -> withStore(store -> ForkLinks.addReceipt(store, parent, child)).thenAccept(_ -> {}))
+        .exceptionally(_ -> null);
+  }
+
+  public boolean hosts(String agent) {
+    return node.hosts(agent);
+  }
+
+  /**
+   * Whether the session has work to do that this node has no agent for, and no process has taken.
+   */
+  public CompletionStage<Boolean> awaitsHost(SessionId id) {
+    return node.gateway().offThread(() -> node.awaitsHost(id));
   }
 
   /**
@@ -184,11 +205,16 @@ public final class Operations {
    * keep their copies.
    */
   public CompletionStage<Void> erase(SessionId id) {
+    return erase(id, null);
+  }
+
+  /** The same, with the operator's name in the tombstone. */
+  public CompletionStage<Void> erase(SessionId id, @Nullable String operator) {
     return read(
             archive -> {
               List<Entry.Queued> awaited =
                   archive.summary(id).status() == SessionStatus.IDLE ? List.of() : unanswered(id);
-              node.store().erase(id.streamId());
+              node.store().erase(id.streamId(), operator);
               return awaited;
             })
         .thenCompose(awaited ->

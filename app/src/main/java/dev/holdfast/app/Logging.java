@@ -1,5 +1,6 @@
 package dev.holdfast.app;
 
+import java.lang.reflect.Field;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 
@@ -26,5 +27,20 @@ final class Logging {
     properties.putIfAbsent("pekko.stdout-loglevel", "OFF");
     // SLF4J would tell of the calls that raced with its own start.
     properties.putIfAbsent("slf4j.internal.verbosity", "ERROR");
+    silenceUnsafeWarning();
+  }
+
+  /**
+   * Pekko uses sun.misc.Unsafe. A jar's manifest cannot pass the option that stops Java warning of
+   * it.
+   */
+  private static void silenceUnsafeWarning() {
+    try {
+      Field warned = Class.forName("sun.misc.Unsafe").getDeclaredField("memoryAccessWarned");
+      warned.setAccessible(true);
+      warned.setBoolean(null, true);
+    } catch (ReflectiveOperationException | RuntimeException expected) {
+      // Another Java keeps that flag elsewhere, and warns.
+    }
   }
 }

@@ -143,7 +143,12 @@ public interface Store extends AutoCloseable {
    * mirror. An unreachable mirror follows when it is back. Backups keep their copy, but cannot
    * restore it.
    */
-  void erase(String streamId);
+  default void erase(String streamId) {
+    erase(streamId, null);
+  }
+
+  /** The same, with the operator's name in the tombstone. A second erasure leaves the first's. */
+  void erase(String streamId, @Nullable String operator);
 
   /**
    * Copies the store, as of one moment, to a new H2 store in {@code folder}, and verifies the copy.

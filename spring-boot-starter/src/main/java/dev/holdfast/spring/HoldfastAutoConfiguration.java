@@ -2,6 +2,7 @@ package dev.holdfast.spring;
 
 import com.fasterxml.jackson.databind.Module;
 import com.typesafe.config.Config;
+import dev.holdfast.operator.Authenticator;
 import dev.holdfast.persistence.StoreSetup;
 import dev.holdfast.session.ContextCarrier;
 import dev.holdfast.session.EmbeddedHoldfast;
@@ -83,8 +84,9 @@ public final class HoldfastAutoConfiguration {
   }
 
   @Bean
-  NodeLifecycle holdfastLifecycle(EmbeddedHoldfast node, AgentBeans agents) {
-    return new NodeLifecycle(node, agents);
+  NodeLifecycle holdfastLifecycle(
+      EmbeddedHoldfast node, AgentBeans agents, Optional<Authenticator> authenticator) {
+    return new NodeLifecycle(node, agents, authenticator);
   }
 
   /** Empty if the application has no tracer. */

@@ -1,11 +1,13 @@
 package dev.holdfast.spring;
 
 import com.typesafe.config.Config;
+import dev.holdfast.operator.Authenticator;
 import dev.holdfast.operator.OperatorRoutes;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.Sessions;
 import java.time.Duration;
+import java.util.Optional;
 import org.apache.pekko.http.javadsl.Http;
 import org.apache.pekko.http.javadsl.server.Directives;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +23,11 @@ final class NodeLifecycle implements SmartLifecycle {
 
   private final EmbeddedHoldfast node;
   private final AgentBeans agents;
+  private final Optional<Authenticator> authenticator;
   private volatile boolean running;
 
-  NodeLifecycle(EmbeddedHoldfast node, AgentBeans agents) {
+  NodeLifecycle(EmbeddedHoldfast node, AgentBeans agents, Optional<Authenticator> authenticator) {
+    this.authenticator = authenticator;
     this.node = node;
     this.agents = agents;
   }
@@ -47,7 +51,9 @@ final class NodeLifecycle implements SmartLifecycle {
     Config console = node.system().settings().config().getConfig("holdfast.console");
     OperatorRoutes routes =
         console.getBoolean("enabled")
-            ? new OperatorRoutes(node.system(), console.getString("token"))
+            ? authenticator
+                .map(own -> new OperatorRoutes(node.system(), own))
+                .orElseGet(() -> new OperatorRoutes(node.system(), console.getString("token")))
             : null;
     agents.all().forEach(agent -> host(agent, routes));
     if (routes != null) {

@@ -1,7 +1,10 @@
 package dev.holdfast.spring;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
+import com.typesafe.config.ConfigUtil;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueType;
 import java.util.HashMap;
@@ -11,6 +14,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
@@ -31,6 +35,11 @@ final class Settings {
   private static final Pattern WIRING =
       Pattern.compile(
           "holdfast\\.(journal|snapshot-store|read-journal|single-node|sessions\\.sharding)\\b.*");
+
+  private static final String TOKENS = "holdfast.http.tokens";
+
+  /** One entry of {@link #TOKENS}. */
+  record NamedToken(@Nullable String secret, @Nullable List<String> roles) {}
 
   private Settings() {}
 
@@ -58,6 +67,17 @@ final class Settings {
                 ? binder.bind(name, Bindable.listOf(String.class))
                 : binder.bind(name, String.class))
             .ifBound(value -> given.put(name, value)));
+    binder
+        .bind(TOKENS, Bindable.mapOf(String.class, NamedToken.class))
+        .orElse(Map.of())
+        .forEach((name, token) ->
+            given.put(
+                TOKENS + "." + ConfigUtil.quoteString(name),
+                Map.of(
+                    "secret",
+                    requireNonNullElse(token.secret, ""),
+                    "roles",
+                    requireNonNullElse(token.roles, List.of()))));
     return ConfigFactory.parseMap(given, "the application's properties")
         .withFallback(ConfigFactory.defaultApplication());
   }
@@ -94,7 +114,8 @@ final class Settings {
       if (source instanceof IterableConfigurationPropertySource listed
           && new UnboundElementsSourceFilter().apply(source)) {
         listed.stream()
-            .filter(ROOT::isAncestorOf)
+            .filter(name ->
+                ROOT.isAncestorOf(name) && !ConfigurationPropertyName.of(TOKENS).isAncestorOf(name))
             .filter(
                 name -> names.stream().noneMatch(own -> own.equals(name) || own.isParentOf(name)))
             .findFirst()

@@ -14,6 +14,7 @@ import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.internal.context.Contexts;
+import dev.holdfast.session.internal.effect.ForkLinks;
 import dev.holdfast.session.internal.fold.Filing;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
@@ -28,7 +29,6 @@ import dev.holdfast.session.internal.wire.Answer;
 import dev.holdfast.session.internal.wire.Refusals;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -36,6 +36,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -193,9 +194,40 @@ public final class Archive {
   public StateAt stateAfterTurn(SessionId id, long turn) {
     return stateAt(
         id,
-        endOfTurn(id, load(id, Long.MAX_VALUE).state(), turn)
+        endOfTurn(id, turn)
             .orElseThrow(() ->
-                new SessionException.NotFound("Session " + id + " has no finished turn " + turn)));
+                new SessionException.NotFound(
+                    origin(id)
+                        .filter(origin -> turn <= origin.turn())
+                        .map(origin ->
+                            "Turn "
+                                + turn
+                                + " is in session "
+                                + origin.parent()
+                                + ", of which "
+                                + id
+                                + " is a fork")
+                        .orElse("Session " + id + " has no finished turn " + turn))));
+  }
+
+  /** Where the session was forked from, if it is a fork. */
+  public Optional<ForkOrigin> origin(SessionId id) {
+    List<ForkOrigin> found = new ArrayList<>();
+    entries(
+        id,
+        1,
+        1,
+        (entry, described) -> {
+          if (entry instanceof Entry.Forked forked) {
+            found.add(
+                new ForkOrigin(
+                    SessionId.parse(forked.parent()),
+                    forked.turn(),
+                    forked.operator(),
+                    described.at()));
+          }
+        });
+    return found.stream().findFirst();
   }
 
   /** Folds to record {@code sequence} from a snapshot and from the start, and compares the two. */
@@ -206,7 +238,7 @@ public final class Archive {
     return new Parity(
         describe(fromSnapshot),
         describe(fromStart),
-        Arrays.equals(fromSnapshot.state().canonicalBytes(), fromStart.state().canonicalBytes()));
+        fromSnapshot.state().contentHash().equals(fromStart.state().contentHash()));
   }
 
   /**
@@ -214,14 +246,25 @@ public final class Archive {
    * the damage.
    */
   public void timeline(SessionId id, long from, long to, Consumer<TimelineEntry> visitor) {
+    entries(id, from, to, (_, described) -> visitor.accept(described));
+  }
+
+  /** The same records as a person would tell them: one line for each request, call and reply. */
+  public List<ConversationLine> conversation(SessionId id, long from, long to) {
+    Conversation conversation = new Conversation(values);
+    entries(id, from, to, conversation);
+    return conversation.lines();
+  }
+
+  private void entries(SessionId id, long from, long to, BiConsumer<Entry, TimelineEntry> visitor) {
     AtomicLong next = new AtomicLong(from);
     try {
       Timeline timeline =
           new Timeline(
               load(id, Math.max(0, from - 1)).state(),
-              entry -> {
-                next.set(entry.sequence() + 1);
-                visitor.accept(entry);
+              (entry, described) -> {
+                next.set(described.sequence() + 1);
+                visitor.accept(entry, described);
               });
       guarded(
           id,
@@ -233,9 +276,9 @@ public final class Archive {
       Timeline timeline =
           new Timeline(
               SessionState.EMPTY,
-              entry -> {
-                if (entry.sequence() >= next.get() && entry.sequence() <= to) {
-                  visitor.accept(entry);
+              (entry, described) -> {
+                if (described.sequence() >= next.get() && described.sequence() <= to) {
+                  visitor.accept(entry, described);
                 }
               });
       AtomicBoolean whole = new AtomicBoolean(true);
@@ -249,6 +292,48 @@ public final class Archive {
                 }
               });
     }
+  }
+
+  /** The session's effects in doubt, and its requests for approval. */
+  public List<HaltedCall> haltedCalls(SessionId id) {
+    SessionState state = load(id, Long.MAX_VALUE).state();
+    HaltedCalls calls = new HaltedCalls(id, state, values);
+    long from = endOfTurn(id, state, state.turns()).orElse(0L) + 1;
+    return guarded(
+        id,
+        () -> {
+          store.readEvents(id.streamId(), from, state.sequence(), calls);
+          return calls.list();
+        });
+  }
+
+  /** Who cancelled the unfinished turn, if anyone has. */
+  public Optional<String> cancelledBy(SessionId id) {
+    return Optional.ofNullable(load(id, Long.MAX_VALUE).state().open())
+        .map(OpenTurn::cancelled)
+        .map(Entry.Cancelled::operator);
+  }
+
+  /** Who erased the session, if they were named. */
+  public Optional<String> erasedBy(SessionId id) {
+    return store.stream(id.streamId()).map(StreamInfo::erasedBy);
+  }
+
+  /**
+   * The forks that were made of a session while it was quarantined. Its records name the others.
+   */
+  public List<SessionId> forksWhileDamaged(SessionId id) {
+    return store.receipts(id.streamId(), Long.MAX_VALUE, PAGE).stream()
+        .flatMap(stored -> ForkLinks.in(stored.receipt().source()).stream())
+        .toList();
+  }
+
+  /**
+   * The record that ended turn {@code turn}. Empty if that is unfinished, or a fork's parent has
+   * it.
+   */
+  public Optional<Long> endOfTurn(SessionId id, long turn) {
+    return endOfTurn(id, load(id, Long.MAX_VALUE).state(), turn);
   }
 
   /**

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.persistence.StoredEvent;
+import dev.holdfast.session.Approval;
 import dev.holdfast.session.ModelUse;
 import dev.holdfast.session.internal.fold.Messages;
 import dev.holdfast.session.internal.fold.OpenTurn;
@@ -15,17 +16,18 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Describes records as they are read. */
 final class Timeline implements Consumer<StoredEvent> {
-  private final Consumer<TimelineEntry> visitor;
+  private final BiConsumer<Entry, TimelineEntry> visitor;
   private final Map<String, Entry.Called> calls = new HashMap<>();
   private long turn;
 
-  Timeline(SessionState before, Consumer<TimelineEntry> visitor) {
+  Timeline(SessionState before, BiConsumer<Entry, TimelineEntry> visitor) {
     this.visitor = visitor;
     OpenTurn open = before.open();
     turn = open == null ? before.turns() : open.number();
@@ -40,6 +42,7 @@ final class Timeline implements Consumer<StoredEvent> {
       String summary = summarize(entry);
       JsonNode content = RecordCodec.toTree(entry);
       visitor.accept(
+          entry,
           new TimelineEntry(
               event.sequence(),
               Instant.ofEpochMilli(event.timestamp()),
@@ -93,7 +96,9 @@ final class Timeline implements Consumer<StoredEvent> {
               ? " failed with " + result.readFailure().type()
               : result.unusable() != null
                   ? " was done, but its result could not be kept"
-                  : " finished");
+                  : result.isNone() && kind == Entry.Kind.APPROVAL
+                      ? " not answered in time"
+                      : " finished");
     } else if (entry instanceof Entry.Retrying retry) {
       return call(retry.position())
           + (retry.failure() == null
@@ -128,9 +133,10 @@ final class Timeline implements Consumer<StoredEvent> {
     } else if (entry instanceof Entry.Parked parked) {
       return call(parked.position()) + " in doubt: " + parked.cause();
     } else if (entry instanceof Entry.Resolved resolved) {
+      Entry.Called called = calls.get(resolved.position());
       return call(resolved.position())
-          + (resolved.result() == null ? " released to be sent again by " : " answered by ")
-          + resolved.operator();
+          + " "
+          + verdict(resolved, called != null && called.kind() == Entry.Kind.APPROVAL);
     } else if (entry instanceof Entry.Suspended suspended) {
       return "turn "
           + turn
@@ -158,6 +164,25 @@ final class Timeline implements Consumer<StoredEvent> {
     }
     Entry.Noted noted = (Entry.Noted) entry;
     return noted.action() + " by " + noted.operator();
+  }
+
+  /** What an operator decided, and who they were. */
+  static String verdict(Entry.Resolved resolved, boolean isApproval) {
+    Result result = resolved.result();
+    String verdict;
+    if (isApproval) {
+      verdict = approval(resolved).approved() ? "approved" : "denied";
+    } else if (result == null) {
+      verdict = resolved.notPerformed() ? "declared not performed" : "released to be sent again";
+    } else {
+      verdict = result.hasFailed() ? "declared failed" : "confirmed as done";
+    }
+    return verdict + " by " + resolved.operator();
+  }
+
+  static Approval approval(Entry.Resolved resolved) {
+    return RecordCodec.read(
+        requireNonNull(requireNonNull(resolved.result()).value()).read(), Approval.class);
   }
 
   private static String describe(Entry.Released released) {

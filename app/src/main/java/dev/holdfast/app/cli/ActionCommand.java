@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 /** An operator's action on one session. */
@@ -17,11 +17,7 @@ abstract class ActionCommand extends AdminCommand {
   @Parameters(index = "0", paramLabel = "ID", description = "The session.")
   private String session = "";
 
-  @Option(
-      names = "--by",
-      paramLabel = "NAME",
-      description = "Who to record as the operator. Default: your user name.")
-  String operator = System.getProperty("user.name");
+  @Mixin final OperatorOption by = new OperatorOption();
 
   ActionCommand() {
     super(Need.NODE);

@@ -34,7 +34,7 @@ final class ApproveCommand extends ActionCommand {
             call,
             pending -> pending.kind() == PendingCall.Kind.APPROVAL,
             "request for approval");
-    admin.answer(id, callId, new Approval(!deny, operator, comment));
+    admin.answer(id, callId, new Approval(!deny, by.name, comment));
     return callId + (deny ? " denied" : " approved");
   }
 }

@@ -22,7 +22,12 @@ abstract class BaseCommand implements Callable<Integer> {
   }
 
   final void printJson(Object value) {
-    spec.commandLine().getOut().println(Views.line(value));
+    Views.writeLine(Views.JSON.writer(), value, spec.commandLine().getOut()::print);
+  }
+
+  final void printIndentedJson(Object value) {
+    Views.writeLine(
+        Views.JSON.writerWithDefaultPrettyPrinter(), value, spec.commandLine().getOut()::print);
   }
 
   final void flush() {

@@ -23,7 +23,7 @@ final class CancelCommand extends ActionCommand {
   @Override
   String act(Admin admin, SessionId id) {
     long named = turn == null ? admin.detail(id).currentTurn() : turn;
-    admin.cancel(id, named, operator, reason);
+    admin.cancel(id, named, by.name, reason);
     return "turn " + named + " cancelled; it ends when its agent next runs";
   }
 }

@@ -10,7 +10,7 @@ import picocli.CommandLine.Command;
 final class EraseCommand extends ActionCommand {
   @Override
   String act(Admin admin, SessionId id) {
-    admin.erase(id);
+    admin.erase(id, by.name);
     return "erased";
   }
 }

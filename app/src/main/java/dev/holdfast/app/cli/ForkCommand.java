@@ -23,6 +23,6 @@ final class ForkCommand extends ActionCommand {
 
   @Override
   String act(Admin admin, SessionId id) {
-    return "forked at turn " + turn + " as " + admin.fork(id, turn, name, operator);
+    return "forked at turn " + turn + " as " + admin.fork(id, turn, name, by.name);
   }
 }

@@ -51,7 +51,7 @@ final class ReplayCommand extends AdminCommand {
                   : "Parity: the fold from the snapshot at record "
                       + replay.snapshotSequence()
                       + " and the fold from the start are identical, bit for bit.");
-      replay.state().toPrettyString().lines().forEach(this::print);
+      printIndentedJson(replay.state());
     }
     return replay.parity() ? Exit.FINE : Exit.DAMAGED_OR_UNFINISHED;
   }

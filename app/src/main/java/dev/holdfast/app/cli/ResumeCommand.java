@@ -16,7 +16,7 @@ final class ResumeCommand extends ActionCommand {
   @Override
   String act(Admin admin, SessionId id) {
     long named = turn == null ? admin.detail(id).currentTurn() : turn;
-    admin.resume(id, named, operator);
+    admin.resume(id, named, by.name);
     return "turn " + named + " resumed; it goes on when its agent next runs";
   }
 }

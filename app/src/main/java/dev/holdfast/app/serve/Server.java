@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.holdfast.operator.OperatorRoutes;
+import dev.holdfast.operator.Role;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.EmbeddedHoldfast;
 import dev.holdfast.session.metrics.SessionMetrics;
@@ -39,6 +40,10 @@ public final class Server extends AllDirectives implements AutoCloseable {
   /** Progress streams never end by themselves. */
   private static final Duration LAST_REQUESTS = Duration.ofSeconds(1);
 
+  /** Room for probes and turns beside all the progress streams. Pekko's default is 1,024. */
+  private static final Config CONNECTIONS =
+      ConfigFactory.parseString("pekko.http.server.max-connections = 8192");
+
   private final EmbeddedHoldfast node;
   private final InetSocketAddress address;
 
@@ -69,14 +74,16 @@ public final class Server extends AllDirectives implements AutoCloseable {
                 path(
                     "metrics",
                     () ->
-                        operator.withToken(() ->
-                            get(() ->
-                                complete(
-                                    HttpResponse.create()
-                                        .withEntity(
-                                            ContentTypes.parse(
-                                                "text/plain; version=0.0.4; charset=utf-8"),
-                                            metrics.scrape().getBytes(UTF_8)))))),
+                        operator.withRole(
+                            Role.VIEW,
+                            () ->
+                                get(() ->
+                                    complete(
+                                        HttpResponse.create()
+                                            .withEntity(
+                                                ContentTypes.parse(
+                                                    "text/plain; version=0.0.4; charset=utf-8"),
+                                                metrics.scrape().getBytes(UTF_8)))))),
                 pathSingleSlash(() -> redirect(Uri.create("console/"), StatusCodes.SEE_OTHER))));
   }
 
@@ -85,7 +92,7 @@ public final class Server extends AllDirectives implements AutoCloseable {
         ChatAgent.from(ConfigFactory.load(config).getConfig("holdfast.chat"));
     EmbeddedHoldfast node = null;
     try {
-      node = EmbeddedHoldfast.start(config);
+      node = EmbeddedHoldfast.start(config.withFallback(CONNECTIONS));
       // Only now have the effects in flight finished.
       CoordinatedShutdown.get(node.system())
           .addTask(

@@ -73,7 +73,7 @@ final class Admins {
     long turns = admin.detail(Input.LONG).turns();
     SessionId fork = new SessionId(Input.LONG.agent(), via + "-fork");
     pass.once(via + " fork", () -> admin.fork(Input.LONG, turns, fork.name(), OPERATOR));
-    pass.once(via + " erase", () -> admin.erase(fork));
+    pass.once(via + " erase", () -> admin.erase(fork, "benchmark"));
     Map<String, BiConsumer<SessionId, String>> actions =
         new TreeMap<>(
             Map.of(

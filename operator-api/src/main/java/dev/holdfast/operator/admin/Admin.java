@@ -11,6 +11,7 @@ import dev.holdfast.session.Resolution;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.archive.DoneEffect;
+import dev.holdfast.session.archive.HaltedCall;
 import dev.holdfast.session.archive.PendingCall;
 import dev.holdfast.session.archive.SessionSummary;
 import dev.holdfast.session.archive.TimelineEntry;
@@ -66,6 +67,21 @@ public interface Admin extends AutoCloseable {
       boolean parity,
       JsonNode state) {}
 
+  /**
+   * A page of calls that wait for a person. {@code next} is the following page's {@code after}, or
+   * null.
+   */
+  record Halts(List<HaltedCall> calls, @Nullable SessionId next) {}
+
+  /** One attempt at an effect. */
+  record Effect(SessionId session, String call) {}
+
+  /** What came of settling many effects at once. */
+  record Settled(int settled, List<Unsettled> unsettled) {}
+
+  /** An effect that was not settled, and why. */
+  record Unsettled(SessionId session, String call, String why) {}
+
   List<SessionSummary> sessions(
       @Nullable SessionStatus status, String prefix, @Nullable SessionId after, int limit);
 
@@ -101,6 +117,12 @@ public interface Admin extends AutoCloseable {
 
   void resolve(SessionId id, String callId, Resolution resolution, String operator);
 
+  /** About 1,000 at a time. A null {@code tool} or {@code cause} matches all. */
+  Halts doubts(@Nullable String tool, @Nullable String cause, @Nullable SessionId after);
+
+  /** Gives each effect the same resolution. One that is no longer in doubt is left as it is. */
+  Settled resolveAll(List<Effect> effects, Resolution resolution, String operator);
+
   void answer(SessionId id, String callId, Approval approval);
 
   /** With no {@code turn}, whichever is unfinished. */
@@ -110,7 +132,7 @@ public interface Admin extends AutoCloseable {
 
   SessionId fork(SessionId id, long turn, String name, String operator);
 
-  void erase(SessionId id);
+  void erase(SessionId id, String operator);
 
   @Override
   void close();

@@ -35,21 +35,25 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Gatherers;
+import org.apache.pekko.persistence.typed.javadsl.Effect;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
-/** A admin on a store that this process has open. */
+/** An admin on a store that this process has open. */
 public final class LocalAdmin implements Admin {
   private static final int MAX_AGENTS = 200;
+  private static final int RESOLVED_AT_ONCE = 100;
 
   private final Store store;
   private final Archive archive;
+  private final HaltListing halts;
   private final @Nullable Operations operations;
   private final Runnable onClose;
 
   private LocalAdmin(Store store, @Nullable Operations operations, Runnable onClose) {
     this.store = store;
     this.archive = new Archive(store);
+    this.halts = new HaltListing(archive);
     this.operations = operations;
     this.onClose = onClose;
   }
@@ -239,18 +243,62 @@ public final class LocalAdmin implements Admin {
   }
 
   @Override
-  public void erase(SessionId id) {
-    Futures.join(operations().erase(id));
+  public void erase(SessionId id, String operator) {
+    Futures.join(operations().erase(id, operator));
   }
 
-  /** Erasing leaves no stream to hold the operator's name, so that goes to the log. */
-  public void erase(SessionId id, String operator) {
-    erase(id);
-    LoggerFactory.getLogger(LocalAdmin.class)
-        .warn(
-            "Session {} was erased by {}",
-            Views.printable(id.toString()),
-            Views.printable(operator));
+  @Override
+  public Halts doubts(@Nullable String tool, @Nullable String cause, @Nullable SessionId after) {
+    return halts.page(
+        SessionStatus.IN_DOUBT,
+        call ->
+            call.cause() != null
+                && (tool == null || tool.equals(call.tool()))
+                && (cause == null || cause.equals(call.cause())),
+        after);
+  }
+
+  /** The first 1,000 or so. */
+  public Halts approvals() {
+    return halts.page(SessionStatus.AWAITING_APPROVAL, call -> call.cause() == null, null);
+  }
+
+  @Override
+  public Settled resolveAll(List<Effect> effects, Resolution resolution, String operator) {
+    List<Unsettled> unsettled = new ArrayList<>();
+    for (List<Effect> batch :
+        effects.stream().gather(Gatherers.windowFixed(RESOLVED_AT_ONCE)).toList()) {
+      batch.stream()
+          .map(effect ->
+              operations()
+                  .resolve(effect.session(), effect.call(), resolution, operator)
+                  .handle((_, failure) ->
+                      Optional.ofNullable(failure)
+                          .map(thrown ->
+                              new Unsettled(
+                                  effect.session(),
+                                  effect.call(),
+                                  String.valueOf(Futures.cause(thrown).getMessage())))))
+          .toList()
+          .forEach(answer -> Futures.join(answer).ifPresent(unsettled::add));
+    }
+    return new Settled(effects.size() - unsettled.size(), unsettled);
+  }
+
+  /** The first sessions with work to do that no process has an agent for. */
+  public List<SessionSummary> unhosted(int limit) {
+    return agents().stream()
+        .filter(agent -> !operations().hosts(agent))
+        .flatMap(
+            agent -> archive.sessions(SessionStatus.RUNNING, agent + "/", null, limit).stream())
+        .limit(limit)
+        .filter(session ->
+            Futures.join(operations().awaitsHost(session.id()).exceptionally(_ -> false)))
+        .toList();
+  }
+
+  public Archive archive() {
+    return archive;
   }
 
   public WaitingFor waitingFor(SessionId id) {

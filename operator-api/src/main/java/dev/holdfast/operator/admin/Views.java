@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.EnumNamingStrategies;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
@@ -16,12 +17,17 @@ import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import dev.holdfast.guard.receipt.Evidence;
 import dev.holdfast.session.SessionId;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.io.Writer;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * The JSON form of what a admin gives: ids as {@code agent/name}, enums in lower case, times in ISO
- * 8601.
+ * The JSON form of what an admin gives: ids as {@code agent/name}, enums in lower case, times in
+ * ISO 8601.
  */
 public final class Views {
   public static final ObjectMapper JSON =
@@ -58,6 +64,35 @@ public final class Views {
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /**
+   * JSON that is safe to print, and a line's end, handed over a few thousand characters at a time.
+   */
+  public static void writeLine(ObjectWriter json, Object value, Consumer<String> pieces) {
+    Writer escaping =
+        new Writer() {
+          @Override
+          public void write(char[] chars, int offset, int length) {
+            // Only the layout has line breaks: Jackson has escaped those in strings.
+            pieces.accept(
+                Stream.of(new String(chars, offset, length).split("\\r?\\n", -1))
+                    .map(Views::printable)
+                    .collect(Collectors.joining("\n")));
+          }
+
+          @Override
+          public void flush() {}
+
+          @Override
+          public void close() {}
+        };
+    try {
+      json.writeValue(escaping, value);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    pieces.accept("\n");
   }
 
   /** {@code text} with each control character as a JSON escape. */

@@ -3,6 +3,7 @@ package dev.holdfast.operator.client;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.operator.admin.Admin;
+import dev.holdfast.operator.admin.Outcome;
 import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Token;
 import dev.holdfast.operator.internal.http.Urls;
@@ -22,9 +23,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongConsumer;
+import org.apache.pekko.persistence.typed.javadsl.Effect;
 import org.jspecify.annotations.Nullable;
 
-/** A admin on a running node. Folders are on that node's machine, and progress is not reported. */
+/** An admin on a running node. Folders are on that node's machine, and progress is not reported. */
 public final class RemoteAdmin implements Admin {
   private static final long TIMELINE_PAGE = 1000;
 
@@ -151,23 +153,34 @@ public final class RemoteAdmin implements Admin {
 
   @Override
   public void resolve(SessionId id, String callId, Resolution resolution, String by) {
-    String path = path(id, "/resolve");
-    if (resolution instanceof Resolution.Happened happened) {
-      node.post(
-          path, "call", callId, "outcome", "done", "result", happened.result(), "operator", by);
-    } else if (resolution instanceof Resolution.Failed failed) {
-      node.post(
-          path, "call", callId, "outcome", "failed", "reason", failed.reason(), "operator", by);
-    } else {
-      node.post(
-          path,
-          "call",
-          callId,
-          "outcome",
-          resolution instanceof Resolution.NotPerformed ? "not-performed" : "retry",
-          "operator",
-          by);
-    }
+    resolve(path(id, "/resolve"), "call", callId, resolution, by);
+  }
+
+  @Override
+  public Halts doubts(@Nullable String tool, @Nullable String cause, @Nullable SessionId after) {
+    return read(
+        node.get(Urls.with("doubts", "tool", tool, "cause", cause, "after", after)), Halts.class);
+  }
+
+  @Override
+  public Settled resolveAll(List<Effect> effects, Resolution resolution, String by) {
+    return read(resolve("doubts/resolve", "effects", effects, resolution, by), Settled.class);
+  }
+
+  private JsonNode resolve(
+      String path, String field, Object which, Resolution resolution, String by) {
+    return node.post(
+        path,
+        field,
+        which,
+        "outcome",
+        Outcome.of(resolution).label(),
+        "result",
+        resolution instanceof Resolution.Happened happened ? happened.result() : null,
+        "reason",
+        resolution instanceof Resolution.Failed failed ? failed.reason() : null,
+        "operator",
+        by);
   }
 
   @Override
@@ -203,8 +216,8 @@ public final class RemoteAdmin implements Admin {
   }
 
   @Override
-  public void erase(SessionId id) {
-    node.post(path(id, "/erase"), "operator", operator);
+  public void erase(SessionId id, String by) {
+    node.post(path(id, "/erase"), "operator", by);
   }
 
   @Override

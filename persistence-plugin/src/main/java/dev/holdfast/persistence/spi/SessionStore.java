@@ -44,5 +44,5 @@ public interface SessionStore extends Store {
   boolean setStatus(String streamId, long sequence, StreamStatus status);
 
   /** As {@link #erase}, but only if the stream is still at {@code sequence}. */
-  boolean eraseIfAt(String streamId, long sequence);
+  boolean eraseIfAt(String streamId, long sequence, String operator);
 }

@@ -1,6 +1,7 @@
 package dev.holdfast.session.internal.fold;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.guard.seal.FieldWriter;
 import dev.holdfast.guard.seal.Hash;
@@ -21,6 +22,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -132,13 +134,26 @@ public record SessionState(
         .filter(Objects::nonNull);
   }
 
-  /** Everything in this state, in a form that two equal states share bit for bit. */
-  public byte[] canonicalBytes() {
-    FieldWriter out = new FieldWriter(1024).number(sequence).number(turns);
+  /**
+   * The SHA-256 of everything in this state, made a chunk at a time so that no copy of it is held.
+   */
+  public Hash contentHash() {
+    AtomicReference<Hash> chain = new AtomicReference<>(Hash.ZERO);
     Stream.of(values, books)
         .forEach(chunks ->
-            chunks.forEach(
-                (key, value) -> out.bytes(Mappers.write(Mappers.OWN.writer(), key)).bytes(value)));
+            chunks.forEach((key, value) ->
+                chain.updateAndGet(before ->
+                    Hash.of(
+                        new FieldWriter(value.length + 128)
+                            .bytes(before.bytes())
+                            .bytes(Mappers.write(Mappers.OWN.writer(), key))
+                            .bytes(value)
+                            .toBytes()))));
+    FieldWriter out =
+        new FieldWriter(1024)
+            .number(sequence)
+            .number(turns)
+            .bytes(requireNonNull(chain.get()).bytes());
     if (open != null) {
       out.bytes(
           Mappers.write(
@@ -152,6 +167,6 @@ public record SessionState(
                   open.keptChanges(),
                   open.earlierAttempts())));
     }
-    return out.toBytes();
+    return Hash.of(out.toBytes());
   }
 }

@@ -5,14 +5,17 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.typesafe.config.Config;
 import dev.holdfast.persistence.HoldfastPlugin;
 import dev.holdfast.persistence.Store;
+import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.spi.SessionJournal;
 import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.HoldfastSetup;
 import dev.holdfast.session.Limit;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.archive.Archive;
 import dev.holdfast.session.internal.context.Contexts;
+import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.json.ValueCodec;
 import dev.holdfast.session.internal.limit.Limiter;
 import dev.holdfast.session.internal.schedule.ScheduleAgent;
@@ -188,6 +191,20 @@ public final class Node {
 
   public List<Limit.Usage> limits() {
     return limiter.usage();
+  }
+
+  public boolean hosts(String agent) {
+    return host.agents().containsKey(agent);
+  }
+
+  public boolean awaitsHost(SessionId id) {
+    if (hosts(id.agent()) || archive.summary(id).status() != SessionStatus.RUNNING) {
+      return false;
+    }
+    OpenTurn open = Loader.fromSnapshot(store(), id.streamId(), Long.MAX_VALUE).state().open();
+    Long owner = open == null ? null : open.runs().owner();
+    return owner == null
+        || Futures.join(owners.live()).filter(live -> !live.contains(owner)).isPresent();
   }
 
   public Optional<AgentDefinition<?, ?>> agent(SessionId id) {

@@ -221,7 +221,8 @@ final class Sweeper {
                         && stream.status().wakeAt() == null
                         && stream.updatedAt().plus(retention).isBefore(now))
                 .filter(stream -> SessionId.ofStream(stream.id()).isPresent())
-                .forEach(stream -> store.eraseIfAt(stream.id(), stream.lastSequence())));
+                .forEach(
+                    stream -> store.eraseIfAt(stream.id(), stream.lastSequence(), "retention")));
     nextRetention =
         now.plus(Collections.min(List.of(retention.dividedBy(10), MAX_RETENTION_INTERVAL)));
   }

@@ -69,7 +69,7 @@ class FoldTest {
       bases += stored instanceof Checkpoint ? 1 : 0;
       loaded = stored instanceof Delta delta ? delta.applyTo(loaded) : (Checkpoint) stored;
     }
-    assertThat(loaded.state().canonicalBytes()).isEqualTo(state.canonicalBytes());
+    assertThat(loaded.state().contentHash()).isEqualTo(state.contentHash());
     assertThat(bases).isBetween(3, 7);
   }
 

@@ -1,10 +1,13 @@
 package dev.holdfast.operator.internal.api;
 
+import static dev.holdfast.operator.internal.api.Endpoint.ADMINISTER;
+import static dev.holdfast.operator.internal.api.Endpoint.APPROVE;
+import static dev.holdfast.operator.internal.api.Endpoint.OPERATE;
+
 import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.session.Approval;
-import dev.holdfast.session.Resolution;
 import dev.holdfast.session.SessionId;
 import java.util.List;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
@@ -13,29 +16,19 @@ import org.apache.pekko.http.javadsl.model.HttpResponse;
 record ActionEndpoints(LocalAdmin admin) {
   List<Endpoint> all() {
     return List.of(
-        Endpoint.onSession("POST", "/resolve", this::resolve),
-        Endpoint.onSession("POST", "/approve", this::approve),
-        Endpoint.onSession("POST", "/cancel", this::cancel),
-        Endpoint.onSession("POST", "/withdraw", this::withdraw),
-        Endpoint.onSession("POST", "/resume", this::resume),
-        Endpoint.onSession("POST", "/fork", this::fork),
-        Endpoint.onSession("POST", "/repair", this::repair),
-        Endpoint.onSession("POST", "/erase", this::erase));
+        Endpoint.onSession(OPERATE, "POST", "/resolve", this::resolve),
+        Endpoint.onSession(APPROVE, "POST", "/approve", this::approve),
+        Endpoint.onSession(OPERATE, "POST", "/cancel", this::cancel),
+        Endpoint.onSession(OPERATE, "POST", "/withdraw", this::withdraw),
+        Endpoint.onSession(OPERATE, "POST", "/resume", this::resume),
+        Endpoint.onSession(OPERATE, "POST", "/fork", this::fork),
+        Endpoint.onSession(OPERATE, "POST", "/repair", this::repair),
+        Endpoint.onSession(ADMINISTER, "POST", "/erase", this::erase));
   }
 
   private HttpResponse resolve(Exchange exchange, SessionId id) {
     Fields body = new Fields(exchange, "call", "outcome", "result", "reason", "operator");
-    Resolution resolution =
-        switch (body.text("outcome")) {
-          case "done" -> new Resolution.Happened(body.value("result"));
-          case "failed" -> new Resolution.Failed(body.text("reason"));
-          case "not-performed" -> new Resolution.NotPerformed();
-          case "retry" -> new Resolution.SendAgain();
-          default ->
-              throw new IllegalArgumentException(
-                  "The outcome is done, failed, not-performed or retry");
-        };
-    admin.resolve(id, body.text("call"), resolution, body.operator());
+    admin.resolve(id, body.text("call"), body.resolution(), body.operator());
     return Api.done();
   }
 

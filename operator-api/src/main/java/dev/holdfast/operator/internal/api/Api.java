@@ -1,39 +1,54 @@
 package dev.holdfast.operator.internal.api;
 
+import static dev.holdfast.operator.internal.api.Endpoint.CALL_OR_VIEW;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Bundled;
+import dev.holdfast.operator.internal.http.Credentials;
 import dev.holdfast.operator.internal.http.Exchange;
+import dev.holdfast.operator.internal.http.Identity;
 import dev.holdfast.operator.internal.http.Problem;
 import dev.holdfast.operator.internal.http.Site;
-import dev.holdfast.operator.internal.http.Token;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.pekko.http.javadsl.model.ContentTypes;
+import org.apache.pekko.http.javadsl.model.HttpEntities;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.http.javadsl.model.headers.Connection;
 import org.apache.pekko.http.javadsl.model.headers.RawHeader;
+import org.apache.pekko.stream.javadsl.Source;
+import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
 
-/** Checks the token, and finds the endpoint. */
+/** Finds the endpoint, and checks the caller's role. */
 public final class Api implements Site {
-  private final Token token;
+  private final Credentials credentials;
   private final List<Endpoint> endpoints = new ArrayList<>();
 
-  public Api(LocalAdmin admin, Token token, Map<String, OpenAgent<?>> agents, Duration keepAlive) {
-    this.token = token;
+  public Api(
+      LocalAdmin admin,
+      Credentials credentials,
+      Map<String, OpenAgent<?>> agents,
+      Duration keepAlive,
+      int maxStreams) {
+    this.credentials = credentials;
     endpoints.addAll(new ReadEndpoints(admin).all());
     endpoints.addAll(new ActionEndpoints(admin).all());
-    TurnEndpoints turns = new TurnEndpoints(agents, keepAlive);
+    endpoints.addAll(new DoubtEndpoints(admin).all());
+    TurnEndpoints turns = new TurnEndpoints(agents, keepAlive, new OpenStreams(maxStreams));
     endpoints.addAll(turns.all());
     endpoints.addAll(new ScheduleEndpoints(admin.operations(), turns).all());
     endpoints.addAll(new StoreEndpoints(admin, keepAlive).all());
     endpoints.add(
         new Endpoint(
+            CALL_OR_VIEW,
             "GET",
             "/openapi.json",
             exchange ->
@@ -47,15 +62,14 @@ public final class Api implements Site {
   }
 
   @Override
-  public boolean trusts(HttpRequest request) {
-    return token.isCarriedBy(request);
+  public Optional<Identity> identify(HttpRequest request) {
+    return credentials.identify(request);
   }
 
   @Override
   public HttpResponse answer(Exchange exchange) {
-    if (!trusts(exchange.request())) {
-      throw Token.refusal(exchange.request());
-    }
+    Identity identity =
+        exchange.identity().orElseThrow(() -> credentials.refusal(exchange.request()));
     exchange.refuseCrossSite();
     List<Endpoint> here =
         endpoints.stream().filter(endpoint -> endpoint.isAt(exchange.path())).toList();
@@ -65,6 +79,7 @@ public final class Api implements Site {
     }
     for (Endpoint endpoint : here) {
       if (endpoint.method().equals(exchange.method())) {
+        identity.require(endpoint.roles());
         return endpoint.handler().apply(exchange);
       }
     }
@@ -80,18 +95,33 @@ public final class Api implements Site {
 
   public static HttpResponse failure(Problem problem) {
     HttpResponse response = json(error(problem)).withStatus(problem.kind().status());
-    return problem.kind() == Problem.Kind.UNAUTHORIZED
-        ? response.addHeader(RawHeader.create("WWW-Authenticate", "Bearer realm=\"holdfast\""))
-        : response;
+    return switch (problem.kind()) {
+      case UNAUTHORIZED ->
+          response.addHeader(RawHeader.create("WWW-Authenticate", "Bearer realm=\"holdfast\""));
+      // A client that is turned away must not go on holding one of the server's connections.
+      case OVERLOADED -> response.addHeader(Connection.create("close"));
+      default -> response;
+    };
   }
 
   static ObjectNode error(Problem problem) {
     return object("error", object("type", problem.kind(), "message", problem.message()));
   }
 
+  /** In pieces, so that a large state is never copied whole. */
   static HttpResponse json(Object value) {
+    List<ByteString> pieces = new ArrayList<>();
+    Views.writeLine(Views.JSON.writer(), value, piece -> pieces.add(ByteString.fromString(piece)));
     return HttpResponse.create()
-        .withEntity(ContentTypes.APPLICATION_JSON, Views.line(value) + "\n");
+        .withEntity(
+            pieces.size() <= 2
+                ? HttpEntities.create(
+                    ContentTypes.APPLICATION_JSON,
+                    pieces.stream().reduce(ByteString::concat).orElseThrow())
+                : HttpEntities.create(
+                    ContentTypes.APPLICATION_JSON,
+                    pieces.stream().mapToLong(ByteString::size).sum(),
+                    Source.from(pieces)));
   }
 
   static HttpResponse done() {

@@ -3,8 +3,11 @@ package dev.holdfast.operator.internal.api;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.holdfast.operator.admin.Outcome;
 import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Exchange;
+import dev.holdfast.operator.internal.http.Identity;
+import dev.holdfast.session.Resolution;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -16,9 +19,11 @@ import org.jspecify.annotations.Nullable;
  * yes.
  */
 final class Fields {
+  private final Identity identity;
   private final JsonNode object;
 
   Fields(Exchange exchange, String... known) {
+    identity = exchange.identity().orElseThrow();
     byte[] body = exchange.body().toArray();
     try {
       object =
@@ -77,7 +82,11 @@ final class Fields {
   }
 
   String operator() {
-    return Exchange.operator(optionalText("operator").orElse("api"));
+    return optionalText("operator").map(identity::calling).orElse(identity).name();
+  }
+
+  Resolution resolution() {
+    return Outcome.named(text("outcome")).resolution(() -> value("result"), () -> text("reason"));
   }
 
   @Nullable String backup() {

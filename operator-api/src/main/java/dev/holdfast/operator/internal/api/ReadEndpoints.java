@@ -1,5 +1,8 @@
 package dev.holdfast.operator.internal.api;
 
+import static dev.holdfast.operator.internal.api.Endpoint.CALL_OR_VIEW;
+import static dev.holdfast.operator.internal.api.Endpoint.VIEW;
+
 import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.persistence.StoredReceipt;
@@ -17,13 +20,15 @@ record ReadEndpoints(LocalAdmin admin) {
 
   List<Endpoint> all() {
     return List.of(
-        new Endpoint("GET", "/sessions", this::sessions),
-        Endpoint.onSession("GET", "", (exchange, id) -> Api.json(admin.detail(id))),
-        Endpoint.onSession("GET", "/summary", (exchange, id) -> Api.json(admin.summary(id))),
-        Endpoint.onSession("GET", "/waiting", (exchange, id) -> Api.json(admin.waitingFor(id))),
-        Endpoint.onSession("GET", "/timeline", this::timeline),
-        Endpoint.onSession("GET", "/state", this::state),
+        new Endpoint(VIEW, "GET", "/sessions", this::sessions),
+        Endpoint.onSession(VIEW, "GET", "", (exchange, id) -> Api.json(admin.detail(id))),
+        Endpoint.onSession(VIEW, "GET", "/summary", (exchange, id) -> Api.json(admin.summary(id))),
         Endpoint.onSession(
+            CALL_OR_VIEW, "GET", "/waiting", (exchange, id) -> Api.json(admin.waitingFor(id))),
+        Endpoint.onSession(VIEW, "GET", "/timeline", this::timeline),
+        Endpoint.onSession(VIEW, "GET", "/state", this::state),
+        Endpoint.onSession(
+            VIEW,
             "GET",
             "/replay",
             (exchange, id) ->
@@ -31,11 +36,12 @@ record ReadEndpoints(LocalAdmin admin) {
                     admin.replay(
                         id, exchange.number("to", 0, Long.MAX_VALUE).orElse(Long.MAX_VALUE)))),
         Endpoint.onSession(
+            VIEW,
             "GET",
             "/divergence",
             (exchange, id) ->
                 Api.json(Api.object("divergence", admin.divergence(id).orElse(null)))),
-        new Endpoint("GET", "/receipts", this::receipts));
+        new Endpoint(VIEW, "GET", "/receipts", this::receipts));
   }
 
   private HttpResponse sessions(Exchange exchange) {

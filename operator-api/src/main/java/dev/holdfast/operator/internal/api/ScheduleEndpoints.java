@@ -1,5 +1,8 @@
 package dev.holdfast.operator.internal.api;
 
+import static dev.holdfast.operator.internal.api.Endpoint.OPERATE;
+import static dev.holdfast.operator.internal.api.Endpoint.VIEW;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Urls;
@@ -30,20 +33,30 @@ record ScheduleEndpoints(Operations operations, TurnEndpoints turns) {
     Schedules schedules = operations.schedules();
     return List.of(
         new Endpoint(
+            VIEW,
             "GET",
             "/limits",
             exchange -> Api.json(Api.object("limits", Futures.join(operations.limits())))),
         new Endpoint(
+            VIEW,
             "GET",
             "/schedules",
             exchange -> Api.json(Api.object("schedules", Futures.join(schedules.list())))),
-        new Endpoint("POST", ONE, this::put),
-        new Endpoint("POST", ONE + "/pause", exchange -> Api.json(act(exchange, schedules::pause))),
+        new Endpoint(OPERATE, "POST", ONE, this::put),
         new Endpoint(
-            "POST", ONE + "/resume", exchange -> Api.json(act(exchange, schedules::resume))),
+            OPERATE, "POST", ONE + "/pause", exchange -> Api.json(act(exchange, schedules::pause))),
         new Endpoint(
-            "POST", ONE + "/trigger", exchange -> Api.json(act(exchange, schedules::trigger))),
+            OPERATE,
+            "POST",
+            ONE + "/resume",
+            exchange -> Api.json(act(exchange, schedules::resume))),
         new Endpoint(
+            OPERATE,
+            "POST",
+            ONE + "/trigger",
+            exchange -> Api.json(act(exchange, schedules::trigger))),
+        new Endpoint(
+            OPERATE,
             "POST",
             ONE + "/remove",
             exchange -> {

@@ -1,5 +1,9 @@
 package dev.holdfast.operator.internal.api;
 
+import static dev.holdfast.operator.internal.api.Endpoint.ADMINISTER;
+import static dev.holdfast.operator.internal.api.Endpoint.OPERATE;
+import static dev.holdfast.operator.internal.api.Endpoint.VIEW;
+
 import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.admin.TimedCalls;
 import dev.holdfast.operator.admin.Views;
@@ -23,15 +27,16 @@ record StoreEndpoints(LocalAdmin admin, Duration keepAlive) {
   List<Endpoint> all() {
     return List.of(
         new Endpoint(
+            VIEW,
             "GET",
             "/store",
             exchange -> Api.json(Api.object("id", admin.storeId(), "health", admin.health()))),
-        new Endpoint("POST", "/store/verify", this::verify),
-        new Endpoint("POST", "/store/repair", this::repair),
-        new Endpoint("POST", "/store/rewrite", this::rewrite),
-        new Endpoint("POST", "/store/waive-mirror", this::waiveMirror),
-        new Endpoint("POST", "/store/accept-head", this::acceptHead),
-        new Endpoint("POST", "/store/backup", this::backup));
+        new Endpoint(OPERATE, "POST", "/store/verify", this::verify),
+        new Endpoint(OPERATE, "POST", "/store/repair", this::repair),
+        new Endpoint(ADMINISTER, "POST", "/store/rewrite", this::rewrite),
+        new Endpoint(ADMINISTER, "POST", "/store/waive-mirror", this::waiveMirror),
+        new Endpoint(ADMINISTER, "POST", "/store/accept-head", this::acceptHead),
+        new Endpoint(ADMINISTER, "POST", "/store/backup", this::backup));
   }
 
   private HttpResponse verify(Exchange exchange) {

@@ -1,5 +1,8 @@
 package dev.holdfast.operator.internal.api;
 
+import static dev.holdfast.operator.internal.api.Endpoint.CALL;
+import static dev.holdfast.operator.internal.api.Endpoint.CALL_OR_VIEW;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.operator.admin.TimedCalls;
 import dev.holdfast.operator.admin.Views;
@@ -26,7 +29,7 @@ import org.apache.pekko.util.ByteString;
 /** What a session's client does: turns, signals and progress. */
 @SuppressWarnings(
     "serial") // Pekko's function types are Serializable, but these lambdas stay local.
-record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
+record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive, OpenStreams streams) {
   private static final long WAIT_SECONDS = 30;
   private static final long MAX_WAIT_SECONDS = 45;
 
@@ -35,9 +38,9 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
 
   List<Endpoint> all() {
     return List.of(
-        Endpoint.onSession("POST", "/turns", (exchange, id) -> turn(exchange, id, agent(id))),
-        Endpoint.onSession("POST", "/signals", this::signal),
-        Endpoint.onSession("GET", "/progress", this::progress));
+        Endpoint.onSession(CALL, "POST", "/turns", (exchange, id) -> turn(exchange, id, agent(id))),
+        Endpoint.onSession(CALL, "POST", "/signals", this::signal),
+        Endpoint.onSession(CALL_OR_VIEW, "GET", "/progress", this::progress));
   }
 
   private static <I> HttpResponse turn(Exchange exchange, SessionId id, OpenAgent<I> agent) {
@@ -99,16 +102,18 @@ record TurnEndpoints(Map<String, OpenAgent<?>> agents, Duration keepAlive) {
         .withEntity(
             HttpEntities.create(
                 MediaTypes.TEXT_EVENT_STREAM.toContentType(),
-                JavaFlowSupport.Source.fromPublisher(events)
-                    .map(progress -> "id: " + progress.id() + "\ndata: " + Views.line(progress))
-                    .recover(
-                        new org.apache.pekko.japi.pf.PFBuilder<Throwable, String>()
-                            .matchAny(failure ->
-                                "event: error\ndata: " + Views.line(Api.error(Problem.of(failure))))
-                            .build())
-                    .prepend(Source.single(": watching"))
-                    .keepAlive(keepAlive, () -> ":")
-                    .map(event -> ByteString.fromString(event + "\n\n"))));
+                streams.admit(
+                    JavaFlowSupport.Source.fromPublisher(events)
+                        .map(progress -> "id: " + progress.id() + "\ndata: " + Views.line(progress))
+                        .recover(
+                            new org.apache.pekko.japi.pf.PFBuilder<Throwable, String>()
+                                .matchAny(failure ->
+                                    "event: error\ndata: "
+                                        + Views.line(Api.error(Problem.of(failure))))
+                                .build())
+                        .prepend(Source.single(": watching"))
+                        .keepAlive(keepAlive, () -> ":")
+                        .map(event -> ByteString.fromString(event + "\n\n")))));
   }
 
   OpenAgent<?> agent(SessionId id) {

@@ -34,8 +34,10 @@ final class Frame {
                         meta()
                             .withName("viewport")
                             .withContent("width=device-width, initial-scale=1"),
-                        page.refreshes()
-                            ? meta().attr("http-equiv", "refresh").withContent("3")
+                        page.refreshSeconds() > 0
+                            ? meta()
+                                .attr("http-equiv", "refresh")
+                                .withContent("" + page.refreshSeconds())
                             : text(""),
                         title(Views.printable(page.title()) + " · Holdfast"),
                         link().withRel("icon").withHref("data:,"),
@@ -56,12 +58,14 @@ final class Frame {
         nav(
             entry(page, "Attention", "./"),
             entry(page, "Sessions", "sessions"),
+            entry(page, "Schedules", "schedules"),
             entry(page, "Receipts", "receipts"),
             entry(page, "Store", "store")),
         form(
-                Visitor.hidden("proof", visitor.proof()),
-                text(Views.printable(visitor.name())),
-                button("Sign out"))
+                Visitor.hidden("proof", visitor.identity().proof()),
+                Parts.foreign(visitor.identity().name()),
+                // An application's own sign-in has no proof, and is not the console's to end.
+                visitor.identity().proof().isEmpty() ? Parts.NOTHING : button("Sign out"))
             .withMethod("post")
             .withAction("sign-out"));
   }

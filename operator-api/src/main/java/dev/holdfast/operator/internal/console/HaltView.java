@@ -9,8 +9,6 @@ import dev.holdfast.persistence.StoredReceipt;
 import dev.holdfast.session.Divergence;
 import dev.holdfast.session.Failure;
 import dev.holdfast.session.SessionId;
-import dev.holdfast.session.archive.DoneEffect;
-import dev.holdfast.session.archive.PendingCall;
 import dev.holdfast.session.archive.SessionSummary;
 import j2html.tags.DomContent;
 import java.io.PrintWriter;
@@ -21,13 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** One card for each way that a session can halt, with the buttons that end the halt. */
 record HaltView(Visitor visitor, SessionId id, Admin.Detail detail) {
-  /** An operator must be able to read all that they approve. */
-  private static final int WHOLE = Integer.MAX_VALUE;
+  private static final int QUEUED_CHARS = 2000;
 
-  private static final int EARLIER_SHOWN = 10;
-  private static final int EARLIER_CHARS = 2000;
-
-  DomContent quarantine(SessionSummary summary, List<StoredReceipt> receipts) {
+  DomContent quarantine(
+      SessionSummary summary, List<StoredReceipt> receipts, List<SessionId> forks) {
     return section(
             h2("Quarantined"),
             p(code(Parts.foreign(summary.damage()))),
@@ -39,20 +34,30 @@ record HaltView(Visitor visitor, SessionId id, Admin.Detail detail) {
             p("Nothing runs until the original bytes are proved. A repair tries the CRC search, the mirror, then a backup. If none has them, fork from an intact turn.")
                 .withClass("soft"),
             visitor.post(
-                "repair",
+                Action.REPAIR,
                 id,
                 Parts.field("Backup folder on this node (optional)", "folder"),
                 button("Repair").withClass("main")),
-            div(
-                details(
-                    summary("Give up what follows the last intact record"),
-                    visitor.post(
-                        "accept-head",
-                        id,
-                        Parts.field(
-                            "Only for a lost head or tail. Effects in the lost records may run again. Type accept",
-                            input().withName("confirm").isRequired()),
-                        button("Accept the loss").withClass("bad")))))
+            visitor.unless(Action.REPAIR),
+            each(forks, fork -> p(text("It goes on in "), Parts.sessionLink(fork), text("."))),
+            forks.isEmpty()
+                ? Parts.NOTHING
+                : each(
+                    p(
+                        "To close this session and take it off the lists, erase it. Its forks keep their state, and backups their copy."),
+                    erase("Close and erase")),
+            !visitor.may(Action.ACCEPT_HEAD)
+                ? Parts.NOTHING
+                : div(
+                    details(
+                        summary("Give up what follows the last intact record"),
+                        visitor.post(
+                            Action.ACCEPT_HEAD,
+                            id,
+                            Parts.field(
+                                "Only for a lost head or tail. Effects in the lost records may run again. Type accept",
+                                input().withName("confirm").isRequired()),
+                            button("Accept the loss").withClass("bad")))))
         .withClass("bad");
   }
 
@@ -125,18 +130,43 @@ record HaltView(Visitor visitor, SessionId id, Admin.Detail detail) {
         : section(
             h2("Queued requests"),
             Parts.grid(
-                List.of("Id", "Since", "Request"),
+                List.of("Id", "Request", "Since", ""),
                 detail.queued(),
                 queued ->
                     List.of(
                         Parts.foreign(queued.requestId()),
-                        Parts.moment(queued.at()),
-                        Parts.value(queued.request(), EARLIER_CHARS))));
+                        ValueView.of(queued.request(), QUEUED_CHARS),
+                        Parts.age(queued.at()),
+                        visitor.post(
+                            Action.WITHDRAW,
+                            id,
+                            Visitor.hidden("request", queued.requestId()),
+                            button("Withdraw")))));
+  }
+
+  DomContent unhosted() {
+    return section(
+            h2("No node hosts this agent"),
+            p(
+                text(
+                    "The session has work to do, but no running node has taken it. Start a node that registers the agent "),
+                code(id.agent()),
+                text(", and it goes on by itself.")))
+        .withClass("warn");
+  }
+
+  DomContent erase(String caption) {
+    return visitor.post(
+        Action.ERASE,
+        id,
+        Parts.field(
+            "Type erase to remove this session for good", input().withName("confirm").isRequired()),
+        button(caption).withClass("bad"));
   }
 
   DomContent cancel() {
     return visitor.post(
-        "cancel",
+        Action.CANCEL,
         id,
         turn(),
         Parts.field("Reason, given to the caller", "reason"),
@@ -144,7 +174,7 @@ record HaltView(Visitor visitor, SessionId id, Admin.Detail detail) {
   }
 
   private DomContent resume(String caption) {
-    return visitor.post("resume", id, turn(), button(caption));
+    return visitor.post(Action.RESUME, id, turn(), button(caption));
   }
 
   /** An action names the turn that its page showed. */
@@ -152,7 +182,7 @@ record HaltView(Visitor visitor, SessionId id, Admin.Detail detail) {
     return Visitor.hidden("turn", Long.toString(detail.currentTurn()));
   }
 
-  private static DomContent cause(String name, @Nullable Failure failure) {
+  static DomContent cause(String name, @Nullable Failure failure) {
     if (failure == null) {
       return Parts.NOTHING;
     }
@@ -162,105 +192,6 @@ record HaltView(Visitor visitor, SessionId id, Admin.Detail detail) {
         name,
         details(
             summary(Parts.foreign(failure)),
-            Parts.value(TextNode.valueOf(trace.toString()), WHOLE)));
-  }
-
-  private DomContent earlier(PendingCall approval) {
-    List<DoneEffect> done =
-        detail.earlier().stream().filter(effect -> effect.name().equals(approval.name())).toList();
-    return done.isEmpty()
-        ? Parts.NOTHING
-        : each(
-            Parts.notice("warn", "This session has made this call before."),
-            Parts.grid(
-                List.of("Call", "Done", "Input"),
-                done.subList(Math.max(0, done.size() - EARLIER_SHOWN), done.size()),
-                effect ->
-                    List.of(
-                        text(effect.id()),
-                        Parts.moment(effect.at()),
-                        Parts.value(effect.input(), EARLIER_CHARS))));
-  }
-
-  DomContent pending(PendingCall call) {
-    DomContent which = Visitor.hidden("call", call.id());
-    if (call.doubt() != null) {
-      return section(
-              heading("In doubt: ", call),
-              facts(call),
-              p("It may or may not have happened. Ask its receiver about the key, then choose one.")
-                  .withClass("soft"),
-              resolve(
-                  which,
-                  "done",
-                  Parts.field(
-                      "The result that the agent gets, as JSON",
-                      input().withName("result").withPlaceholder("null")),
-                  button("It happened")),
-              resolve(
-                  which,
-                  "failed",
-                  Parts.field("The reason that the agent gets", "reason"),
-                  button("It failed")),
-              resolve(
-                  which,
-                  "not-performed",
-                  label("The receiver has no trace of it. A clean refusal then fails it"),
-                  button("It never arrived: send it")),
-              resolve(
-                  which,
-                  "retry",
-                  label(
-                      "Safe if the receiver honours the key. It stays in doubt until it gives a result"),
-                  button("Send it again")))
-          .withClass("warn");
-    }
-    if (call.kind() == PendingCall.Kind.APPROVAL) {
-      // Enter in a field presses a form's first button, so that one does nothing.
-      return section(
-              heading("Awaiting approval: ", call),
-              facts(call),
-              earlier(call),
-              visitor.post(
-                  "approve",
-                  id,
-                  which,
-                  button().isDisabled().attr("hidden"),
-                  Parts.field("Comment, given to the agent", "comment"),
-                  button("Approve").withName("answer").withValue("yes").withClass("main"),
-                  button("Deny").withName("answer").withValue("no")))
-          .withClass("ask");
-    }
-    return section(
-        heading(
-            call.kind() == PendingCall.Kind.STEP
-                    || (call.kind() == PendingCall.Kind.EFFECT && call.deadline() != null)
-                ? "Waiting to try again: "
-                : call.kind() == PendingCall.Kind.EFFECT
-                    ? "Effect under way: "
-                    : "Waiting for a " + Parts.words(call.kind()) + ": ",
-            call),
-        facts(call));
-  }
-
-  private DomContent resolve(
-      DomContent which, String outcome, DomContent field, DomContent button) {
-    return visitor.post("resolve", id, which, Visitor.hidden("outcome", outcome), field, button);
-  }
-
-  private static DomContent heading(String start, PendingCall call) {
-    return h2(text(start), Parts.foreign(call.name()), Parts.soft(" · call " + call.id()));
-  }
-
-  private static DomContent facts(PendingCall call) {
-    return each(
-        call.input().isNull() ? Parts.NOTHING : Parts.value(call.input(), WHOLE),
-        dl(
-            call.doubt() == null ? Parts.NOTHING : Parts.fact("Why", Parts.foreign(call.doubt())),
-            cause("Last failure", call.failure()),
-            call.key() == null ? Parts.NOTHING : Parts.fact("Idempotency key", code(call.key())),
-            call.deadline() == null
-                ? Parts.NOTHING
-                : Parts.fact("Until", Parts.moment(call.deadline()))));
+            Parts.value(TextNode.valueOf(trace.toString()), Integer.MAX_VALUE)));
   }
 }

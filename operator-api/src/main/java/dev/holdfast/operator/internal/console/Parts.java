@@ -1,6 +1,7 @@
 package dev.holdfast.operator.internal.console;
 
 import static j2html.TagCreator.*;
+import static j2html.TagCreator.button;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.holdfast.operator.admin.Views;
@@ -9,6 +10,7 @@ import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import j2html.tags.DomContent;
 import j2html.tags.specialized.InputTag;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -21,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 /** Pieces that several pages use. j2html escapes all text. */
 final class Parts {
   static final DomContent NOTHING = text("");
+
+  /** Enter in a field presses a form's first button. With this one first, it does nothing. */
+  static final DomContent NO_DEFAULT_BUTTON = button().isDisabled().attr("hidden");
 
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss 'UTC'", Locale.ROOT)
@@ -87,18 +92,37 @@ final class Parts {
     if (json.isContainerNode() && whole.length() > 100) {
       whole = json.toPrettyString();
     }
-    String shown =
-        whole
-            .substring(0, Math.min(whole.length(), maxChars))
-            .replace("\t", "    ")
-            .lines()
-            .map(Views::printable)
-            .collect(Collectors.joining("\n"));
+    String shown = printableLines(whole.substring(0, Math.min(whole.length(), maxChars)));
     return pre(
         text(shown),
         whole.length() > maxChars
             ? soft(" … and " + count(whole.length() - maxChars, "more character"))
             : NOTHING);
+  }
+
+  static String printableLines(String text) {
+    return text.replace("\t", "    ")
+        .lines()
+        .map(Views::printable)
+        .collect(Collectors.joining("\n"));
+  }
+
+  /** How long ago, with the moment itself as its title. */
+  static DomContent age(Instant instant) {
+    Duration age = Duration.between(instant, Instant.now());
+    String words;
+    if (instant.equals(Instant.EPOCH)) {
+      return moment(instant);
+    } else if (age.toMinutes() < 2) {
+      words = count(Math.max(0, age.toSeconds()), "second");
+    } else if (age.toHours() < 2) {
+      words = count(age.toMinutes(), "minute");
+    } else {
+      words = age.toDays() < 2 ? count(age.toHours(), "hour") : count(age.toDays(), "day");
+    }
+    return time(words + " ago")
+        .attr("datetime", instant.toString())
+        .withTitle(TIME.format(instant));
   }
 
   static DomContent fact(String name, DomContent content) {

@@ -9,6 +9,7 @@ import dev.holdfast.operator.internal.http.Problem;
 import dev.holdfast.operator.internal.http.Urls;
 import dev.holdfast.persistence.StoredReceipt;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.SessionStatus;
 import j2html.tags.DomContent;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,23 +18,32 @@ import org.jspecify.annotations.Nullable;
 record ReceiptPages(LocalAdmin admin) {
   private static final int PAGE = 25;
 
-  Page list(Exchange exchange) {
+  Page list(Exchange exchange, StoreJobs jobs) {
     String stream = exchange.query("stream").orElse(null);
-    List<StoredReceipt> page =
+    List<StoredReceipt> found =
         admin.receipts(
-            stream, exchange.number("before", 0, Long.MAX_VALUE).orElse(Long.MAX_VALUE), PAGE);
+            stream, exchange.number("before", 0, Long.MAX_VALUE).orElse(Long.MAX_VALUE), PAGE + 1);
     return Page.of(
         "Receipts",
         "Receipts",
         h1("Receipts"),
+        StorePage.standingDamage(jobs),
+        admin.sessions(SessionStatus.QUARANTINED, "", null, 1).isEmpty()
+            ? Parts.NOTHING
+            : p(
+                    text("Some sessions are quarantined. "),
+                    a("See them").withHref("sessions?status=quarantined"))
+                .withClass("notice bad"),
         section(
-            page.isEmpty() ? p("No damage is on record.") : grid(page),
-            page.size() == PAGE
+            found.isEmpty()
+                ? p("No repair has left a receipt yet.")
+                : grid(found.stream().limit(PAGE).toList()),
+            found.size() > PAGE
                 ? Parts.pager(
                     a("Older")
                         .withHref(
                             Urls.with(
-                                "receipts", "stream", stream, "before", page.get(PAGE - 1).id())))
+                                "receipts", "stream", stream, "before", found.get(PAGE - 1).id())))
                 : Parts.NOTHING));
   }
 
@@ -45,7 +55,7 @@ record ReceiptPages(LocalAdmin admin) {
             List.of(
                 a(Parts.foreign("#" + stored.id() + " " + brief(stored.receipt())))
                     .withHref(Urls.with("receipt", "number", stored.id())),
-                owner(stored.receipt()),
+                stream(stored.receipt().owner()),
                 outcome(stored.receipt()),
                 Parts.moment(stored.receipt().issuedAt())));
   }
@@ -73,7 +83,7 @@ record ReceiptPages(LocalAdmin admin) {
         section(
             dl(
                 Parts.fact("Damage", Parts.foreign(brief(receipt))),
-                Parts.fact("Belongs to", owner(receipt)),
+                Parts.fact("Belongs to", stream(receipt.owner())),
                 Parts.fact(
                     "Region",
                     text(
@@ -105,10 +115,8 @@ record ReceiptPages(LocalAdmin admin) {
     return value == null ? Parts.soft("none") : code("%016x".formatted(value));
   }
 
-  static DomContent owner(Receipt receipt) {
-    return SessionId.ofStream(receipt.owner())
-        .map(Parts::sessionLink)
-        .orElseGet(() -> Parts.foreign(receipt.owner()));
+  static DomContent stream(String id) {
+    return SessionId.ofStream(id).map(Parts::sessionLink).orElseGet(() -> Parts.foreign(id));
   }
 
   static DomContent outcome(Receipt receipt) {

@@ -9,10 +9,12 @@ import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.operator.internal.http.Urls;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.StateView;
+import dev.holdfast.session.archive.ForkOrigin;
 import dev.holdfast.session.archive.StateAt;
 import j2html.tags.DomContent;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** A session's state after any turn. */
@@ -21,7 +23,13 @@ record StatePage(LocalAdmin admin, SessionId id) {
   private static final int VALUE_CHARS = 10_000;
 
   Page show(Exchange exchange) {
-    StateAt at = admin.stateAfterTurn(id, exchange.number("turn", 1, Long.MAX_VALUE).orElse(null));
+    Long turn = exchange.number("turn", 1, Long.MAX_VALUE).orElse(null);
+    Optional<ForkOrigin> inherited =
+        admin.archive().origin(id).filter(origin -> turn != null && turn < origin.turn());
+    if (inherited.isPresent()) {
+      return new StatePage(admin, inherited.get().parent()).show(exchange);
+    }
+    StateAt at = admin.stateAfterTurn(id, turn);
     int skip = exchange.number("skip", 0, Integer.MAX_VALUE - PAGE).orElse(0L).intValue();
     StateView state = at.state();
     List<DomContent> parts = new ArrayList<>();

@@ -1,80 +1,76 @@
 package dev.holdfast.operator.internal.console;
 
-import static j2html.TagCreator.*;
+import static j2html.TagCreator.a;
+import static j2html.TagCreator.button;
+import static j2html.TagCreator.code;
+import static j2html.TagCreator.div;
+import static j2html.TagCreator.dl;
+import static j2html.TagCreator.each;
+import static j2html.TagCreator.h1;
+import static j2html.TagCreator.h2;
+import static j2html.TagCreator.input;
+import static j2html.TagCreator.label;
+import static j2html.TagCreator.p;
+import static j2html.TagCreator.section;
+import static j2html.TagCreator.text;
 
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.operator.admin.LocalAdmin;
-import dev.holdfast.operator.internal.http.Exchange;
-import dev.holdfast.operator.internal.http.Problem;
+import dev.holdfast.operator.admin.Views;
 import dev.holdfast.persistence.BackupReport;
 import dev.holdfast.persistence.StoreHealth;
 import dev.holdfast.persistence.VerifyReport;
 import j2html.tags.DomContent;
+import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Function;
-import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The scrubber, the mirror, and work on the whole store, of which the console runs one piece at a
- * time.
- */
-final class StorePage {
+/** The scrubber, the mirror, and what work on the whole store has found. */
+record StorePage(LocalAdmin admin, StoreJobs jobs) {
   private static final List<String> PHASES = List.of("events", "heads", "snapshots");
-  private static final int FINDINGS = 50;
-
-  private record Job(
-      String name, String unit, AtomicLong done, CompletableFuture<DomContent> result) {}
-
-  private final LocalAdmin admin;
-  private volatile @Nullable Job job;
-
-  StorePage(LocalAdmin admin) {
-    this.admin = admin;
-  }
+  private static final int LISTED = 50;
+  private static final int REFRESH_SECONDS = 1;
 
   Page show(Visitor visitor) {
-    Job latest = job;
-    boolean busy = latest != null && !latest.result.isDone();
+    boolean busy = jobs.running().isPresent();
     return Page.of(
             "Store",
             "Store",
             h1("Store"),
             section(health(admin.health()), p(Parts.soft("Store id "), code(admin.storeId()))),
-            latest == null
-                ? Parts.NOTHING
-                : section(
-                        h2(latest.name),
-                        busy
-                            ? p(
-                                "Running: "
-                                    + Parts.count(latest.done.get(), latest.unit)
-                                    + " so far.")
-                            : latest.result.join())
-                    .withClass("ask"),
+            each(jobs.latest(), this::job),
             busy
                 ? Parts.NOTHING
                 : section(
                     h2("Work on the whole store"),
                     visitor.post(
-                        "store",
-                        Visitor.hidden("job", "verify"),
+                        Action.VERIFY_STORE,
                         label("Audits every record, and writes nothing"),
                         button("Verify")),
                     visitor.post(
-                        "store",
-                        Visitor.hidden("job", "repair"),
+                        Action.REPAIR_STORE,
                         Parts.field("A backup folder on this node to draw on (optional)", "folder"),
                         button("Repair")),
                     visitor.post(
-                        "store",
-                        Visitor.hidden("job", "backup"),
+                        Action.BACK_UP,
                         Parts.field(
                             "A new folder on this node", input().withName("folder").isRequired()),
-                        button("Back up"))))
-        .refreshing(busy);
+                        button("Back up")),
+                    visitor.unless(Action.VERIFY_STORE)))
+        .refreshing(busy ? REFRESH_SECONDS : 0);
+  }
+
+  /** A verify stores nothing, so other pages would not know what it found. */
+  static DomContent standingDamage(StoreJobs jobs) {
+    return jobs.verifyWithDamage()
+        .<DomContent>map(job ->
+            p(
+                    text("The verify of "),
+                    Parts.moment(job.began()),
+                    text(" found damage that is not repaired. "),
+                    a("See it, and repair it").withHref("store"))
+                .withClass("notice bad"))
+        .orElse(Parts.NOTHING);
   }
 
   static DomContent health(StoreHealth health) {
@@ -119,58 +115,61 @@ final class StorePage {
             + (parts.length > 1 ? ", at " + parts[1] : ""));
   }
 
-  synchronized void start(Form form, String operator) {
-    Job latest = job;
-    if (latest != null && !latest.result.isDone()) {
-      throw new IllegalStateException(latest.name + " is still running");
-    }
-    String folder = Buttons.backup(form);
-    job =
-        switch (form.text("job")) {
-          case "verify" -> begin("Verify", "record", progress -> verified(admin.verify(progress)));
-          case "repair" ->
-              begin(
-                  "Repair",
-                  "record",
-                  progress -> findings(admin.repair(folder, operator, progress)));
-          case "backup" ->
-              begin(
-                  "Backup",
-                  "stream",
-                  progress ->
-                      backedUp(admin.backup(Exchange.folder(form.text("folder")), progress)));
-          default -> throw new IllegalArgumentException("The job is verify, repair or backup");
-        };
+  private DomContent job(StoreJobs.Job job) {
+    return section(
+            h2(job.action().caption),
+            p(
+                    text("Begun at "),
+                    Parts.moment(job.began()),
+                    text(" by "),
+                    Parts.foreign(job.operator()))
+                .withClass("soft"),
+            job.folder() == null
+                ? Parts.NOTHING
+                : p(text("Folder "), code(Parts.foreign(Path.of(job.folder()).toAbsolutePath()))),
+            !job.result().isDone()
+                ? p(
+                    "Running: "
+                        + Parts.count(
+                            job.done().get(), job.action() == Action.BACK_UP ? "stream" : "record")
+                        + " so far.")
+                : switch (job.result().join()) {
+                  case StoreJobs.Verified(VerifyReport report) -> verified(report);
+                  case StoreJobs.Repaired(List<Receipt> receipts) ->
+                      findings(
+                          receipts,
+                          "No source had the original. Repair again with a backup, or fork each session from an intact turn.");
+                  case StoreJobs.BackedUp(BackupReport report) -> backedUp(report);
+                  case StoreJobs.Failed(String why) -> Parts.notice("bad", Views.printable(why));
+                })
+        .withClass("ask");
   }
 
-  private Job begin(String name, String unit, Function<LongConsumer, DomContent> work) {
-    AtomicLong done = new AtomicLong();
-    return new Job(
-        name,
-        unit,
-        done,
-        admin
-            .inBackground(() -> work.apply(done::set))
-            .exceptionally(failure -> Parts.notice("bad", Problem.of(failure).message())));
-  }
-
-  private static DomContent verified(VerifyReport report) {
+  private DomContent verified(VerifyReport report) {
     return each(
         p("Checked " + contents(report.streams(), report.events(), report.snapshots())),
-        findings(report.damage()),
+        findings(report.damage(), "A verify changes nothing. Press Repair to mend this."),
         report.mirrorProblem() == null
             ? Parts.NOTHING
             : Parts.notice("warn", "The mirror was not compared: " + report.mirrorProblem()));
   }
 
   private static DomContent backedUp(BackupReport report) {
+    List<String> damaged = report.damaged();
     return each(
         p("Copied and verified " + contents(report.streams(), report.events(), report.snapshots())),
-        report.damaged().isEmpty()
+        damaged.isEmpty()
             ? Parts.NOTHING
-            : Parts.notice(
-                "warn",
-                Parts.count(report.damaged().size(), "damaged stream") + " could not be copied."));
+            : each(
+                Parts.notice(
+                    "warn",
+                    "This backup lacks "
+                        + Parts.count(damaged.size(), "damaged stream")
+                        + ". Repair, then back up again, and keep the older backup until then."),
+                each(
+                    damaged.stream()
+                        .limit(LISTED)
+                        .map(stream -> div(ReceiptPages.stream(stream))))));
   }
 
   private static String contents(long streams, long events, long snapshots) {
@@ -182,20 +181,25 @@ final class StorePage {
         + ".";
   }
 
-  private static DomContent findings(List<Receipt> receipts) {
+  private DomContent findings(List<Receipt> receipts, String nextStep) {
     return receipts.isEmpty()
         ? p("No damage.")
         : each(
+            receipts.stream().anyMatch(jobs::stands)
+                ? Parts.notice("bad", nextStep)
+                : Parts.notice("good", "None of this damage is left."),
             p(
                 Parts.count(receipts.size(), "finding")
-                    + (receipts.size() > FINDINGS ? "; the first " + FINDINGS + ":" : ":")),
+                    + (receipts.size() > LISTED ? "; the first " + LISTED + ":" : ":")),
             Parts.grid(
                 List.of("Damage", "Session", "Outcome"),
-                receipts.stream().limit(FINDINGS).toList(),
+                receipts.stream().limit(LISTED).toList(),
                 receipt ->
                     List.of(
                         Parts.foreign(ReceiptPages.brief(receipt)),
-                        ReceiptPages.owner(receipt),
-                        ReceiptPages.outcome(receipt))));
+                        ReceiptPages.stream(receipt.owner()),
+                        StoreJobs.isUnmended(receipt) && !jobs.stands(receipt)
+                            ? Parts.badge("good", "dealt with since")
+                            : ReceiptPages.outcome(receipt))));
   }
 }

@@ -1,6 +1,8 @@
 package dev.holdfast.operator.internal.console;
 
 import static j2html.TagCreator.*;
+import static j2html.TagCreator.code;
+import static j2html.TagCreator.dl;
 
 import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.operator.admin.LocalAdmin;
@@ -37,7 +39,8 @@ record TimelineView(LocalAdmin admin, SessionId id) {
    * Opens at the newest records, or for a damaged session at the first, since it can be read only
    * up to the damage.
    */
-  DomContent page(Exchange exchange, Admin.Detail detail) {
+  Page page(Exchange exchange) {
+    Admin.Detail detail = admin.detail(id);
     boolean damaged = detail.digest() == null;
     long records = detail.summary().records();
     long newest = Math.max(1, records - PAGE + 1);
@@ -54,7 +57,11 @@ record TimelineView(LocalAdmin admin, SessionId id) {
             Parts.linkIf(from > 1, "Earlier", at(Math.max(1, from - PAGE))),
             Parts.linkIf(more, "Later", at(last + 1)),
             Parts.linkIf(more && !damaged, "Latest", at(newest)));
-    return section(
+    return Page.of(
+        "Sessions",
+        "Records of " + id,
+        h1(text("Records of "), Parts.sessionLink(id)),
+        section(
             h2(
                 text("Timeline"),
                 entries.isEmpty()
@@ -67,8 +74,10 @@ record TimelineView(LocalAdmin admin, SessionId id) {
                 ? p("Nothing after record " + last + " is shown while the session is quarantined.")
                     .withClass("soft")
                 : Parts.NOTHING,
-            pager)
-        .withId("timeline");
+            detail.digest() == null
+                ? Parts.NOTHING
+                : dl(Parts.fact("State digest", code(detail.digest()))),
+            pager));
   }
 
   Page record(Exchange exchange) {
@@ -91,7 +100,7 @@ record TimelineView(LocalAdmin admin, SessionId id) {
   }
 
   private String at(long from) {
-    return Urls.with("session", "id", id, "from", from) + "#timeline";
+    return Urls.with("records", "id", id, "from", from);
   }
 
   private DomContent item(TimelineEntry entry, @Nullable SnapshotInfo snapshot, boolean damaged) {

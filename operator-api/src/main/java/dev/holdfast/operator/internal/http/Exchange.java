@@ -10,12 +10,19 @@ import org.jspecify.annotations.Nullable;
 /** A request that has arrived whole. */
 public final class Exchange {
   private final HttpRequest request;
+  private final Optional<Identity> identity;
   private final String path;
   private final @Nullable ByteString body;
   private final long bodyLimit;
 
   /** {@code body} is null if it was over the limit. */
-  Exchange(HttpRequest request, String path, @Nullable ByteString body, long bodyLimit) {
+  Exchange(
+      HttpRequest request,
+      Optional<Identity> identity,
+      String path,
+      @Nullable ByteString body,
+      long bodyLimit) {
+    this.identity = identity;
     this.request = request;
     this.path = path;
     this.body = body;
@@ -24,6 +31,10 @@ public final class Exchange {
 
   public HttpRequest request() {
     return request;
+  }
+
+  public Optional<Identity> identity() {
+    return identity;
   }
 
   public String method() {
@@ -102,10 +113,15 @@ public final class Exchange {
   /**
    * A JDBC URL can make a driver connect anywhere and run scripts, which the token does not allow.
    */
-  public static String folder(String text) {
-    if (text.isBlank() || text.startsWith("jdbc:")) {
+  public static String folder(String typed) {
+    String text = typed.strip();
+    if (text.isEmpty() || text.startsWith("jdbc:")) {
       throw new IllegalArgumentException(
           "Through a node, a backup is a folder on that node's machine");
+    }
+    if (text.startsWith("~")) {
+      throw new IllegalArgumentException(
+          "Only a shell knows what ~ stands for. Give the folder's full path on the node's machine.");
     }
     return text;
   }

@@ -2,6 +2,7 @@ package dev.holdfast.operator.internal.http;
 
 import dev.holdfast.operator.admin.LocalAdmin;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import org.apache.pekko.actor.typed.ActorSystem;
@@ -51,7 +52,8 @@ public record RequestReader(ActorSystem<?> system, LocalAdmin admin, long maxBod
   }
 
   private CompletionStage<HttpResponse> answer(Site site, HttpRequest request, String path) {
-    long limit = site.trusts(request) ? maxBodyBytes : STRANGER_BYTES;
+    Optional<Identity> identity = site.identify(request);
+    long limit = identity.isPresent() ? maxBodyBytes : STRANGER_BYTES;
     return request
         .entity()
         .withoutSizeLimit()
@@ -75,7 +77,8 @@ public record RequestReader(ActorSystem<?> system, LocalAdmin admin, long maxBod
             admin
                 .inBackground(() ->
                     site.answer(
-                        new Exchange(request, path, body.size > limit ? null : body.kept, limit)))
+                        new Exchange(
+                            request, identity, path, body.size > limit ? null : body.kept, limit)))
                 .orTimeout(ANSWER_SECONDS, TimeUnit.SECONDS))
         .exceptionally(failure -> site.explain(Problem.of(failure)))
         .thenApply(response ->

@@ -10,7 +10,7 @@ import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 
-/** The operators' shared secret. */
+/** An operator's secret. */
 public final class Token {
   private static final Pattern SHAPE = Pattern.compile("[\\w.~+/-]{16,512}={0,2}");
   private static final String SCHEME = "Bearer ";
@@ -43,14 +43,6 @@ public final class Token {
             value.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
                 && is(value.substring(SCHEME.length())))
         .isPresent();
-  }
-
-  public static Problem refusal(HttpRequest request) {
-    return new Problem(
-        Problem.Kind.UNAUTHORIZED,
-        request.getHeader("Authorization").isPresent()
-            ? "The token is not this node's"
-            : "Send the node's token as Authorization: Bearer TOKEN");
   }
 
   /** Something that only a holder of the token can make of {@code text}. */

@@ -1,5 +1,7 @@
 package dev.holdfast.persistence.internal.ledger;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.guard.seal.FieldReader;
 import dev.holdfast.guard.seal.FieldWriter;
 import dev.holdfast.guard.seal.Hash;
@@ -14,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A row of {@code holdfast_head}: where a stream ends. Its seal names the stream's last event.
  *
- * @param deletedHash the hash of the last deleted event, which the first remaining one follows
+ * @param deletedHash the hash of the last deleted event, which the first remaining one follows. A
+ *     tombstone has no events, and keeps here the name of whoever erased them
  * @param sealedFrom the first event that was sealed as it was written; earlier ones were adopted
  * @param needsSnapshot a snapshot stands in for the deleted events, so recovery must find one
  * @param erased this head is a tombstone
@@ -99,7 +102,13 @@ public record Head(
 
   /** What the stream's first remaining event follows. */
   public Link deleted() {
-    return deletedHash == null ? Link.ORIGIN : new Link(deletedTo, Hash.read(deletedHash, 0));
+    return deletedHash == null || erased
+        ? Link.ORIGIN
+        : new Link(deletedTo, Hash.read(deletedHash, 0));
+  }
+
+  public @Nullable String erasedBy() {
+    return erased && deletedHash != null ? new String(deletedHash, UTF_8) : null;
   }
 
   public StreamStatus streamStatus() {
@@ -156,9 +165,11 @@ public record Head(
         .sealedAt(last, sealer);
   }
 
-  /** Keeps only the id: even a hash would let someone confirm a guess at what was erased. */
-  public static Head tombstone(String streamId, long now, Sealer sealer) {
-    return new Head(streamId, 0, now, null, null, 0, null, 1, false, true, null)
+  /** Keeps nothing of the content: even a hash would let someone confirm a guess at it. */
+  public static Head tombstone(
+      String streamId, long now, @Nullable String operator, Sealer sealer) {
+    byte[] name = operator == null ? null : operator.getBytes(UTF_8);
+    return new Head(streamId, 0, now, null, null, 0, name, 1, false, true, null)
         .sealedAt(Link.ORIGIN, sealer);
   }
 

@@ -327,18 +327,19 @@ public final class LedgerStore implements SessionStore {
   }
 
   @Override
-  public void erase(String streamId) {
-    erase(streamId, sql -> true);
+  public void erase(String streamId, @Nullable String operator) {
+    erase(streamId, operator, sql -> true);
   }
 
   @Override
-  public boolean eraseIfAt(String streamId, long sequence) {
+  public boolean eraseIfAt(String streamId, long sequence, String operator) {
     return erase(
         streamId,
+        operator,
         sql -> HeadTable.lock(sql, streamId).filter(head -> isAt(head, sequence)).isPresent());
   }
 
-  private boolean erase(String streamId, Predicate<Sql> condition) {
+  private boolean erase(String streamId, @Nullable String operator, Predicate<Sql> condition) {
     if (streamId.equals(Cipher.KEY_STREAM)) {
       throw new IllegalArgumentException(
           streamId + " holds the keys of other streams, so it cannot be erased");
@@ -350,7 +351,12 @@ public final class LedgerStore implements SessionStore {
               boolean wanted = condition.test(sql);
               if (wanted) {
                 ledger.erase(
-                    sql, Head.tombstone(streamId, System.currentTimeMillis(), ledger.sealer()));
+                    sql,
+                    HeadTable.lock(sql, streamId)
+                        .filter(head -> head.erased() && ledger.verifies(head))
+                        .orElseGet(() ->
+                            Head.tombstone(
+                                streamId, System.currentTimeMillis(), operator, ledger.sealer())));
               }
               return wanted;
             });

@@ -96,6 +96,7 @@ final class StreamListing {
           new StreamStatus(
               null, head.wakeAt() == null ? null : Instant.ofEpochMilli(head.wakeAt())),
           false,
+          null,
           entry.quarantine() == null ? "head: flip" : entry.quarantine());
     }
     return new StreamInfo(
@@ -105,11 +106,12 @@ final class StreamListing {
         Instant.ofEpochMilli(head.timestamp()),
         head.streamStatus(),
         head.erased(),
+        head.erasedBy(),
         entry.quarantine());
   }
 
   private static StreamInfo unknown(String streamId, String damage) {
-    return new StreamInfo(streamId, 0, 0, Instant.EPOCH, StreamStatus.NONE, false, damage);
+    return new StreamInfo(streamId, 0, 0, Instant.EPOCH, StreamStatus.NONE, false, null, damage);
   }
 
   long countStreams() {
