@@ -13,6 +13,7 @@ import dev.holdfast.persistence.testing.OnEachBackend;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.Agent;
 import dev.holdfast.session.EmbeddedHoldfast;
+import dev.holdfast.session.OutcomeUnknownException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.Sessions;
@@ -22,6 +23,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -196,5 +198,50 @@ class OperatorTest {
     assertThat(Cli.run("adopt", "--accept-gap", "cart", "--store", database.url()).out())
         .contains("Sealed 1 stream, 2 events");
     assertThat(Cli.run("verify", "--store", database.url()).status()).isZero();
+  }
+
+  @Test
+  void effectsInDoubtAreListedAndSettledByToolAndKey() {
+    Path store = folder.resolve("store");
+    Agent<String, String> agent =
+        (turn, tool) ->
+            turn.effect(
+                tool,
+                "",
+                String.class,
+                (_, _) -> {
+                  throw new OutcomeUnknownException("down", null);
+                });
+    try (EmbeddedHoldfast node = EmbeddedHoldfast.start(store)) {
+      Sessions<String, String> sessions =
+          node.holdfast().register("shop", String.class, String.class, agent);
+      Stream.of("pay1", "pay2", "pay3", "mail")
+          .forEach(name ->
+              assertThat(
+                      sessions.get(name).ask("r", name.replaceAll("\\d", "")).toCompletableFuture())
+                  .failsWithin(Duration.ofMinutes(1)));
+    }
+    List<String> keys =
+        Cli.run("doubts", "--tool", "pay", "--keys", "--store", store).out().lines().toList();
+    assertThat(keys).hasSize(3).doesNotHaveDuplicates();
+    assertThat(Cli.run("settle", "--retry", "--store", store).err()).contains("Choose the effects");
+    assertThat(
+            Cli.run(
+                    "settle",
+                    "--key",
+                    keys.get(0) + "\r\n" + keys.get(2),
+                    "--done",
+                    "\"paid\"",
+                    "--by",
+                    "ops",
+                    "--store",
+                    store)
+                .out())
+        .startsWith("Settled 2 effects");
+    assertThat(Cli.run("doubts", "--json", "--store", store).json())
+        .extracting(effect -> effect.path("session").asText())
+        .containsExactly("shop/mail", "shop/pay2");
+    assertThat(Cli.run("show", "shop/pay3", "--store", store).out())
+        .contains("pay confirmed as done by ops");
   }
 }

@@ -13,7 +13,7 @@ import dev.holdfast.operator.admin.Admin;
 import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.client.RemoteAdmin;
 import dev.holdfast.operator.internal.api.Api;
-import dev.holdfast.operator.internal.http.Token;
+import dev.holdfast.operator.internal.http.Credentials;
 import dev.holdfast.operator.internal.http.Urls;
 import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.testing.Backend;
@@ -33,6 +33,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -81,7 +82,8 @@ class ApiTest {
             .toList();
     assertThat(described)
         .containsExactlyInAnyOrderElementsOf(
-            new Api(shop.admin, new Token(Shop.TOKEN), Map.of(), Duration.ZERO).endpoints());
+            new Api(shop.admin, Credentials.of(_ -> Optional.empty()), Map.of(), Duration.ZERO, 1)
+                .endpoints());
   }
 
   @Test
@@ -289,7 +291,7 @@ class ApiTest {
     SessionId parent = shop.idle("parent", 2);
     assertThat(shop.history(remote.fork(parent, 1, "child", "on-call")))
         .containsExactly("forked from turn 1 of refunds/parent by on-call");
-    remote.erase(parent);
+    remote.erase(parent, "ops");
     assertThat(api.get(AT + "parent/state").error()).startsWith("410 erased");
   }
 

@@ -15,6 +15,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
@@ -25,6 +28,7 @@ import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
 
 /** Headless Chromium, found on PATH. */
 final class Browser implements AutoCloseable {
@@ -33,9 +37,11 @@ final class Browser implements AutoCloseable {
   private static final int NARROW = 375;
 
   private final ChromeDriver driver;
+  int clicks;
 
   /** Without a browser the test is left out, or with -Dholdfast.browser=required fails. */
-  Browser(Path profile) {
+  Browser() {
+    Path profile = Path.of("target", "chromium-" + UUID.randomUUID()).toAbsolutePath();
     Optional<File> chromium = onPath("chromium", "chromium-browser", "google-chrome");
     Optional<File> chromedriver = onPath("chromedriver");
     if (chromium.isEmpty() || chromedriver.isEmpty()) {
@@ -87,6 +93,10 @@ final class Browser implements AutoCloseable {
         .findFirst();
   }
 
+  void forgetCookies() {
+    driver.executeCdpCommand("Network.clearBrowserCookies", Map.of());
+  }
+
   void open(String url) {
     driver.get(url);
   }
@@ -96,11 +106,22 @@ final class Browser implements AutoCloseable {
    * it is, and waits for the next page.
    */
   void click(String text) {
-    driver.executeScript("window.left = true");
-    driver
-        .findElement(
-            By.xpath("(//a | //button)[contains(., '" + text + "') or @title = '" + text + "']"))
-        .click();
+    press(text, WebElement::click);
+  }
+
+  void doubleClick(String text) {
+    press(text, target -> new Actions(driver).doubleClick(target).perform());
+  }
+
+  private void press(String text, Consumer<WebElement> gesture) {
+    clicks++;
+    eventually(() -> {
+      WebElement target =
+          driver.findElement(
+              By.xpath("(//a | //button)[contains(., '" + text + "') or @title = '" + text + "']"));
+      driver.executeScript("window.left = true", target);
+      gesture.accept(target);
+    });
     eventually(() ->
         assertThat(
                 driver.executeScript("return !window.left && document.readyState === 'complete'"))
@@ -121,12 +142,48 @@ final class Browser implements AutoCloseable {
         .sendKeys(text);
   }
 
+  void retype(String field, String text) {
+    driver.findElement(By.name(field)).clear();
+    type(field, text);
+  }
+
+  String valueOf(String field) {
+    return driver.findElement(By.name(field)).getDomProperty("value");
+  }
+
+  void untick(int box) {
+    clicks++;
+    driver.findElements(By.cssSelector("[type=checkbox]")).get(box).click();
+  }
+
+  /** How far down the page the first such element ends, in pixels. */
+  long bottomOf(String selector) {
+    return (Long)
+        script(
+            "return Math.round(document.querySelector(arguments[0]).getBoundingClientRect().bottom + scrollY)",
+            selector);
+  }
+
   String text() {
-    return driver.findElement(By.tagName("main")).getText();
+    return texts("main").getFirst();
   }
 
   List<String> texts(String selector) {
-    return driver.findElements(By.cssSelector(selector)).stream().map(WebElement::getText).toList();
+    return ((List<?>)
+            script(
+                "return Array.from(document.querySelectorAll(arguments[0]), each => each.innerText.trim())",
+                selector))
+        .stream().map(String.class::cast).toList();
+  }
+
+  /** Runs on a whole page, also when that is reloading itself. */
+  private Object script(String code, Object... arguments) {
+    AtomicReference<Object> result = new AtomicReference<>();
+    eventually(() ->
+        result.set(
+            driver.executeScript(
+                "if (document.readyState !== 'complete') throw 'loading'; " + code, arguments)));
+    return result.get();
   }
 
   /** Commands can fail while one page gives way to the next. */
@@ -150,19 +207,17 @@ final class Browser implements AutoCloseable {
    */
   void inspect(String name) throws IOException {
     assertThat(
-            driver.executeScript(
+            script(
                 "return [getComputedStyle(document.body).margin, performance.getEntriesByType('resource').length, document.querySelectorAll('script, img').length].join()"))
         .as(name)
         .isEqualTo("0px,0,0");
     for (int width : new int[] {NARROW, WIDE}) {
       resize(width, 800);
-      assertThat((Long) driver.executeScript("return document.documentElement.scrollWidth"))
+      assertThat((Long) script("return document.documentElement.scrollWidth"))
           .as(name)
           .isLessThanOrEqualTo(width);
       if (Boolean.getBoolean("holdfast.screenshots")) {
-        resize(
-            width,
-            Math.min(1500, (Long) driver.executeScript("return document.body.scrollHeight")));
+        resize(width, Math.min(1500, (Long) script("return document.body.scrollHeight")));
         Files.write(
             Files.createDirectories(SCREENSHOTS).resolve(name + "-" + width + ".png"),
             driver.getScreenshotAs(OutputType.BYTES));

@@ -8,7 +8,6 @@ import dev.holdfast.session.SessionStatus;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -18,8 +17,7 @@ class ConsoleTest {
 
   @Test
   void anOperatorClearsEveryKindOfHalt() throws IOException {
-    try (Browser browser =
-            new Browser(Path.of("target", "chromium-" + UUID.randomUUID()).toAbsolutePath());
+    try (Browser browser = new Browser();
         Shop shop = new Shop(Backend.H2.create(folder), "")) {
       SessionId damaged = shop.idle("customer-17", 3);
       shop.idle("regular", 28);
@@ -48,7 +46,7 @@ class ConsoleTest {
       browser.type("result", "\"re-by-hand\"");
       browser.click("It happened");
       assertThat(shop.history(shop.awaitStatus(doubtful, SessionStatus.IDLE)))
-          .anyMatch(line -> line.endsWith("refund answered by ops"));
+          .anyMatch(line -> line.endsWith("refund confirmed as done by ops"));
       assertThat(shop.admin.state(doubtful).at("/values/last-refund").asText())
           .isEqualTo("re-by-hand");
       assertThat(shop.payments).containsOnlyOnce(key);
@@ -58,7 +56,7 @@ class ConsoleTest {
           .contains("<script>document.title='run'</script><img src=x>", "&amp;");
       browser.click("Approve");
       assertThat(shop.history(shop.awaitStatus(asking, SessionStatus.IDLE)))
-          .anyMatch(line -> line.endsWith("large-refund answered by ops"))
+          .anyMatch(line -> line.endsWith("large-refund approved by ops"))
           .last()
           .asString()
           .startsWith("turn 1 ended");
@@ -87,7 +85,7 @@ class ConsoleTest {
 
   private static void backUp(Browser browser, Path backup) throws IOException {
     browser.click("Store");
-    browser.type("form:has([value=backup]) [name=folder]", backup.toString());
+    browser.type("form[action=back-up] [name=folder]", backup.toString());
     browser.click("Back up");
     browser.awaitText("Copied and verified 2 streams");
     browser.inspect("store");
@@ -130,6 +128,8 @@ class ConsoleTest {
     browser.click("Search");
     assertThat(browser.texts("td a")).containsExactly("refunds/regular");
     browser.click("refunds/regular");
+    assertThat(browser.texts("h3")).hasSize(10).last().asString().startsWith("Turn 28");
+    browser.click("Records");
     assertThat(browser.text())
         .contains("turn 28 ended", "base snapshot")
         .doesNotContain("turn 1 started");
@@ -148,6 +148,7 @@ class ConsoleTest {
     browser.type("name", Shop.MARKUP);
     browser.click("Fork");
     assertThat(browser.texts("h1")).containsExactly("refunds/" + Shop.MARKUP + " idle");
+    browser.click("Records");
     browser.click("The whole record");
     assertThat(browser.text()).contains("\"operator\" : \"ops\"");
     browser.inspect("record");

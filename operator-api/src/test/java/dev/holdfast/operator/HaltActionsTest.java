@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
@@ -90,8 +89,7 @@ class HaltActionsTest {
 
   @Test
   void theConsoleResumesTurnsShowsEarlierCallsAndRefusesAStalePage() throws IOException {
-    try (Browser browser =
-            new Browser(Path.of("target", "chromium-" + UUID.randomUUID()).toAbsolutePath());
+    try (Browser browser = new Browser();
         Shop shop = new Shop(Backend.H2.create(folder), "")) {
       SessionId id = shop.stuck("s");
       browser.open(shop.url + "/console");

@@ -9,6 +9,7 @@ import dev.holdfast.session.Sessions;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
@@ -36,9 +37,10 @@ class SearchTest {
       }
       turns.forEach(Futures::join);
       Caller console = new Caller(shop.url, Map.of("Authorization", "Bearer " + Shop.TOKEN));
-      for (String typed : List.of("", "y", "a-", "a/x", "z")) {
+      for (String typed : List.of("", "y", "a-", "a/x", "z", " Y1 ", "4")) {
         List<String> found = new ArrayList<>();
-        for (Optional<String> next = Optional.of("sessions?q=" + typed); next.isPresent(); ) {
+        for (Optional<String> next = Optional.of("sessions?q=" + typed.replace(" ", "+"));
+            next.isPresent(); ) {
           String page = console.get("/console/" + next.get()).text();
           ROW.matcher(page).results().forEach(row -> found.add(row.group(1)));
           next =
@@ -51,7 +53,7 @@ class SearchTest {
             .as(typed)
             .isEqualTo(
                 all.stream()
-                    .filter(id -> id.startsWith(typed) || id.contains("/" + typed))
+                    .filter(id -> id.contains(typed.strip().toLowerCase(Locale.ROOT)))
                     .sorted()
                     .toList());
       }

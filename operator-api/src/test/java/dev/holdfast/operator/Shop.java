@@ -20,6 +20,17 @@ import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.Sessions;
 import dev.holdfast.session.Turn;
 import dev.holdfast.session.archive.TimelineEntry;
+import dev.holdfast.session.langchain4j.DurableChat;
+import dev.holdfast.session.langchain4j.ToolPolicy;
+import dev.langchain4j.agent.tool.P;
+import dev.langchain4j.agent.tool.Tool;
+import dev.langchain4j.agent.tool.ToolExecutionRequest;
+import dev.langchain4j.data.message.AiMessage;
+import dev.langchain4j.data.message.UserMessage;
+import dev.langchain4j.model.chat.ChatModel;
+import dev.langchain4j.model.chat.request.ChatRequest;
+import dev.langchain4j.model.chat.response.ChatResponse;
+import dev.langchain4j.model.output.TokenUsage;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
@@ -30,6 +41,7 @@ import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.http.javadsl.Http;
 import org.apache.pekko.http.javadsl.server.AllDirectives;
 import org.apache.pekko.http.javadsl.server.Route;
+import org.jspecify.annotations.Nullable;
 
 /** An application that mounts the routes under a prefix, and can halt a session in each way. */
 final class Shop extends AllDirectives implements AutoCloseable {
@@ -46,11 +58,19 @@ final class Shop extends AllDirectives implements AutoCloseable {
   /** The sessions whose turns throw an Error. */
   final Set<String> crashing = ConcurrentHashMap.newKeySet();
 
+  /** While it is set, the payment service answers nothing. */
+  volatile boolean down;
+
   private final Set<String> redeployed = ConcurrentHashMap.newKeySet();
   private final EmbeddedHoldfast node;
   private final Sessions<Order, String> sessions;
 
   Shop(TestDatabase database, String config) {
+    this(database, config, null);
+  }
+
+  /** With an {@code authenticator}, it hosts no agent. */
+  Shop(TestDatabase database, String config, @Nullable Authenticator authenticator) {
     this.database = database;
     node =
         EmbeddedHoldfast.start(
@@ -62,9 +82,23 @@ final class Shop extends AllDirectives implements AutoCloseable {
     String token = TOKEN;
     AgentDefinition<Order, String> refunds =
         AgentDefinition.of("refunds", Order.class, String.class, this::refund);
-    sessions = Holdfast.get(system).register(refunds);
-    OperatorRoutes operator = new OperatorRoutes(system, token).acceptTurns(refunds, sessions);
-    Route routes = pathPrefix("ops", () -> concat(operator.api(), operator.console()));
+    Route routes;
+    if (authenticator == null) {
+      sessions = Holdfast.get(system).register(refunds);
+      OperatorRoutes operator = new OperatorRoutes(system, token).acceptTurns(refunds, sessions);
+      routes = pathPrefix("ops", () -> concat(operator.api(), operator.console()));
+    } else {
+      sessions = Holdfast.get(system).sessions("refunds", Order.class, String.class);
+      OperatorRoutes operator = new OperatorRoutes(system, authenticator);
+      routes =
+          pathPrefix(
+              "ops",
+              () ->
+                  concat(
+                      operator.api(),
+                      operator.console(),
+                      operator.withRole(Role.VIEW, () -> complete("own"))));
+    }
     url =
         URI.create(
             "http://127.0.0.1:"
@@ -103,7 +137,7 @@ final class Shop extends AllDirectives implements AutoCloseable {
             (input, key) -> {
               boolean first = !payments.contains(key);
               payments.add(key);
-              if (first && note.startsWith("Charged twice")) {
+              if (down || (first && note.startsWith("Charged twice"))) {
                 throw new OutcomeUnknownException(
                     "the payment service closed the connection", null);
               }
@@ -140,6 +174,51 @@ final class Shop extends AllDirectives implements AutoCloseable {
 
   SessionId awaitingApproval(String name, String note) {
     return halt(name, new Order("order-8120", 129_900, note), SessionStatus.AWAITING_APPROVAL);
+  }
+
+  /**
+   * A chat whose model calls {@code refund}, which needs approval, when it is asked for a refund.
+   */
+  Session<String, String> chat(String name) {
+    ChatModel model =
+        new ChatModel() {
+          @Override
+          public ChatResponse doChat(ChatRequest request) {
+            boolean wantsRefund =
+                request.messages().getLast() instanceof UserMessage user
+                    && user.singleText().contains("refund");
+            return ChatResponse.builder()
+                .tokenUsage(new TokenUsage(1200, 30))
+                .aiMessage(
+                    wantsRefund
+                        ? AiMessage.from(
+                            "I will refund it.",
+                            List.of(
+                                ToolExecutionRequest.builder()
+                                    .id("1")
+                                    .name("refund")
+                                    .arguments("{\"order\":\"A-17\"}")
+                                    .build()))
+                        : AiMessage.from("That is all.\nAnything else?"))
+                .build();
+          }
+        };
+    DurableChat chat =
+        DurableChat.builder(model)
+            .tools(new Tools())
+            .policy("refund", ToolPolicy.effect().withApproval())
+            .build();
+    return holdfast().register("support", String.class, String.class, chat).get(name);
+  }
+
+  final class Tools {
+    @Tool
+    String refund(@P(name = "order", value = "Its id") String order) {
+      if (down) {
+        throw new OutcomeUnknownException("no answer", null);
+      }
+      return "Refunded " + order;
+    }
   }
 
   SessionId stuck(String name) {

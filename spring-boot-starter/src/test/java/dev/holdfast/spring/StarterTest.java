@@ -169,6 +169,8 @@ class StarterTest {
                 "holdfast.console.enabled=true",
                 "holdfast.console.port=" + port,
                 "holdfast.console.token=a-token-for-the-tests",
+                "holdfast.http.tokens.ann.secret=the-token-of-a-viewer",
+                "holdfast.http.tokens.ann.roles=call,view",
                 "management.endpoints.jmx.exposure.include=health",
                 "spring.jmx.enabled=true");
         HttpClient http = HttpClient.newHttpClient()) {
@@ -206,7 +208,7 @@ class StarterTest {
           .isEqualTo(401);
       assertThat(
               http.send(
-                      list.header("Authorization", "Bearer a-token-for-the-tests").build(),
+                      list.header("Authorization", "Bearer the-token-of-a-viewer").build(),
                       HttpResponse.BodyHandlers.ofString())
                   .body())
           .contains("orders/ann");

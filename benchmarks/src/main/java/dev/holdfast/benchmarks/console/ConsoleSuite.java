@@ -17,8 +17,7 @@ public final class ConsoleSuite implements Suite {
           new Page("list", "console/sessions?after=shop/s5", "Next page"),
           new Page("search", "console/sessions?q=s7", "shop/s7"),
           new Page("by-status", "console/sessions?status=awaiting-approval", "shop/waiting-0"),
-          new Page(
-              "detail", "console/session?id=shop/long", "turn " + FilledNode.LONG_TURNS + " ended"),
+          new Page("detail", "console/session?id=shop/long", "Turn " + FilledNode.LONG_TURNS),
           new Page("api-list", "api/sessions?after=shop/s5", "shop/s50"),
           new Page("api-detail", "api/sessions/shop/long", "\"turns\":" + FilledNode.LONG_TURNS));
 
