@@ -52,7 +52,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- These tests mostly hash, and only the optimizing compiler uses the CPU's SHA-256. -->
-          <argLine>-Xmx1g -XX:+UseSerialGC</argLine>
+          <argLine>-Xmx1g -XX:+UseSerialGC --sun-misc-unsafe-memory-access=allow</argLine>
         </configuration>
       </plugin>
     </plugins>

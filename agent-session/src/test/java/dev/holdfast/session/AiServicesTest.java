@@ -263,6 +263,7 @@ class AiServicesTest extends OnModelServer {
     }
 
     @Tool
+    @SuppressWarnings("DoNotCallSuggester") // The model calls it.
     public String refuse() {
       throw new NotPerformedException("No funds");
     }

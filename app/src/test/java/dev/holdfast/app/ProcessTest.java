@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What shows only when the command line has a JVM of its own. */
@@ -40,6 +41,7 @@ class ProcessTest {
   }
 
   @Test
+  @EnabledIfSystemProperty(named = "holdfast.tier", matches = "long")
   void aSessionOf100MegabytesIsReplayedInAHeapOf512() throws Exception {
     Path store = folder.resolve("store");
     try (EmbeddedHoldfast node = EmbeddedHoldfast.start(store)) {

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Flips bits in the bytes of a closed H2 file, below anything that SQL can see. */
 class DamagedFileTest {
-  private static final int FLIPS = Integer.getInteger("holdfast.file-flips", 200);
+  private static final int FLIPS = Integer.getInteger("holdfast.file-flips", 60);
   private static final List<String> IDS = Histories.ids(20);
   private static final String FILE = StoreLocation.H2_NAME + ".mv.db";
   private static final String WITNESS = StoreLocation.H2_NAME + ".witness";

@@ -56,7 +56,7 @@ public interface Admin extends AutoCloseable {
 
   /**
    * A session's state after record {@code sequence}, and whether a fold from the start gave the
-   * same bits.
+   * same bits. {@code state} is only for writing out.
    */
   record Replay(
       SessionId id,

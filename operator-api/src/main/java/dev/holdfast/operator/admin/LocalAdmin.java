@@ -143,7 +143,7 @@ public final class LocalAdmin implements Admin {
         state.state().digest(),
         state.snapshotSequence(),
         parity.identical(),
-        state.toJson());
+        state.toStreamedJson());
   }
 
   @Override

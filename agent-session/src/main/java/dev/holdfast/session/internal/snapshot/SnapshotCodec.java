@@ -1,6 +1,7 @@
 package dev.holdfast.session.internal.snapshot;
 
 import dev.holdfast.session.internal.fold.SessionState;
+import dev.holdfast.session.internal.json.LastArray;
 import dev.holdfast.session.internal.json.Mappers;
 import dev.holdfast.session.internal.record.Change;
 import dev.holdfast.session.internal.record.Compression;
@@ -10,6 +11,8 @@ import java.util.List;
 
 /** A snapshot is a {@link Delta} as JSON, deflated. A base is the delta from nothing. */
 public final class SnapshotCodec {
+  private static final int PIECE_BYTES = 1 << 20;
+
   private SnapshotCodec() {}
 
   public static byte[] encode(Stored snapshot) {
@@ -19,8 +22,24 @@ public final class SnapshotCodec {
 
   /** A {@link Checkpoint} for a base, otherwise a {@link Delta}. */
   public static Stored decode(byte[] bytes) {
-    Delta delta = Mappers.read(Mappers.OWN.readerFor(Delta.class), Compression.open(bytes));
+    Delta delta = read(Compression.open(bytes));
     return delta.parentSequence() > 0 ? delta : Checkpoints.base(delta.applyTo(SessionState.EMPTY));
+  }
+
+  /** In pieces, because parsing takes several times the room of its input. */
+  private static Delta read(byte[] json) {
+    List<Delta> pieces = new ArrayList<>();
+    LastArray.split(
+        json,
+        PIECE_BYTES,
+        piece -> pieces.add(Mappers.read(Mappers.OWN.readerFor(Delta.class), piece)));
+    Delta first = pieces.getFirst();
+    return new Delta(
+        first.parentSequence(),
+        first.sequence(),
+        first.turns(),
+        first.digests(),
+        pieces.stream().flatMap(piece -> piece.changes().stream()).toList());
   }
 
   private static Delta whole(SessionState state) {

@@ -77,7 +77,7 @@ record ReadEndpoints(LocalAdmin admin) {
             "tokens",
             state.tokens(),
             "state",
-            state.toJson()));
+            state.toStreamedJson()));
   }
 
   private HttpResponse receipts(Exchange exchange) {

@@ -1,6 +1,7 @@
 package dev.holdfast.operator.internal.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -12,6 +13,7 @@ import dev.holdfast.operator.admin.Outcome;
 import dev.holdfast.operator.admin.Recent;
 import dev.holdfast.operator.admin.Views;
 import dev.holdfast.operator.internal.http.Exchange;
+import dev.holdfast.operator.internal.http.Problem;
 import dev.holdfast.operator.internal.http.Urls;
 import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.session.Approval;
@@ -21,8 +23,9 @@ import dev.holdfast.session.Schedules;
 import dev.holdfast.session.SessionId;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
 
 /** What the console's buttons do. */
@@ -31,7 +34,7 @@ final class Buttons {
   private final StoreJobs jobs;
 
   /** Where each form that was posted lately has led. */
-  private final Recent<Hash, CompletableFuture<String>> pressed = new Recent<>(1000);
+  private final Recent<Hash, FutureTask<String>> pressed = new Recent<>(1000);
 
   Buttons(LocalAdmin admin, StoreJobs jobs) {
     this.admin = admin;
@@ -52,17 +55,20 @@ final class Buttons {
                     // A script that posts no such field may mean each of its posts.
                     form.text("once").isEmpty() ? UUID.randomUUID().toString() : "")
                 .getBytes(UTF_8));
-    CompletableFuture<String> own = new CompletableFuture<>();
-    CompletableFuture<String> first = pressed.add(press, own);
-    if (first.equals(own)) {
-      try {
-        own.complete(act(action, exchange, form, operator));
-      } catch (RuntimeException | Error e) {
-        pressed.remove(press);
-        own.completeExceptionally(e);
-      }
+    FutureTask<String> first =
+        pressed.add(press, new FutureTask<>(() -> act(action, exchange, form, operator)));
+    // A task runs once, whoever asks.
+    first.run();
+    try {
+      return first.get();
+    } catch (ExecutionException e) {
+      pressed.remove(press);
+      throw Problem.of(requireNonNull(e.getCause()));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new Problem(
+          Problem.Kind.UNANSWERED, "The node is stopping. The action may still take effect.");
     }
-    return Futures.join(first);
   }
 
   private String act(Action action, Exchange exchange, Form form, String operator) {
