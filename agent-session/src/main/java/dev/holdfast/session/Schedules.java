@@ -32,6 +32,12 @@ public final class Schedules {
    */
   public <I> CompletionStage<ScheduleStatus> put(
       String name, Schedule schedule, Session<I, ?> session, I request) {
+    return put(name, schedule, session, request, "");
+  }
+
+  /** The same, recorded under an operator's name. */
+  public <I> CompletionStage<ScheduleStatus> put(
+      String name, Schedule schedule, Session<I, ?> session, I request, String operator) {
     return node.gateway()
         .offThread(() -> {
           if (session.id().name().length() > MAX_SESSION_CHARS) {
@@ -46,7 +52,7 @@ public final class Schedules {
           return new ScheduleAgent.Request(
               Action.PUT,
               new ScheduleAgent.Definition(schedule, session.id().toString(), json),
-              "");
+              operator);
         })
         .thenCompose(put -> send(name, put))
         .thenApply(stored -> stored.status(name).orElseThrow(() -> notFound(name)));

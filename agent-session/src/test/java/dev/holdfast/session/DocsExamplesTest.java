@@ -23,7 +23,7 @@ class DocsExamplesTest {
   @Test
   void everyJavaBlockIsAnExcerptOfCompiledSource() throws IOException {
     List<String> sources = new ArrayList<>();
-    for (Path module : files(ROOT, 1, "")) {
+    for (Path module : files(ROOT, 2, "")) {
       for (Path source : files(module.resolve("src"), Integer.MAX_VALUE, ".java")) {
         sources.add(lines(Files.readString(source)));
       }

@@ -15,6 +15,8 @@ import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.persistence.StoreSetup;
 import dev.holdfast.persistence.concurrent.Futures;
+import dev.holdfast.persistence.internal.audit.Observer;
+import dev.holdfast.persistence.internal.store.LedgerStore;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.ChildJvm;
 import dev.holdfast.persistence.testing.OnEachBackend;
@@ -28,9 +30,21 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.Props;
+import org.apache.pekko.actor.typed.javadsl.AskPattern;
+import org.apache.pekko.persistence.typed.PersistenceId;
+import org.apache.pekko.persistence.typed.javadsl.CommandHandler;
+import org.apache.pekko.persistence.typed.javadsl.Effect;
+import org.apache.pekko.persistence.typed.javadsl.EventHandler;
+import org.apache.pekko.persistence.typed.javadsl.EventSourcedBehavior;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What is left to read in a store's real files, and what works with which key. */
+@SuppressWarnings(
+    "serial") // Pekko's function types are Serializable, but these lambdas stay local.
 class EncryptionTest {
   private static final String PLANTED = "IBAN-NO9386011117947";
 
@@ -227,6 +241,110 @@ class EncryptionTest {
     assertThat(run(store, keys.getFirst(), "replay", "notes/ann").status()).isZero();
     assertThat(run(store, key, "show", "notes/ann").err()).contains("another key");
     assertThat(Files.readString(log)).doesNotContain(PLANTED);
+    assertThat(holdsPlantedText(store)).isFalse();
+  }
+
+  /** Rotates to {@code next}, and writes {@code id} under it. */
+  private void rotate(TestDatabase store, String next, String id, Object... more)
+      throws IOException {
+    assertThat(
+            run(
+                    store,
+                    next + "," + key,
+                    Stream.concat(Stream.of("run", conversations(id)), Stream.of(more)).toArray())
+                .status())
+        .isZero();
+  }
+
+  @Test
+  void damagedKeysHideNoRecordsAndAdmitNoWrongKey() throws IOException {
+    TestDatabase store = Backend.H2.create(folder);
+    String next = Cli.newKey();
+    run(store, key, "run", conversations("one"));
+    rotate(store, next, "two");
+    try (StorageFaults faults = StorageFaults.open(store.location())) {
+      faults.flip(Row.head("holdfast:keys"), "updated_at", 7, 2);
+    }
+    assertThat(run(store, next, "export", "one").out()).contains(PLANTED);
+    try (LedgerStore open =
+        new LedgerStore(
+            store.settings().withEncryptionKeys(KeySource.of(Cli.newKey())),
+            Access.WRITE,
+            Observer.logging("test"))) {
+      assertThatThrownBy(() -> open.keyring().encrypt("any", new byte[1]))
+          .hasMessageContaining("cannot be checked");
+    }
+  }
+
+  @Test
+  void aStoreThatWentBackGetsItsRotationFromTheMirror() throws IOException {
+    TestDatabase store = Backend.H2.create(folder);
+    TestDatabase mirror = Backend.H2.create(folder);
+    TestDatabase earlier =
+        new TestDatabase(Backend.H2, StoreLocation.of(folder.resolve("earlier")));
+    String next = Cli.newKey();
+    run(store, key, "run", conversations("one"), "--mirror", mirror.url());
+    run(store, "", "backup", folder.resolve("earlier"));
+    rotate(store, next, "two", "--mirror", mirror.url());
+
+    assertThat(run(earlier, next + "," + key, "repair", "--mirror", mirror.url()).status())
+        .isZero();
+    assertThat(run(earlier, next, "export").json()).hasSize(2);
+  }
+
+  @OnEachBackend
+  void aStoreThatIsOpenElsewhereIsNotEncrypted(Backend backend) throws IOException {
+    Assumptions.assumeTrue(backend == Backend.POSTGRESQL, "H2 locks its file");
+    TestDatabase store = backend.create(folder);
+    try (Store open = Store.open(store.settings(), Access.CREATE)) {
+      await().pollDelay(Duration.ofSeconds(1)).until(() -> open.countStreams() == 0);
+      assertThat(run(store, key, "encrypt").err()).contains("Stop all of them first");
+    }
+  }
+
+  /** A plain persistent actor, whose state is its events in a row. */
+  private static final class Notes extends EventSourcedBehavior<ActorRef<String>, String, String> {
+
+    Notes() {
+      super(PersistenceId.ofUniqueId("notes"));
+    }
+
+    @Override
+    public String emptyState() {
+      return "";
+    }
+
+    @Override
+    public CommandHandler<ActorRef<String>, String, String> commandHandler() {
+      return (_, caller) -> Effect().persist(PLANTED).thenReply(caller, state -> state);
+    }
+
+    @Override
+    public EventHandler<String, String> eventHandler() {
+      return String::concat;
+    }
+
+    @Override
+    public boolean shouldSnapshot(String state, String event, long sequence) {
+      return sequence == 2;
+    }
+  }
+
+  @Test
+  void anyPersistentActorIsEncrypted() {
+    TestDatabase store = Backend.H2.create(folder);
+    for (int start = 1; start <= 4; start++) {
+      try (EmbeddedHoldfast node =
+          EmbeddedHoldfast.start(store.config(), StoreSetup.encryptionKeys(KeySource.of(key)))) {
+        ActorRef<ActorRef<String>> notes =
+            node.system().systemActorOf(new Notes(), "notes", Props.empty());
+        assertThat(
+                Futures.join(
+                    AskPattern.<ActorRef<String>, String>ask(
+                        notes, caller -> caller, Duration.ofMinutes(1), node.system().scheduler())))
+            .isEqualTo(PLANTED.repeat(start));
+      }
+    }
     assertThat(holdsPlantedText(store)).isFalse();
   }
 }

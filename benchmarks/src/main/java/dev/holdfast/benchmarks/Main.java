@@ -5,6 +5,7 @@ import dev.holdfast.benchmarks.console.ConsoleSuite;
 import dev.holdfast.benchmarks.effects.AgentsSuite;
 import dev.holdfast.benchmarks.effects.AloneSuite;
 import dev.holdfast.benchmarks.effects.EffectsSuite;
+import dev.holdfast.benchmarks.effects.EncryptionSuite;
 import dev.holdfast.benchmarks.effects.SoakSuite;
 import dev.holdfast.benchmarks.effects.SweepSuite;
 import dev.holdfast.benchmarks.failover.FailoverSuite;
@@ -33,6 +34,7 @@ public final class Main {
   static {
     SUITES.put("effects", new EffectsSuite());
     SUITES.put("agents", new AgentsSuite());
+    SUITES.put("encryption", new EncryptionSuite());
     SUITES.put("alone", new AloneSuite());
     SUITES.put("breadth", new BreadthSuite());
     SUITES.put("sweep", new SweepSuite());

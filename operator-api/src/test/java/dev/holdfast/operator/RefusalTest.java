@@ -212,9 +212,14 @@ class RefusalTest {
   void theConsoleShowsNothingWithoutAValidSignIn() {
     String cookie = signIn().headers().get("Cookie");
     String forged = cookie.replaceFirst("=\\d", "=9");
-    String expired = "holdfast=1.61." + new Token(Shop.TOKEN).sign("cookie 1.61");
+    String expired =
+        cookie.replaceFirst("=.*", "=1.61.") + new Token(Shop.TOKEN).sign("cookie 1.61");
     for (Caller caller :
-        List.of(stranger, stranger.with("Cookie", forged), stranger.with("Cookie", expired))) {
+        List.of(
+            stranger,
+            stranger.with("Cookie", forged),
+            stranger.with("Cookie", expired),
+            stranger.with("Cookie", cookie.replaceFirst("-\\d+=", "-1=")))) {
       assertThat(caller.get("/console/session" + PAGE))
           .matches(reply -> reply.status() == 401 && !reply.text().contains("large-refund"));
     }

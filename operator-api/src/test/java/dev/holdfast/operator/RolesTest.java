@@ -44,6 +44,8 @@ class RolesTest {
       Map.ofEntries(
           Map.entry("turns", "call administer"),
           Map.entry("signals", "call administer"),
+          // Setting one takes both operate and call.
+          Map.entry("{schedule}", "administer"),
           Map.entry("progress", "call " + VIEWERS),
           Map.entry("waiting", "call " + VIEWERS),
           Map.entry("openapi.json", "call " + VIEWERS),
@@ -97,7 +99,7 @@ class RolesTest {
                           : path.endsWith(".json")
                               ? caller.send("", caller.request(path))
                               : caller.get(path);
-              expect(send.apply(bearer(shop, secret(role))), role, path, posted);
+              expect(send.apply(bearer(shop, secret(role))), role, entry.getKey(), posted);
               assertThat(send.apply(stranger).status()).as(path).isEqualTo(401);
             });
         Forms forms = Forms.signIn(shop, secret(role), "");

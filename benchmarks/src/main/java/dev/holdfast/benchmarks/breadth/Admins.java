@@ -13,6 +13,7 @@ import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.Sessions;
 import dev.holdfast.session.Turn;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -73,7 +74,7 @@ final class Admins {
     long turns = admin.detail(Input.LONG).turns();
     SessionId fork = new SessionId(Input.LONG.agent(), via + "-fork");
     pass.once(via + " fork", () -> admin.fork(Input.LONG, turns, fork.name(), OPERATOR));
-    pass.once(via + " erase", () -> admin.erase(fork, "benchmark"));
+    pass.once(via + " erase", () -> admin.erase(fork, OPERATOR));
     Map<String, BiConsumer<SessionId, String>> actions =
         new TreeMap<>(
             Map.of(
@@ -87,6 +88,23 @@ final class Admins {
           stopped(admin, waiting, via, action.getKey(), pass.input.conversations().size());
       pass.once(via + " " + action.getKey(), () -> calls.forEach(action.getValue()));
     }
+    int count =
+        stopped(admin, waiting, via + "-many", "resolve", pass.input.conversations().size()).size();
+    List<Admin.Effect> doubts = new ArrayList<>();
+    pass.once(
+        via + " doubts",
+        () ->
+            admin
+                .doubts("pay", null, null)
+                .calls()
+                .forEach(call -> doubts.add(new Admin.Effect(call.session(), call.call()))));
+    pass.once(
+        via + " settle",
+        () ->
+            Check.equal(
+                "Settled",
+                admin.resolveAll(doubts, new Resolution.Happened("done"), OPERATOR).settled(),
+                count));
   }
 
   /**

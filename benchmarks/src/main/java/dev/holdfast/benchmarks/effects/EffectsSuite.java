@@ -37,18 +37,24 @@ public final class EffectsSuite implements Suite {
 
   static void compare(Run run, String name, int clients, Runner runner, Runner dbos)
       throws Exception {
+    compare(run, name, "-dbos", clients, runner, dbos);
+  }
+
+  static void compare(
+      Run run, String name, String suffix, int clients, Runner runner, Runner baseline)
+      throws Exception {
     if (!run.wants(name)) {
       return;
     }
     Duration length = Duration.ofMillis(run.size(clients < 256 ? 800 : 1_500));
     try (Side ours = new Side(runner, clients, length);
-        Side theirs = new Side(dbos, clients, length)) {
+        Side theirs = new Side(baseline, clients, length)) {
       run.report(
           name,
           "effects/s",
           Comparison.alternate(run.isQuick() ? 0 : 4, run.rounds(), ours::round, theirs::round));
       ours.report(run, name, run.rounds());
-      theirs.report(run, name + "-dbos", run.rounds());
+      theirs.report(run, name + suffix, run.rounds());
     }
   }
 }

@@ -39,11 +39,12 @@ public final class Api implements Site {
       Duration keepAlive,
       int maxStreams) {
     this.credentials = credentials;
-    endpoints.addAll(new ReadEndpoints(admin).all());
+
     endpoints.addAll(new ActionEndpoints(admin).all());
     endpoints.addAll(new DoubtEndpoints(admin).all());
     TurnEndpoints turns = new TurnEndpoints(agents, keepAlive, new OpenStreams(maxStreams));
     endpoints.addAll(turns.all());
+    endpoints.addAll(new ReadEndpoints(admin, turns).all());
     endpoints.addAll(new ScheduleEndpoints(admin.operations(), turns).all());
     endpoints.addAll(new StoreEndpoints(admin, keepAlive).all());
     endpoints.add(

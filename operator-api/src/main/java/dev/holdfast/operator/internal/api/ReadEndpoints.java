@@ -3,6 +3,7 @@ package dev.holdfast.operator.internal.api;
 import static dev.holdfast.operator.internal.api.Endpoint.CALL_OR_VIEW;
 import static dev.holdfast.operator.internal.api.Endpoint.VIEW;
 
+import dev.holdfast.operator.Role;
 import dev.holdfast.operator.admin.LocalAdmin;
 import dev.holdfast.operator.internal.http.Exchange;
 import dev.holdfast.persistence.StoredReceipt;
@@ -14,7 +15,7 @@ import java.util.List;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 
 /** Lists and inspects sessions. */
-record ReadEndpoints(LocalAdmin admin) {
+record ReadEndpoints(LocalAdmin admin, TurnEndpoints turns) {
   private static final long MAX_PAGE = 1000;
   private static final long PAGE = 100;
 
@@ -23,8 +24,7 @@ record ReadEndpoints(LocalAdmin admin) {
         new Endpoint(VIEW, "GET", "/sessions", this::sessions),
         Endpoint.onSession(VIEW, "GET", "", (exchange, id) -> Api.json(admin.detail(id))),
         Endpoint.onSession(VIEW, "GET", "/summary", (exchange, id) -> Api.json(admin.summary(id))),
-        Endpoint.onSession(
-            CALL_OR_VIEW, "GET", "/waiting", (exchange, id) -> Api.json(admin.waitingFor(id))),
+        Endpoint.onSession(CALL_OR_VIEW, "GET", "/waiting", this::waiting),
         Endpoint.onSession(VIEW, "GET", "/timeline", this::timeline),
         Endpoint.onSession(VIEW, "GET", "/state", this::state),
         Endpoint.onSession(
@@ -55,6 +55,14 @@ record ReadEndpoints(LocalAdmin admin) {
     return Api.json(
         Api.object(
             "sessions", page, "next", page.size() < limit ? null : page.get(limit - 1).id()));
+  }
+
+  /** A mere caller may ask only about the agents that it can call. */
+  private HttpResponse waiting(Exchange exchange, SessionId id) {
+    if (!exchange.identity().orElseThrow().operator().may(Role.VIEW)) {
+      var _ = turns.agent(id);
+    }
+    return Api.json(admin.waitingFor(id));
   }
 
   private HttpResponse timeline(Exchange exchange, SessionId id) {

@@ -66,15 +66,28 @@ record ScheduleEndpoints(Operations operations, TurnEndpoints turns) {
   }
 
   private HttpResponse put(Exchange exchange) {
+    // A schedule sends whatever request it is given.
+    exchange.identity().orElseThrow().require(Endpoint.CALL);
     Fields body =
         new Fields(exchange, "session", "request", "cron", "zone", "interval", "overlap", "missed");
     SessionId id = SessionId.parse(body.text("session"));
     return Api.json(
-        put(name(exchange), schedule(body), turns.agent(id), id, body.required("request")));
+        put(
+            name(exchange),
+            schedule(body),
+            turns.agent(id),
+            id,
+            body.required("request"),
+            body.operator()));
   }
 
   private <I> ScheduleStatus put(
-      String name, Schedule schedule, OpenAgent<I> agent, SessionId id, JsonNode request) {
+      String name,
+      Schedule schedule,
+      OpenAgent<I> agent,
+      SessionId id,
+      JsonNode request,
+      String operator) {
     return Futures.join(
         operations
             .schedules()
@@ -82,7 +95,8 @@ record ScheduleEndpoints(Operations operations, TurnEndpoints turns) {
                 name,
                 schedule,
                 agent.sessions().get(id.name()),
-                TurnEndpoints.request(request, agent)));
+                TurnEndpoints.request(request, agent),
+                operator));
   }
 
   private static Schedule schedule(Fields body) {

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 
 /** A session as a conversation, some turns at a time. */
@@ -37,7 +38,7 @@ record ConversationView(Archive archive, SessionId id) {
   private static final int MAX_RECORDS = 2000;
   private static final int MAX_CHARS = 4000;
 
-  /** A damaged session can be read only from its start, up to the damage. */
+  /** A damaged session is shown up to the damage. */
   DomContent show(Exchange exchange, Admin.Detail detail) {
     Optional<ForkOrigin> origin = archive.origin(id);
     long own = origin.map(ForkOrigin::turn).orElse(0L) + 1;
@@ -48,7 +49,7 @@ record ConversationView(Archive archive, SessionId id) {
     long from = damaged || first == own ? 1 : archive.endOfTurn(id, first - 1).orElse(0L) + 1;
     long to =
         damaged
-            ? MAX_RECORDS
+            ? lastReadable()
             : last == newest ? detail.summary().records() : archive.endOfTurn(id, last).orElse(0L);
     long start = Math.max(from, to - MAX_RECORDS + 1);
     Map<Long, List<ConversationLine>> turns =
@@ -62,7 +63,9 @@ record ConversationView(Archive archive, SessionId id) {
                 a("Records").withHref(Urls.with("records", "id", id))),
             origin.map(ConversationView::origin).orElse(Parts.NOTHING),
             start > from
-                ? p("These turns are too long to show whole. Their records have the rest.")
+                ? p("Only the last "
+                        + Parts.count(MAX_RECORDS, "record")
+                        + " of these turns are shown here.")
                     .withClass("soft")
                 : Parts.NOTHING,
             each(turns.entrySet().stream().map(turn -> turn(turn.getKey(), turn.getValue()))),
@@ -72,6 +75,12 @@ record ConversationView(Archive archive, SessionId id) {
                 : Parts.NOTHING,
             Parts.pager(Parts.linkIf(last < newest, "Later turns", at(last + TURNS))))
         .withId("conversation");
+  }
+
+  private long lastReadable() {
+    AtomicLong last = new AtomicLong();
+    archive.timeline(id, 1, Long.MAX_VALUE, entry -> last.set(entry.sequence()));
+    return last.get();
   }
 
   private String at(long turn) {

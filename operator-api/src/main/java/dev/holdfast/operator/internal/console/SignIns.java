@@ -27,7 +27,10 @@ record SignIns(Credentials credentials, Duration lifetime) {
           for (HttpHeader header : request.getHeaders()) {
             if (header instanceof Cookie cookies) {
               for (var cookie : cookies.getCookies()) {
-                Optional<Identity> found = holderOf(cookie.value());
+                Optional<Identity> found =
+                    cookie.name().equals(cookieName(request))
+                        ? holderOf(cookie.value())
+                        : Optional.empty();
                 if (found.isPresent()) {
                   return found;
                 }
@@ -72,16 +75,17 @@ record SignIns(Credentials credentials, Duration lifetime) {
     return cookie(exchange, "", Duration.ZERO);
   }
 
-  /**
-   * With no Path it belongs to the console's folder. Browsers share cookies among ports, so the
-   * name tells nodes apart.
-   */
+  /** Browsers share cookies among ports, so the name tells nodes apart. */
+  private static String cookieName(HttpRequest request) {
+    return "holdfast-" + request.getUri().port();
+  }
+
+  /** With no Path it belongs to the console's folder. */
   private HttpHeader cookie(Exchange exchange, String value, Duration age) {
     boolean secure = exchange.header("Origin").orElse("").startsWith("https:");
     return RawHeader.create(
         "Set-Cookie",
-        "holdfast-"
-            + exchange.request().getUri().port()
+        cookieName(exchange.request())
             + "="
             + value
             + "; Max-Age="

@@ -7,6 +7,7 @@ import dev.holdfast.guard.seal.FieldWriter;
 import dev.holdfast.persistence.DamagedStreamException;
 import dev.holdfast.persistence.KeySource;
 import dev.holdfast.persistence.StoreSetupException;
+import dev.holdfast.persistence.StoreUnavailableException;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.cipher.Cipher;
 import dev.holdfast.persistence.internal.cipher.DataKey;
@@ -17,15 +18,18 @@ import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.HeadTable;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.Payload;
+import dev.holdfast.persistence.internal.mirror.Mirror;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,13 +42,13 @@ import org.slf4j.LoggerFactory;
 public final class Keyring implements Cipher {
   private static final Logger LOG = LoggerFactory.getLogger(Keyring.class);
 
-  /** {@code current} encrypts new records. */
-  private record Keys(DataKey current, Map<Integer, DataKey> all) {}
+  /** {@code current} encrypts new records. It is null while no key is known to be the store's. */
+  private record Keys(@Nullable DataKey current, Map<Integer, DataKey> all) {}
 
   private final Inspector inspector;
   private final Ledger ledger;
   private final KeySource source;
-  private final Consumer<String> changed;
+  private final Mirror mirror;
   private final boolean encrypted;
   private final ReentrantLock refreshing = new ReentrantLock();
   private volatile @Nullable Keys keys;
@@ -53,11 +57,11 @@ public final class Keyring implements Cipher {
    * Refuses keys that do not fit the store. With none, it opens all the same, for work that reads
    * no content.
    */
-  public Keyring(Inspector inspector, KeySource source, Consumer<String> changed) {
+  public Keyring(Inspector inspector, KeySource source, Mirror mirror) {
     this.inspector = inspector;
     this.ledger = inspector.ledger();
     this.source = source;
-    this.changed = changed;
+    this.mirror = mirror;
     this.encrypted = ledger.identity().firstKey() != null;
     refresh();
   }
@@ -95,7 +99,20 @@ public final class Keyring implements Cipher {
 
   @Override
   public byte[] encrypt(String streamId, byte[] content) {
-    return encrypted ? keys().current.encrypt(streamId, content) : content;
+    if (!encrypted) {
+      return content;
+    }
+    if (keys().current == null) {
+      refresh();
+    }
+    DataKey current = keys().current;
+    if (current == null) {
+      throw new StoreUnavailableException(
+          "Nothing is written until "
+              + KEY_STREAM
+              + " is repaired, since the given key cannot be checked");
+    }
+    return current.encrypt(streamId, content);
   }
 
   @Override
@@ -141,7 +158,7 @@ public final class Keyring implements Cipher {
               row -> last.set(row.payload()));
     } catch (DamagedStreamException e) {
       // Until it is repaired, which may well be what the store is opened for.
-      keys = new Keys(keys == null ? given.getFirst() : keys().current, Map.copyOf(all));
+      keys = salvaged(given, all);
       return true;
     }
     byte[] earlier = last.get();
@@ -157,20 +174,67 @@ public final class Keyring implements Cipher {
               + " is encrypted with another key than the one that is given. To rotate, give the new key and then the old one.");
     }
     Map<Integer, DataKey> used = new TreeMap<>(Map.of(current.id(), current));
-    for (FieldReader fields =
-            new FieldReader(
-                earlier == null ? new byte[0] : current.decrypt(KEY_STREAM, earlier).orElseThrow());
-        fields.hasNext(); ) {
-      DataKey key = new DataKey((int) fields.number(), fields.bytes());
-      used.put(key.id(), key);
+    if (earlier != null) {
+      used.putAll(keysIn(current.decrypt(KEY_STREAM, earlier).orElseThrow()));
     }
     all.putAll(used);
     keys = new Keys(current, Map.copyOf(all));
-    if (used.containsKey(given.getFirst().id()) || !ledger.database().isWritable()) {
+    if (used.containsKey(given.getFirst().id())
+        || !ledger.database().isWritable()
+        || !mirrorAllowsRotation()) {
       return true;
     }
     rotate(head, given.getFirst(), used.values());
     return false;
+  }
+
+  /**
+   * What the intact events of a damaged key stream still give. Only a key that they or the identity
+   * vouch for may encrypt.
+   */
+  private Keys salvaged(List<DataKey> given, Map<Integer, DataKey> all) {
+    List<byte[]> events = new ArrayList<>();
+    new EventReader(ledger, inspector).salvage(KEY_STREAM, (row, _) -> events.add(row.payload()));
+    Set<Integer> vouched = new HashSet<>(Set.of(requireNonNull(ledger.identity().firstKey())));
+    for (byte[] event : events.reversed()) {
+      Optional.ofNullable(all.get(DataKey.idOf(event)))
+          .flatMap(key -> key.decrypt(KEY_STREAM, event))
+          .ifPresent(content -> {
+            vouched.add(DataKey.idOf(event));
+            all.putAll(keysIn(content));
+          });
+    }
+    DataKey current = keys == null ? null : keys().current;
+    return new Keys(
+        current != null
+            ? current
+            : given.stream().filter(key -> vouched.contains(key.id())).findFirst().orElse(null),
+        Map.copyOf(all));
+  }
+
+  private static Map<Integer, DataKey> keysIn(byte[] content) {
+    Map<Integer, DataKey> found = new HashMap<>();
+    for (FieldReader fields = new FieldReader(content); fields.hasNext(); ) {
+      DataKey key = new DataKey((int) fields.number(), fields.bytes());
+      found.put(key.id(), key);
+    }
+    return found;
+  }
+
+  /**
+   * A store that went back in time must get its rotations from the mirror, and not make rival ones.
+   */
+  private boolean mirrorAllowsRotation() {
+    try {
+      if (mirror.isConfigured()) {
+        mirror.inspector().ledger().intactHead(KEY_STREAM).ifPresent(inspector::confront);
+      }
+      var _ = inspector.usableHead(KEY_STREAM);
+      return true;
+    } catch (StoreUnavailableException | DamagedStreamException e) {
+      LOG.warn("The new encryption key is not in use yet, so keep the old one. {}", e.getMessage());
+      return false;
+    }
   }
 
   /**
@@ -205,7 +269,7 @@ public final class Keyring implements Cipher {
                 sql, head.endingAt(row.link(), now, head.streamStatus(), ledger.sealer()));
           }
         });
-    changed.accept(KEY_STREAM);
+    mirror.copyNow(KEY_STREAM);
     LOG.info("The store at {} has a new encryption key", ledger.location());
   }
 }

@@ -6,6 +6,8 @@ import dev.holdfast.guard.seal.Link;
 import dev.holdfast.persistence.StoreLocation;
 import dev.holdfast.persistence.StoreSettings;
 import dev.holdfast.persistence.StoreSetupException;
+import dev.holdfast.persistence.StoreUnavailableException;
+import dev.holdfast.persistence.VerifyReport;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.audit.Observer;
 import dev.holdfast.persistence.internal.chain.ChainWalk;
@@ -55,14 +57,17 @@ public final class StoreEncryption {
             .orElseThrow(() ->
                 new StoreSetupException(
                     "Set HOLDFAST_ENCRYPTION_KEY to 32 bytes in base64, as from: openssl rand -base64 32"));
+    long began = System.nanoTime();
     try (Ledger store = Ledger.openToEncrypt(settings, settings.location(), null)) {
       Identity identity = store.identity();
       StoreEncryption encryption = new StoreEncryption(store, DataKey.derive(first, identity.id()));
       boolean finished = identity.firstKey() != null && !identity.encrypting();
       if (store.database().dialect().isServer()
-          && !new LeaseTable(store.database()).live().isEmpty()) {
+          && new LeaseTable(store.database()).hasOtherUsers(began)) {
         throw new StoreSetupException(
-            "A node is using the store at " + store.location() + ". Stop all of them first.");
+            "Another Holdfast process is using the database of "
+                + store.location()
+                + ". Stop all of them first.");
       }
       if (identity.firstKey() == null) {
         encryption.checkSound(settings);
@@ -89,12 +94,21 @@ public final class StoreEncryption {
         settings.mirror() == null
             ? null
             : Ledger.openToEncrypt(settings, settings.mirror(), store.identity())) {
-      if (!new StoreAudit(new Inspector(store, Inspector.QUICK, Observer.logging("local")))
-          .verify(mirror == null ? List.of() : List.of(Source.of("the mirror", mirror)), _ -> {})
-          .isClean()) {
-        throw new StoreSetupException(
-            "The store at " + store.location() + " has damage. Run holdfast repair first.");
-      }
+      checkSound(mirror == null ? List.of() : List.of(Source.of("the mirror", mirror)));
+    }
+  }
+
+  private void checkSound(List<Source> copies) {
+    VerifyReport report =
+        new StoreAudit(new Inspector(store, Inspector.QUICK, Observer.logging("local")))
+            .verify(copies, _ -> {});
+    if (!report.isClean()) {
+      throw new StoreSetupException(
+          "The store at " + store.location() + " has damage. Run holdfast repair first.");
+    }
+    if (report.mirrorProblem() != null) {
+      throw new StoreUnavailableException(
+          "The mirror could not be compared: " + report.mirrorProblem());
     }
   }
 
@@ -183,6 +197,9 @@ public final class StoreEncryption {
   private void renewMirror(StoreSettings settings, StoreLocation at, Identity done) {
     try (Ledger mirror = Ledger.openToEncrypt(settings, at, store.identity())) {
       if (!mirror.identity().equals(done)) {
+        checkSound(List.of());
+        // Until it is whole again, nothing may take it for a copy of the store.
+        mirror.setIdentity(done.withEncryption(key.id(), true));
         mirror
             .database()
             .change(sql ->

@@ -22,6 +22,9 @@ public final class LeaseTable implements Leases {
       Sql.NEEDS_ALL_ROWS + "SELECT id, machine, pid FROM @holdfast_lease WHERE " + UNEXPIRED;
   private static final long KEPT_MILLIS = Duration.ofDays(1).toMillis();
 
+  /** Covers the time that a query takes to reach the server. */
+  private static final long OWN_START_MARGIN_MILLIS = 500;
+
   private record Holder(long id, String machine, long pid) {}
 
   private final Database database;
@@ -66,6 +69,25 @@ public final class LeaseTable implements Leases {
                 || ProcessHandle.of(holder.pid).isPresent())
         .map(Holder::id)
         .collect(Collectors.toUnmodifiableSet());
+  }
+
+  /**
+   * Whether a process holds a lease, or connected before {@code nanoTime}. One that runs only plain
+   * actors has no lease.
+   */
+  public boolean hasOtherUsers(long nanoTime) {
+    return !live().isEmpty()
+        || database
+            .read(sql ->
+                sql.first(
+                    "SELECT 1 FROM pg_stat_activity WHERE application_name = 'holdfast' AND datname = current_database() AND pid <> pg_backend_pid() AND "
+                        + millis("backend_start")
+                        + " + ? < "
+                        + NOW,
+                    _ -> true,
+                    Duration.ofNanos(System.nanoTime() - nanoTime).toMillis()
+                        + OWN_START_MARGIN_MILLIS))
+            .isPresent();
   }
 
   private static String millis(String timestamp) {

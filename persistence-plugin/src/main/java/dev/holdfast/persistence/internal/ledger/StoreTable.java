@@ -95,6 +95,16 @@ public final class StoreTable {
         .equals(List.of(true));
   }
 
+  /** Whether {@code holdfast encrypt} has run since the store was opened with {@code identity}. */
+  public static boolean isEncryptedSince(Database database, Identity identity, Sealer sealer) {
+    return identity.firstKey() == null
+        && identity(database, sealer)
+            .filter(sealer::verifies)
+            .map(StoreTable::decode)
+            .filter(now -> now.id().equals(identity.id()) && now.firstKey() != null)
+            .isPresent();
+  }
+
   public static void restore(Sql sql, Identity identity, Sealer sealer) {
     sql.update("DELETE FROM @holdfast_store");
     sql.update(

@@ -213,7 +213,8 @@ public final class TableRepair {
 
   private List<Account> accounts() {
     List<Account> accounts = new ArrayList<>();
-    if (!database.read(sql -> StoreTable.holds(sql, ledger.identity(), ledger.sealer()))) {
+    if (!database.read(sql -> StoreTable.holds(sql, ledger.identity(), ledger.sealer()))
+        && !StoreTable.isEncryptedSince(database, ledger.identity(), ledger.sealer())) {
       accounts.add(
           new Account(
               outcome ->

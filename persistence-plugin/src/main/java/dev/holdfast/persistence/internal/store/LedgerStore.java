@@ -78,7 +78,7 @@ public final class LedgerStore implements SessionStore {
     this.snapshots = new Snapshots(ledger, inspector);
     this.mirror = new Mirror(settings, inspector);
     try {
-      this.keyring = new Keyring(inspector, settings.encryptionKeys(), mirror::copyNow);
+      this.keyring = new Keyring(inspector, settings.encryptionKeys(), mirror);
     } catch (RuntimeException e) {
       close();
       throw e;
