@@ -211,6 +211,18 @@
 
   <profiles>
     <profile>
+      <!-- Tests tagged long run with -Dholdfast.tier=long, as in .ci/privileged. -->
+      <id>without-long-tests</id>
+      <activation>
+        <property>
+          <name>!holdfast.tier</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>long</excludedGroups>
+      </properties>
+    </profile>
+    <profile>
       <!-- On unless -Dquick is given, as the launcher does to build the jar sooner. -->
       <id>checks</id>
       <activation>

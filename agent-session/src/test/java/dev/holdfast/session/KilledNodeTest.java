@@ -20,6 +20,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
@@ -109,6 +110,7 @@ class KilledNodeTest {
   }
 
   @Test
+  @Tag("long")
   void onlyTheCallsThatWereSentAreInDoubtAndEachTransactionLeavesOneRow(@TempDir Path folder)
       throws Exception {
     Assumptions.assumeTrue(Backend.available().contains(Backend.POSTGRESQL));

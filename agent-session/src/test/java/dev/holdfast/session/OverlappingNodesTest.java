@@ -34,6 +34,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -164,6 +165,7 @@ class OverlappingNodesTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"TERM", "KILL", "STOP"})
+  @Tag("long")
   void onlyWhatWasInFlightInALostNodeIsSentAgain(String fault) throws Exception {
     Process child =
         new ProcessBuilder(

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -71,6 +72,7 @@ class RollbackTest {
   }
 
   @Test
+  @Tag("long")
   void nothingIsPaidAgainAfterTheDatabaseReturnsFromAnOlderBackup() {
     try (PostgresServer server = PostgresServer.launchOrSkip("fsync=off");
         PostgresServer mirror = PostgresServer.launchOrSkip("fsync=off")) {

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -116,6 +117,7 @@ class StuckTest {
   }
 
   @Test
+  @Tag("long")
   void aTurnThatKillsItsProcessDoesSoThreeTimes() throws Exception {
     TestDatabase database = Backend.H2.create(folder);
     List<Integer> statuses = new ArrayList<>();

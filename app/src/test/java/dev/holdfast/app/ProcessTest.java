@@ -11,8 +11,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What shows only when the command line has a JVM of its own. */
@@ -41,7 +41,7 @@ class ProcessTest {
   }
 
   @Test
-  @EnabledIfSystemProperty(named = "holdfast.tier", matches = "long")
+  @Tag("long")
   void aSessionOf100MegabytesIsReplayedInAHeapOf512() throws Exception {
     Path store = folder.resolve("store");
     try (EmbeddedHoldfast node = EmbeddedHoldfast.start(store)) {

@@ -29,6 +29,7 @@ import java.util.stream.IntStream;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.actor.Props;
 import org.apache.pekko.persistence.AbstractPersistentActor;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -40,6 +41,7 @@ class ConcurrencyTest {
   private final AtomicReference<Callable<?>> afterCommit = new AtomicReference<>();
 
   @OnEachBackend
+  @Tag("long")
   void tenThousandWritersAreAllServed(Backend backend) {
     try (TestNode node = TestNode.on(backend.create(folder))) {
       List<Notebook.Handle> notebooks =

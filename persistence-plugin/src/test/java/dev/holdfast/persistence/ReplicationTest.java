@@ -23,6 +23,7 @@ import org.apache.pekko.persistence.typed.javadsl.ReplicatedEventSourcedBehavior
 import org.apache.pekko.persistence.typed.javadsl.ReplicatedEventSourcing;
 import org.apache.pekko.persistence.typed.javadsl.ReplicationContext;
 import org.apache.pekko.persistence.typed.javadsl.RetentionCriteria;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Pekko's replicated event sourcing, with snapshots. */
@@ -67,6 +68,7 @@ class ReplicationTest {
   }
 
   @OnEachBackend
+  @Tag("long")
   void everyReplicaGetsEveryEvent(Backend backend) {
     try (TestNode node =
         TestNode.on(backend.create(folder), "holdfast.read-journal.refresh-interval = 200ms")) {

@@ -8,7 +8,6 @@ import dev.holdfast.persistence.StreamInfo;
 import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.AgentDefinition;
 import dev.holdfast.session.Divergence;
-import dev.holdfast.session.Failure;
 import dev.holdfast.session.HoldfastSetup;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
@@ -20,7 +19,6 @@ import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.json.ValueCodec;
 import dev.holdfast.session.internal.record.Entry;
-import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.snapshot.Loader;
 import dev.holdfast.session.internal.state.ChunkState;
 import dev.holdfast.session.internal.state.Keys;
@@ -48,6 +46,7 @@ public final class Archive {
   private static final int MAX_DESCENDANTS = 10_000;
 
   private final Store store;
+  private final SessionListing listing;
   private final ValueCodec values;
   private final Contexts contexts;
 
@@ -58,6 +57,7 @@ public final class Archive {
   /** {@code setup} supplies the Jackson modules and the context carriers that the agents need. */
   public Archive(Store store, HoldfastSetup setup) {
     this.store = store;
+    this.listing = new SessionListing(store);
     this.contexts = new Contexts(setup.contextCarriers(), null);
     this.values = new ValueCodec(setup.jacksonModules(), Integer.MAX_VALUE);
   }
@@ -71,33 +71,7 @@ public final class Archive {
    */
   public List<SessionSummary> sessions(
       @Nullable SessionStatus status, String prefix, @Nullable SessionId after, int limit) {
-    String start = SessionId.STREAM_PREFIX + prefix;
-    List<SessionSummary> found = new ArrayList<>();
-    if (after == null) {
-      store.stream(start)
-          .flatMap(this::summarize)
-          .filter(summary -> status == null || summary.status() == status)
-          .ifPresent(found::add);
-    }
-    for (String cursor = after == null ? start : after.streamId(); found.size() < limit; ) {
-      int wanted = Math.min(PAGE, limit - found.size());
-      List<StreamInfo> page =
-          status == SessionStatus.QUARANTINED
-              ? store.quarantined(cursor, wanted)
-              : status == null || status == SessionStatus.ERASED
-                  ? store.streams(cursor, wanted)
-                  : store.streamsWithStatus(status.label(), cursor, wanted);
-      page.stream()
-          .filter(stream -> stream.id().startsWith(start))
-          .flatMap(stream -> summarize(stream).stream())
-          .filter(summary -> status == null || summary.status() == status)
-          .forEach(found::add);
-      if (page.size() < wanted || !page.get(wanted - 1).id().startsWith(start)) {
-        break;
-      }
-      cursor = page.get(wanted - 1).id();
-    }
-    return found;
+    return listing.page(status, prefix, after, limit);
   }
 
   /** Hands over every session of {@link #sessions}, page after page. */
@@ -111,7 +85,7 @@ public final class Archive {
   }
 
   public Optional<SessionSummary> find(SessionId id) {
-    return store.stream(id.streamId()).flatMap(this::summarize);
+    return listing.find(id);
   }
 
   /** As {@link #find}, but throws {@link SessionException.NotFound}. */
@@ -416,40 +390,5 @@ public final class Archive {
         new PendingCalls(values).of(state),
         loaded.snapshotSequence(),
         state.tokens());
-  }
-
-  private Optional<SessionSummary> summarize(StreamInfo stream) {
-    SessionStatus status =
-        stream.damage() != null
-            ? SessionStatus.QUARANTINED
-            : stream.erased()
-                ? SessionStatus.ERASED
-                : SessionStatus.ofLabel(stream.status().label()).orElse(SessionStatus.RUNNING);
-    boolean timed =
-        status == SessionStatus.WAITING
-            || status == SessionStatus.STUCK
-            || status == SessionStatus.AWAITING_APPROVAL;
-    return SessionId.ofStream(stream.id())
-        .map(id ->
-            new SessionSummary(
-                id,
-                status,
-                stream.lastSequence(),
-                stream.updatedAt(),
-                timed ? stream.status().wakeAt() : null,
-                stream.damage(),
-                status == SessionStatus.STUCK ? stuckCause(stream) : null));
-  }
-
-  /**
-   * The head does not have it. Damage that this read meets is left for the next listing to show.
-   */
-  private @Nullable Failure stuckCause(StreamInfo stream) {
-    try {
-      OpenTurn open = Loader.fromSnapshot(store, stream.id(), stream.lastSequence()).state().open();
-      return open == null ? null : RecordCodec.readFailureIfAny(open.runs().cause());
-    } catch (DamagedStreamException | ErasedStreamException e) {
-      return null;
-    }
   }
 }

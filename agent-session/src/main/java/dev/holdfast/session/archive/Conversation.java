@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Gathers entries into {@link ConversationLine}s, and leaves out the bookkeeping. */
 final class Conversation implements BiConsumer<Entry, TimelineEntry> {
   private static final int MAX_VALUE_BYTES = 20_000;
-  private static final Set<String> OWN_STEPS = Set.of("now", "random", "find-tools");
+  private static final Set<String> OWN_STEPS = Set.of("now", "random", "new-id", "find-tools");
   private static final String MODEL_STEP = "model";
 
   private static final class Line {

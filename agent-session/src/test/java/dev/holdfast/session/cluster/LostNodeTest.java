@@ -45,12 +45,12 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Parents, children, a limit and a schedule on three processes, of which one is killed. */
-@EnabledIfSystemProperty(named = "holdfast.tier", matches = "long")
+@Tag("long")
 class LostNodeTest {
   private static final int PARENTS = Integer.getInteger("holdfast.parents", 1_000);
   private static final int CHILDREN = 10;

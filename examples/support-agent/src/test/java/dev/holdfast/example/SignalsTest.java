@@ -16,8 +16,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The application as a process, with real signals. */
@@ -70,7 +70,7 @@ class SignalsTest {
   }
 
   @Test
-  @EnabledIfSystemProperty(named = "holdfast.tier", matches = "long")
+  @Tag("long")
   void withoutHoldfastTheSameKillPaysTwice() throws Exception {
     killInMidTool(dev.holdfast.plain.PlainApplication.class, 0);
 

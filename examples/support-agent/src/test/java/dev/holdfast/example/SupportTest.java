@@ -7,6 +7,7 @@ import dev.holdfast.faults.kit.TestSession;
 import dev.holdfast.spring.AgentBeans;
 import dev.holdfast.spring.AutoConfigureHoldfastKit;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
@@ -19,6 +20,7 @@ class SupportTest {
   @Autowired AgentBeans agents;
 
   @Test
+  @Tag("long")
   void aRefundEndsTheSameWhereverItCrashes() throws Exception {
     List<String> boundaries =
         kit.crashEverywhere(scenario -> {

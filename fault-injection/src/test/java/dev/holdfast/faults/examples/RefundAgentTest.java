@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -25,6 +26,7 @@ class RefundAgentTest {
   @RegisterExtension final HoldfastKit kit = new HoldfastKit();
 
   @Test
+  @Tag("long")
   void aLargeRefundIsPaidOnceWhereverItCrashes() throws Exception {
     List<String> boundaries =
         kit.crashEverywhere(scenario -> {

@@ -17,8 +17,8 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class TriageAgentTest {
@@ -56,7 +56,7 @@ class TriageAgentTest {
   }
 
   @Test
-  @EnabledIfSystemProperty(named = "holdfast.tier", matches = "long")
+  @Tag("long")
   void theNightlyRefundIsBookedOnceWhereverItCrashes() throws Exception {
     assertThat(kit.crashEverywhere(TriageAgentTest::nightlyRefund))
         .contains(

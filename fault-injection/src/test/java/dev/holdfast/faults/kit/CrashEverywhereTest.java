@@ -21,6 +21,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -85,6 +86,7 @@ class CrashEverywhereTest {
   }
 
   @Test
+  @Tag("long")
   void retriesSurviveEveryCrash() throws Exception {
     Call<String> call = Call.of("pay", String.class).withRetries(3, Duration.ofSeconds(5));
     List<String> boundaries =
@@ -113,6 +115,7 @@ class CrashEverywhereTest {
   }
 
   @Test
+  @Tag("long")
   void aLongBackOffWaitsForTheClockAndAResumeSurvivesEveryCrash() throws Exception {
     Call<String> call =
         Call.of("pay", String.class).withRetries(Retry.upTo(2, Duration.ofHours(1)).withJitter(0));
@@ -204,6 +207,7 @@ class CrashEverywhereTest {
   }
 
   @Test
+  @Tag("long")
   void aSagaIsUndoneInReverseAndOnceWhereverItCrashes() throws Exception {
     List<String> boundaries =
         kit.crashEverywhere(scenario -> {
@@ -241,6 +245,7 @@ class CrashEverywhereTest {
   }
 
   @Test
+  @Tag("long")
   void signalsAndTimersGoOnUnattendedWhereverItCrashes() throws Exception {
     kit.crashEverywhere(scenario -> {
       TestSession<String, String> session =
@@ -263,6 +268,7 @@ class CrashEverywhereTest {
   }
 
   @Test
+  @Tag("long")
   void parallelEffectsAndACancelSurviveEveryCrash() throws Exception {
     kit.crashEverywhere(scenario -> {
       ScriptedTool<String, String> mail = scenario.tool("mail", letter -> "sent");

@@ -25,6 +25,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -51,6 +52,7 @@ class BadPagesTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"jit=off", PostgresServer.CHECKSUMS})
+  @Tag("long")
   void aBitInEachOfAHundredLargeRecordsIsNamedAndRestored(String setting) {
     try (PostgresServer server = PostgresServer.launchOrSkip("fsync=off", setting)) {
       StoreSettings settings = TestDatabase.at(server.url()).settings();

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -64,6 +65,7 @@ class EveryBitTest {
 
   @ParameterizedTest
   @MethodSource("samples")
+  @Tag("long")
   void everyBitThatAColumnCanLoseIsRepairedInTheStore(Row row) {
     Map<Row, Sealed> original = rig.image(ID);
     int flipped = 0;

@@ -18,6 +18,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.apache.pekko.actor.testkit.typed.javadsl.TestProbe;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -77,6 +78,7 @@ class IsolationTest {
   }
 
   @OnEachBackend
+  @Tag("long")
   void aHealthyStoreUnderLoadRaisesNoAlarm(Backend backend) {
     TestDatabase database = backend.create(folder);
     TestDatabase mirror = backend.create(folder);

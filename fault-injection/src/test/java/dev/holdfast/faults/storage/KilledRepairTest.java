@@ -23,6 +23,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.slf4j.LoggerFactory;
 
@@ -34,6 +35,7 @@ class KilledRepairTest {
   private record Case(TestDatabase database, Map<Row, Sealed> original, Map<Row, Sealed> damaged) {}
 
   @OnEachBackend
+  @Tag("long")
   void aKillAtAnyStepLeavesTheRecordWhollyOldOrWhollyRepaired(Backend backend) throws Exception {
     List<String> steps = new ArrayList<>();
     repair(damagedStore(backend).database.url(), () -> {}, steps::add);

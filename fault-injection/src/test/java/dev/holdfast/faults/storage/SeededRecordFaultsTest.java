@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +31,7 @@ class SeededRecordFaultsTest {
   private static final Sealer SEALER = Sealer.plain();
 
   @Test
+  @Tag("long")
   void aHundredThousandFaultsAreAllDetectedAndNoneIsWronglyRepaired() {
     Random random = new Random(7);
     int restored = 0;

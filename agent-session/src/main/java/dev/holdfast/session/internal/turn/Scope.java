@@ -5,26 +5,19 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.session.Approval;
 import dev.holdfast.session.Call;
-import dev.holdfast.session.CallFailedException;
 import dev.holdfast.session.Calls;
 import dev.holdfast.session.NotApprovedException;
 import dev.holdfast.session.Progress;
 import dev.holdfast.session.Session;
-import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.Transactions;
-import dev.holdfast.session.UnusableResultException;
 import dev.holdfast.session.internal.fold.RecordedCall;
 import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.Entry.Kind;
 import dev.holdfast.session.internal.record.GroupRule;
-import dev.holdfast.session.internal.record.Positions;
-import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.record.Result;
-import dev.holdfast.session.internal.turn.Interrupt.Reason;
 import dev.langchain4j.agent.tool.Tool;
-import java.lang.reflect.Type;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -39,49 +32,27 @@ import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One line of calls: the turn's own, a parallel branch's, or the compensations'. Each call has a
- * position in it.
- */
-class Scope implements Calls {
+/** Each kind of call that an agent's code can make on a {@link Line}. */
+class Scope extends Line implements Calls {
   /** What the position of a version marker starts with. */
   static final String MARKER = "version.";
 
-  private static final int MAX_CALLS = 1_000_000;
-
-  final Execution execution;
   final Compensations compensations;
-
-  /** Completes when a group cancels this line; null if none can. */
-  final @Nullable CompletableFuture<Boolean> cancel;
 
   /** The positions of the signals that this line or its branches took last. */
   final List<String> lastSignals = new ArrayList<>(0);
 
-  private final String prefix;
   private final @Nullable Scope parent;
-  private final boolean cancellable;
-  private final Thread owner = Thread.currentThread();
-  private int calls;
-
-  /** The position of the call that is being made, which a step's thread reads too. */
-  private volatile String current = "";
-
-  private boolean busy;
   private @Nullable TurnState state;
   private @Nullable String resolvedBy;
-  private @Nullable Interrupt interrupt;
 
   Scope(
       Execution execution,
       String prefix,
       @Nullable Scope parent,
       @Nullable CompletableFuture<Boolean> cancel) {
-    this.execution = execution;
-    this.prefix = prefix;
+    super(execution, prefix, cancel);
     this.parent = parent;
-    this.cancel = cancel;
-    this.cancellable = !prefix.endsWith(Positions.UNDO);
     this.compensations = new Compensations(execution.doneEffects);
   }
 
@@ -194,7 +165,7 @@ class Scope implements Calls {
       // Refused now, since when it is needed a refusal would leave the work standing.
       var _ = execution.guarded(() -> execution.values.encodeArguments(call.name(), input));
     }
-    compensations.add(prefix + (calls + 1), undo -> undo.effect(call, input, tool));
+    compensations.add(comingPosition(), undo -> undo.effect(call, input, tool));
   }
 
   @Override
@@ -208,7 +179,7 @@ class Scope implements Calls {
 
   /** The input as JSON. One that is in the record already is not checked again. */
   final Json inputOfNextCall(@Nullable Object input, Supplier<Json> encoded) {
-    RecordedCall recorded = execution.turn.calls().get(prefix + (calls + 1));
+    RecordedCall recorded = execution.turn.calls().get(comingPosition());
     return recorded != null
             && (execution.values.matches(input, recorded.called().input())
                 || ((recorded.result() != null || recorded.called().kind() != Kind.EFFECT)
@@ -354,7 +325,7 @@ class Scope implements Calls {
 
   /** Whether an earlier run got past this point of the line. */
   final boolean isReplaying() {
-    return parent == null ? execution.isReplaying() : execution.isActedOn(prefix + calls);
+    return parent == null ? execution.isReplaying() : execution.isActedOn(lastPosition());
   }
 
   @Override
@@ -390,117 +361,10 @@ class Scope implements Calls {
 
   @Override
   public void progress(String text) {
-    String call = current;
+    String call = currentPosition();
     // What the line's own code sends on a replay, it has sent before.
     if (!call.isEmpty() || !isReplaying()) {
       execution.outside.progress(Progress.Kind.TEXT, text, call);
     }
-  }
-
-  @Nullable Interrupt interrupt() {
-    return interrupt;
-  }
-
-  /** Throws again whatever the agent's code swallowed. */
-  final void check() {
-    execution.checkHalt();
-    if (interrupt != null) {
-      throw interrupt;
-    }
-  }
-
-  /** Work from inside a step or another thread would be missing on replay. */
-  final void checkInOwnCode() {
-    if (!Thread.currentThread().equals(owner) || busy || execution.over) {
-      throw new IllegalStateException(
-          "The turn was used inside a step, an effect, a branch or another thread, or after its end. Use it from the turn's own code; in a branch, use the Calls that it is given.");
-    }
-    check();
-  }
-
-  final <T> T call(Supplier<T> work) {
-    checkInOwnCode();
-    busy = true;
-    try {
-      return execution.guarded(work);
-    } finally {
-      busy = false;
-      current = "";
-    }
-  }
-
-  /** A call that is recorded only once it is done. */
-  final Result once(String position, Kind kind, String name, Json input, Supplier<Result> work) {
-    RecordedCall recorded = find(position, kind, name, input);
-    if (recorded != null) {
-      return requireNonNull(recorded.result());
-    }
-    Result result = work.get();
-    execution.checkHalt();
-    execution.outside.record(Entry.Called.done(position, kind, name, input, result));
-    return result;
-  }
-
-  /** The recorded call, or null if this one is new and may be made. */
-  final @Nullable RecordedCall find(String position, Kind kind, String name, Json input) {
-    RecordedCall recorded = execution.recorded(position, kind, name, input);
-    if (recorded == null) {
-      if (isCancelled()) {
-        throw stop(Reason.CANCELLED);
-      }
-      execution.admit(position, kind, name);
-    }
-    return recorded;
-  }
-
-  /** Always decoded from the record, so that a live run sees exactly what a replay will. */
-  @SuppressWarnings("TypeParameterUnusedInFormals") // Callers hold the type beside its token.
-  final <O> O value(String position, String name, Type type, Result result) {
-    if (result.hasFailed()) {
-      throw new CallFailedException(name, result.readFailure());
-    }
-    if (result.unusable() != null) {
-      throw new UnusableResultException(name, RecordCodec.readFailure(result.unusable()));
-    }
-    Json value = requireNonNull(result.value());
-    execution.noteRecorded(position, value);
-    return execution.decodeRecorded(position, "result of " + name, value, type);
-  }
-
-  final boolean isCancelled() {
-    return cancellable
-        && (execution.outside.cancellation() != null || (cancel != null && cancel.isDone()));
-  }
-
-  /** Ends this line unless a call may be made now. */
-  final void checkMayCall() {
-    if (isCancelled()) {
-      throw stop(Reason.CANCELLED);
-    }
-    execution.checkNotStopping();
-  }
-
-  final String nextPosition() {
-    if (calls == MAX_CALLS) {
-      throw new SessionException.TooLarge("A turn makes at most " + MAX_CALLS + " calls");
-    }
-    String position = prefix + ++calls;
-    current = position;
-    return position;
-  }
-
-  final Interrupt suspend(String position) {
-    execution.awaits(position);
-    return stop(Reason.SUSPENDED);
-  }
-
-  final Interrupt suspend(Entry.Held call) {
-    execution.awaits(call);
-    return stop(Reason.SUSPENDED);
-  }
-
-  final Interrupt stop(Reason reason) {
-    interrupt = new Interrupt(reason);
-    return interrupt;
   }
 }

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class FilingTest {
@@ -47,6 +48,7 @@ class FilingTest {
   }
 
   @Test
+  @Tag("long")
   void theBooksStayBoundedAndEveryOldIdIsFound() {
     Map<Long, Long> ends = new HashMap<>();
     long largest = 0;
