@@ -46,15 +46,25 @@
     </dependency>
   </dependencies>
 
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- These tests mostly hash, and only the optimizing compiler uses the CPU's SHA-256. -->
-          <argLine>-Xmx1g -XX:+UseSerialGC --sun-misc-unsafe-memory-access=allow</argLine>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
+  <profiles>
+    <profile>
+      <id>campaigns</id>
+      <activation>
+        <property>
+          <name>holdfast.tier</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <!-- The campaigns mostly hash, and only the optimizing compiler uses the CPU's SHA-256. -->
+              <argLine>-Xmx1g -XX:+UseSerialGC --sun-misc-unsafe-memory-access=allow</argLine>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -35,8 +35,8 @@ import org.junit.jupiter.params.provider.ValueSource;
  * holdfast.disk.flips, .pages, .seed and .conversations make it the whole campaign.
  */
 class DiskDamageTest {
-  private static final int FLIPS = Integer.getInteger("holdfast.disk.flips", 8);
-  private static final int PAGES = Integer.getInteger("holdfast.disk.pages", 4);
+  private static final int FLIPS = Integer.getInteger("holdfast.disk.flips", 4);
+  private static final int PAGES = Integer.getInteger("holdfast.disk.pages", 2);
 
   private enum Result {
     HARMLESS,

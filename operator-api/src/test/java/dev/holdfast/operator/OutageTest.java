@@ -44,8 +44,10 @@ class OutageTest extends InBrowser {
     assertThat(api().get("/api/doubts?tool=other").json().path("calls")).isEmpty();
     JsonNode listed = api().get("/api/doubts?tool=refund").json().path("calls");
 
+    shop.awaitingApproval("customer-58", "Never arrived");
     open("");
     browser.awaitText("refund: 501 effects");
+    browser.inspect("outage");
     assertThat(browser.text()).contains(listed.at("/0/cause").asText(), " ago");
     browser.clicks = 0;
     browser.click("501 effects");

@@ -37,6 +37,7 @@ class SignalsTest {
   }
 
   @Test
+  @Tag("long")
   void everyPaymentIsMadeOnceThroughAKillInMidToolAndAShutdownUnderLoad() throws Exception {
     killInMidTool(SupportApplication.class, 300);
     // Nobody asks for the turn to go on.
