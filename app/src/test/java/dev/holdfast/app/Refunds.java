@@ -35,6 +35,7 @@ public class Refunds {
   }
 
   public static void main(String[] arguments) {
+    System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "warn");
     try (EmbeddedHoldfast node = EmbeddedHoldfast.start(Path.of("holdfast-data"))) {
       var refunds = node.holdfast().register("refunds", String.class, String.class, AGENT);
       var reply = refunds.get("ann").ask("request-1", "order-17");

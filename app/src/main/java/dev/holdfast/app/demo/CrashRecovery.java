@@ -113,6 +113,8 @@ public final class CrashRecovery {
         new ArrayList<>(
             List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "--sun-misc-unsafe-memory-access=allow",
+                "-Dslf4j.internal.verbosity=ERROR",
                 "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"));
     java.lang.management.ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
         .filter(option -> option.matches("-XX:SharedArchiveFile.*|-Xlog:.*"))
