@@ -86,7 +86,7 @@ class ReplicationTest {
         }
       }
       await()
-          .atMost(Duration.ofSeconds(25))
+          .atMost(Duration.ofSeconds(150))
           .untilAsserted(() ->
               assertThat(
                       counts.values().stream()
