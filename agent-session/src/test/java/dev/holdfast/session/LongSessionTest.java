@@ -15,6 +15,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -30,6 +31,7 @@ class LongSessionTest {
   }
 
   @Test
+  @Tag("long")
   void oldIdsLeaveMemoryAndAreStillTakenOnce() {
     TestDatabase database = database();
     Agent<String, String> agent =

@@ -39,6 +39,7 @@ import org.apache.pekko.persistence.typed.javadsl.Effect;
 import org.apache.pekko.persistence.typed.javadsl.EventHandler;
 import org.apache.pekko.persistence.typed.javadsl.EventSourcedBehavior;
 import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -196,6 +197,7 @@ class EncryptionTest {
   }
 
   @OnEachBackend
+  @Tag("long")
   void keysRotateUnderLoadAndThroughAKillAndThenTheNewestAloneOpensAll(Backend backend)
       throws Exception {
     TestDatabase store = backend.create(folder);

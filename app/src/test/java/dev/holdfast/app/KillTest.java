@@ -25,10 +25,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Kills a real {@code holdfast run} between a delivery and its result. */
+@Tag("long")
 class KillTest {
   private static final int CONVERSATIONS = 12;
   private static final int TURNS = 3;

@@ -33,6 +33,7 @@ import org.apache.pekko.persistence.query.Offset;
 import org.apache.pekko.persistence.query.PersistenceQuery;
 import org.apache.pekko.stream.javadsl.Sink;
 import org.h2.store.fs.FilePath;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -120,6 +121,7 @@ class OperationsTest {
   }
 
   @Test
+  @Tag("long")
   void aNodeFindsThePrimaryAfterASwitchoverAndIsUnhealthyWithoutOne() throws IOException {
     try (PostgresServer first = PostgresServer.launchOrSkip();
         PostgresServer second = first.standby();

@@ -94,7 +94,7 @@ public final class McpServer implements AutoCloseable {
    * call.
    *
    * @throws NotPerformedException if the server did not run it
-   * @throws OutcomeUnknownException if it may have
+   * @throws dev.holdfast.session.OutcomeUnknownException if it may have
    */
   public Result call(String tool, String arguments) {
     JsonNode given = arguments.isBlank() ? Elements.object() : Arguments.readable(arguments);

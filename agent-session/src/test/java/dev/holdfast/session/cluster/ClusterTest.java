@@ -23,6 +23,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
@@ -111,6 +112,7 @@ class ClusterTest {
   }
 
   @Test
+  @Tag("long")
   void aRequestAReplyAndAStateOfFullSizeCrossBetweenNodes() {
     String session = sessionOn(1);
     // With its two quotes, exactly the limit.

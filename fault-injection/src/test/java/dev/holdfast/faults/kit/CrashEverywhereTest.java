@@ -179,6 +179,7 @@ class CrashEverywhereTest {
   }
 
   @Test
+  @Tag("long")
   void keepingStateInAFieldFails() {
     assertThatThrownBy(() ->
             kit.crashEverywhere(scenario ->

@@ -101,6 +101,7 @@ class SeededRecordFaultsTest {
     "TWO_BITS, 34000",
     "LONG_BURST, 34000"
   })
+  @Tag("long")
   void theDefaultBudgetRepairsLargeRecordsWithNoMirror(
       Fault fault, int bytes, @TempDir Path folder) {
     try (StoreFixture rig = StoreFixture.alone(Backend.H2, folder)) {

@@ -10,6 +10,7 @@ import dev.holdfast.guard.seal.Sealer;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -71,6 +72,7 @@ class AttributionTest {
 
   @ParameterizedTest
   @ValueSource(ints = {400, 34_000})
+  @Tag("long")
   void restoresAnythingWithinEightAdjacentBytes(int size) {
     Sealed original = record(size);
     byte[] damaged = original.bytes();

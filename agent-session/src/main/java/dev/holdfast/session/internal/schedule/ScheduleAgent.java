@@ -12,6 +12,7 @@ import dev.holdfast.session.ScheduleStatus;
 import dev.holdfast.session.Session;
 import dev.holdfast.session.SessionId;
 import dev.holdfast.session.Turn;
+import dev.holdfast.session.internal.turn.Turns;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -168,10 +169,7 @@ public final class ScheduleAgent implements Agent<ScheduleAgent.Request, Schedul
       turn.awaitSignal(LOOK, Boolean.class);
       return stored;
     }
-    turn.awaitSignal(
-        LOOK,
-        Boolean.class,
-        Duration.between(turn.now().truncatedTo(ChronoUnit.MILLIS), stored.next));
+    Turns.awaitSignalUntil(turn, LOOK, Boolean.class, stored.next);
     Definition set = requireNonNull(stored.definition);
     Instant now = turn.now();
     Firings.Due due =

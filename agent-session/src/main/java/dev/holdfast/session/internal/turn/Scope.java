@@ -265,12 +265,26 @@ class Scope extends Line implements Calls {
     waitFor(Kind.TIMER, "sleep", null, duration, Object.class);
   }
 
-  /** The deadline is fixed when the wait begins, so a changed timeout is no divergence. */
+  /** See {@link Turns#awaitSignalUntil}. The deadline is rounded up to a millisecond. */
+  final <T> Optional<T> awaitSignalUntil(String name, Class<T> type, Instant deadline) {
+    return waitUntil(Kind.SIGNAL, name, null, deadline.plusNanos(999_999).toEpochMilli(), type);
+  }
+
   private <T> Optional<T> waitFor(
       Kind kind, String name, @Nullable Object detail, @Nullable Duration timeout, Class<T> type) {
+    return waitUntil(
+        kind,
+        name,
+        detail,
+        timeout == null ? null : Times.after(execution.outside.clock(), timeout),
+        type);
+  }
+
+  /** The deadline is fixed when the wait begins, so a changed one is no divergence. */
+  private <T> Optional<T> waitUntil(
+      Kind kind, String name, @Nullable Object detail, @Nullable Long deadline, Class<T> type) {
     return call(() -> {
       Json input = arguments(Call.of(name, type).name(), detail);
-      Long deadline = timeout == null ? null : Times.after(execution.outside.clock(), timeout);
       String position = nextPosition();
       Optional<T> value =
           WaitRun.of(

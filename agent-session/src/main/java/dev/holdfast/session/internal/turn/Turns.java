@@ -1,6 +1,8 @@
 package dev.holdfast.session.internal.turn;
 
 import dev.holdfast.session.Calls;
+import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 
 /** What Holdfast's own agents need to know of a turn, beyond its public interface. */
@@ -41,5 +43,14 @@ public final class Turns {
   /** Whether it began in record format r1, and so has none of the calls that were added since. */
   public static boolean beganInR1(Calls calls) {
     return scopeOf(calls).execution.turn.beganInR1();
+  }
+
+  /**
+   * A timeout worked out from an earlier {@code now()} would end late by all the time since, such
+   * as an outage.
+   */
+  public static <T> Optional<T> awaitSignalUntil(
+      Calls turn, String name, Class<T> type, Instant deadline) {
+    return scopeOf(turn).awaitSignalUntil(name, type, deadline);
   }
 }
