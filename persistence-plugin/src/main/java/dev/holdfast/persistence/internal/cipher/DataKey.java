@@ -2,35 +2,45 @@ package dev.holdfast.persistence.internal.cipher;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.crypto.tink.Aead;
-import com.google.crypto.tink.subtle.Hkdf;
-import com.google.crypto.tink.subtle.XChaCha20Poly1305;
 import dev.holdfast.persistence.StoreSetupException;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
+import java.security.SecureRandom;
 import java.util.Arrays;
 import java.util.Optional;
+import javax.crypto.AEADBadTagException;
+import javax.crypto.Cipher;
+import javax.crypto.KDF;
+import javax.crypto.SecretKey;
+import javax.crypto.spec.GCMParameterSpec;
+import javax.crypto.spec.HKDFParameterSpec;
+import javax.crypto.spec.SecretKeySpec;
 
 /**
- * What one of the user's keys gives for one store. A ciphertext is the key's id in 4 bytes, then
- * XChaCha20-Poly1305 with a random nonce, which is long enough for any number of records. Its
- * associated data is the stream's id.
+ * What one of the user's keys gives for one store. A ciphertext is the key's id in 4 bytes, a
+ * random salt of 24, and then AES-256-GCM with the stream's id as associated data. Each record has
+ * a key of its own, derived with its salt, because GCM's nonce is too short to be drawn at random
+ * for billions of records.
  */
 public final class DataKey {
   private static final int KEY_BYTES = 32;
+  private static final int SALT_BYTES = 24;
+  private static final int HEADER_BYTES = Integer.BYTES + SALT_BYTES;
+  private static final int TAG_BYTES = 16;
+  private static final String HKDF = "HKDF-SHA256";
+
+  /** A record's key is used once, so its nonce can be fixed. */
+  private static final GCMParameterSpec NONCE =
+      new GCMParameterSpec(TAG_BYTES * Byte.SIZE, new byte[12]);
+
+  private static final SecureRandom RANDOM = new SecureRandom();
 
   private final int id;
-  private final byte[] bytes;
-  private final Aead aead;
+  private final SecretKey key;
 
   public DataKey(int id, byte[] bytes) {
     this.id = id;
-    this.bytes = bytes.clone();
-    try {
-      this.aead = new XChaCha20Poly1305(bytes);
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException(e);
-    }
+    this.key = new SecretKeySpec(bytes, "Generic");
   }
 
   public static DataKey derive(byte[] userKey, String storeId) {
@@ -39,16 +49,14 @@ public final class DataKey {
           "An encryption key has " + KEY_BYTES + " bytes, and this one has " + userKey.length);
     }
     try {
-      ByteBuffer derived =
-          ByteBuffer.wrap(
-              Hkdf.computeHkdf(
-                  "HMACSHA256",
-                  userKey,
-                  storeId.getBytes(UTF_8),
-                  "holdfast records".getBytes(UTF_8),
-                  Integer.BYTES + KEY_BYTES));
-      return new DataKey(
-          derived.getInt(), Arrays.copyOfRange(derived.array(), Integer.BYTES, derived.capacity()));
+      byte[] derived =
+          KDF.getInstance(HKDF)
+              .deriveData(
+                  HKDFParameterSpec.ofExtract()
+                      .addIKM(userKey)
+                      .addSalt(storeId.getBytes(UTF_8))
+                      .thenExpand("holdfast records".getBytes(UTF_8), Integer.BYTES + KEY_BYTES));
+      return new DataKey(idOf(derived), Arrays.copyOfRange(derived, Integer.BYTES, derived.length));
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException(e);
     }
@@ -64,13 +72,18 @@ public final class DataKey {
   }
 
   public byte[] bytes() {
-    return bytes.clone();
+    return key.getEncoded();
   }
 
   public byte[] encrypt(String streamId, byte[] plain) {
+    byte[] salt = new byte[SALT_BYTES];
+    RANDOM.nextBytes(salt);
+    byte[] ciphertext =
+        ByteBuffer.allocate(HEADER_BYTES + plain.length + TAG_BYTES).putInt(id).put(salt).array();
     try {
-      byte[] sealed = aead.encrypt(plain, streamId.getBytes(UTF_8));
-      return ByteBuffer.allocate(Integer.BYTES + sealed.length).putInt(id).put(sealed).array();
+      cipher(Cipher.ENCRYPT_MODE, streamId, salt)
+          .doFinal(plain, 0, plain.length, ciphertext, HEADER_BYTES);
+      return ciphertext;
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException(e);
     }
@@ -78,15 +91,30 @@ public final class DataKey {
 
   /** Empty unless this key made it, for this stream. */
   public Optional<byte[]> decrypt(String streamId, byte[] ciphertext) {
-    try {
-      return idOf(ciphertext) != id || ciphertext.length < Integer.BYTES
-          ? Optional.empty()
-          : Optional.of(
-              aead.decrypt(
-                  Arrays.copyOfRange(ciphertext, Integer.BYTES, ciphertext.length),
-                  streamId.getBytes(UTF_8)));
-    } catch (GeneralSecurityException e) {
+    if (ciphertext.length < HEADER_BYTES + TAG_BYTES || idOf(ciphertext) != id) {
       return Optional.empty();
     }
+    try {
+      return Optional.of(
+          cipher(
+                  Cipher.DECRYPT_MODE,
+                  streamId,
+                  Arrays.copyOfRange(ciphertext, Integer.BYTES, HEADER_BYTES))
+              .doFinal(ciphertext, HEADER_BYTES, ciphertext.length - HEADER_BYTES));
+    } catch (AEADBadTagException e) {
+      return Optional.empty();
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private Cipher cipher(int mode, String streamId, byte[] salt) throws GeneralSecurityException {
+    Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
+    cipher.init(
+        mode,
+        KDF.getInstance(HKDF).deriveKey("AES", HKDFParameterSpec.expandOnly(key, salt, KEY_BYTES)),
+        NONCE);
+    cipher.updateAAD(streamId.getBytes(UTF_8));
+    return cipher;
   }
 }

@@ -11,7 +11,7 @@ import dev.holdfast.persistence.StoreSetup;
 import dev.holdfast.persistence.StoreSetupException;
 import dev.holdfast.persistence.concurrent.Threads;
 import dev.holdfast.persistence.internal.audit.Observer;
-import dev.holdfast.persistence.internal.cipher.Cipher;
+import dev.holdfast.persistence.internal.cipher.RecordCipher;
 import dev.holdfast.persistence.internal.journal.PayloadCodec;
 import dev.holdfast.persistence.internal.journal.Recovery;
 import dev.holdfast.persistence.internal.journal.StorableText;
@@ -136,7 +136,7 @@ public final class Engine {
     }
     // Checked here, because an id that the database refuses would fail the whole batch's read.
     StorableText.check("A persistence id", streamId);
-    if (streamId.equals(Cipher.KEY_STREAM)) {
+    if (streamId.equals(RecordCipher.KEY_STREAM)) {
       throw new IllegalArgumentException("The persistence id " + streamId + " is reserved");
     }
     return lane;

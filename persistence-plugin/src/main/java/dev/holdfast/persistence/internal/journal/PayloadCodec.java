@@ -2,7 +2,7 @@ package dev.holdfast.persistence.internal.journal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.persistence.internal.cipher.Cipher;
+import dev.holdfast.persistence.internal.cipher.RecordCipher;
 import dev.holdfast.persistence.internal.lane.Write;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.Payload;
@@ -24,9 +24,9 @@ import scala.jdk.javaapi.CollectionConverters;
 public final class PayloadCodec {
   private final Serialization serialization;
   private final long maxBytes;
-  private final Cipher cipher;
+  private final RecordCipher cipher;
 
-  public PayloadCodec(Serialization serialization, long maxBytes, Cipher cipher) {
+  public PayloadCodec(Serialization serialization, long maxBytes, RecordCipher cipher) {
     this.cipher = cipher;
     this.serialization = serialization;
     this.maxBytes = maxBytes;

@@ -9,8 +9,8 @@ import dev.holdfast.persistence.KeySource;
 import dev.holdfast.persistence.StoreSetupException;
 import dev.holdfast.persistence.StoreUnavailableException;
 import dev.holdfast.persistence.internal.audit.Inspector;
-import dev.holdfast.persistence.internal.cipher.Cipher;
 import dev.holdfast.persistence.internal.cipher.DataKey;
+import dev.holdfast.persistence.internal.cipher.RecordCipher;
 import dev.holdfast.persistence.internal.journal.EventReader;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 import dev.holdfast.persistence.internal.ledger.EventTable;
@@ -39,7 +39,7 @@ import org.slf4j.LoggerFactory;
  * #KEY_STREAM} with all earlier keys, encrypted under the new one, so the newest key alone opens
  * everything. That stream is sealed, mirrored and repaired like any other.
  */
-public final class Keyring implements Cipher {
+public final class Keyring implements RecordCipher {
   private static final Logger LOG = LoggerFactory.getLogger(Keyring.class);
 
   /** {@code current} encrypts new records. It is null while no key is known to be the store's. */

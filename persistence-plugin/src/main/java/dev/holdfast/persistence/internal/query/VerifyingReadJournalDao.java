@@ -1,6 +1,6 @@
 package dev.holdfast.persistence.internal.query;
 
-import dev.holdfast.persistence.internal.cipher.Cipher;
+import dev.holdfast.persistence.internal.cipher.RecordCipher;
 import dev.holdfast.persistence.internal.engine.Engines;
 import dev.holdfast.persistence.internal.engine.ScalaFutures;
 import dev.holdfast.persistence.internal.ledger.EventRow;
@@ -69,7 +69,8 @@ public final class VerifyingReadJournalDao implements ReadJournalDao {
                   page.stream()
                       .flatMap(
                           entry -> engine.store().inspector().provenHead(entry.head()).stream())
-                      .filter(head -> !head.erased() && !head.streamId().equals(Cipher.KEY_STREAM))
+                      .filter(head ->
+                          !head.erased() && !head.streamId().equals(RecordCipher.KEY_STREAM))
                       .map(head -> head.streamId())
                       .toList();
               return new Page<>(

@@ -23,7 +23,7 @@ import dev.holdfast.persistence.VerifyReport;
 import dev.holdfast.persistence.internal.audit.Finding;
 import dev.holdfast.persistence.internal.audit.Inspector;
 import dev.holdfast.persistence.internal.audit.Observer;
-import dev.holdfast.persistence.internal.cipher.Cipher;
+import dev.holdfast.persistence.internal.cipher.RecordCipher;
 import dev.holdfast.persistence.internal.journal.EventReader;
 import dev.holdfast.persistence.internal.keys.Keyring;
 import dev.holdfast.persistence.internal.ledger.Head;
@@ -340,7 +340,7 @@ public final class LedgerStore implements SessionStore {
   }
 
   private boolean erase(String streamId, @Nullable String operator, Predicate<Sql> condition) {
-    if (streamId.equals(Cipher.KEY_STREAM)) {
+    if (streamId.equals(RecordCipher.KEY_STREAM)) {
       throw new IllegalArgumentException(
           streamId + " holds the keys of other streams, so it cannot be erased");
     }

@@ -2,11 +2,11 @@ package dev.holdfast.persistence.internal.store;
 
 import dev.holdfast.guard.seal.Hash;
 import dev.holdfast.persistence.StoredEvent;
-import dev.holdfast.persistence.internal.cipher.Cipher;
+import dev.holdfast.persistence.internal.cipher.RecordCipher;
 import dev.holdfast.persistence.internal.ledger.EventRow;
 
 /** A verified event, whose content is decrypted when it is asked for. */
-record Opened(EventRow row, Cipher cipher) implements StoredEvent {
+record Opened(EventRow row, RecordCipher cipher) implements StoredEvent {
   @Override
   public long sequence() {
     return row.sequence();

@@ -4,7 +4,7 @@ package dev.holdfast.persistence.internal.cipher;
  * Stands between a record's content and its stored bytes. In a store that is not encrypted, they
  * are the same.
  */
-public interface Cipher {
+public interface RecordCipher {
   /** The stream that holds the keys which have been rotated out. It is no user's. */
   String KEY_STREAM = "holdfast:keys";
 
