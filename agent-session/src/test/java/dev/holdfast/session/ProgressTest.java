@@ -84,6 +84,8 @@ class ProgressTest extends OnSharedNode {
             });
     get(session.submit("1", ""));
     node.awaitStatus(session.id(), SessionStatus.AWAITING_APPROVAL);
+    // The status is stored a moment before its progress is.
+    assertThat(lines(watch(session, ""), Progress.Kind.SUSPENDED)).endsWith("SUSPENDED");
     assertThat(lines(watch(session, ""), Progress.Kind.SUSPENDED))
         .hasSize(50_001)
         .startsWith("DISCARD", "TEXT  11");
