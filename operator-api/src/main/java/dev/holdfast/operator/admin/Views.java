@@ -3,7 +3,6 @@ package dev.holdfast.operator.admin;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.EnumNamingStrategies;
@@ -20,10 +19,8 @@ import dev.holdfast.session.SessionId;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
+import java.util.HexFormat;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * The JSON form of what an admin gives: ids as {@code agent/name}, enums in lower case, times in
@@ -51,34 +48,30 @@ public final class Views {
               SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
           .build();
 
-  /** What a terminal would act on, or UTF-8 cannot hold. */
-  private static final Pattern UNSAFE =
-      Pattern.compile("[\\p{Cc}\\p{Cs}\\x{202A}-\\x{202E}\\x{2066}-\\x{2069}]");
-
   private Views() {}
 
   /** One line of JSON that is safe to print. */
   public static String line(Object value) {
-    try {
-      return printable(JSON.writeValueAsString(value));
-    } catch (JsonProcessingException e) {
-      throw new UncheckedIOException(e);
-    }
+    StringBuilder line = new StringBuilder();
+    write(JSON.writer(), value, line::append);
+    return line.toString();
   }
 
   /**
    * JSON that is safe to print, and a line's end, handed over a few thousand characters at a time.
    */
   public static void writeLine(ObjectWriter json, Object value, Consumer<String> pieces) {
+    write(json, value, pieces);
+    pieces.accept("\n");
+  }
+
+  private static void write(ObjectWriter json, Object value, Consumer<String> pieces) {
     Writer escaping =
         new Writer() {
           @Override
           public void write(char[] chars, int offset, int length) {
             // Only the layout has line breaks: Jackson has escaped those in strings.
-            pieces.accept(
-                Stream.of(new String(chars, offset, length).split("\\r?\\n", -1))
-                    .map(Views::printable)
-                    .collect(Collectors.joining("\n")));
+            pieces.accept(escaped(new String(chars, offset, length), "\r\n"));
           }
 
           @Override
@@ -92,14 +85,34 @@ public final class Views {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    pieces.accept("\n");
   }
 
   /** {@code text} with each control character as a JSON escape. */
   public static String printable(String text) {
-    return UNSAFE
-        .matcher(text)
-        .replaceAll(match -> "\\\\u%04x".formatted((int) match.group().charAt(0)));
+    return escaped(text, "");
+  }
+
+  // A loop, since a regular expression took half the time of a large answer.
+  private static String escaped(String text, String allowed) {
+    StringBuilder safe = new StringBuilder();
+    int copied = 0;
+    for (int at = 0; at < text.length(); ) {
+      int c = text.codePointAt(at);
+      if (isUnsafe(c) && allowed.indexOf(c) < 0) {
+        safe.append(text, copied, at).append("\\u").append(HexFormat.of().toHexDigits((char) c));
+        copied = at + 1;
+      }
+      at += Character.charCount(c);
+    }
+    return copied == 0 ? text : safe.append(text, copied, text.length()).toString();
+  }
+
+  /** What a terminal would act on, what reorders text, and what UTF-8 cannot hold. */
+  private static boolean isUnsafe(int c) {
+    return Character.isISOControl(c)
+        || (c >= 0x202A && c <= 0x202E)
+        || (c >= 0x2066 && c <= 0x2069)
+        || (c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE);
   }
 
   private abstract static class SessionIdForm {
