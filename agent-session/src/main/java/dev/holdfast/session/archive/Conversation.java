@@ -7,6 +7,7 @@ import dev.holdfast.session.SessionId;
 import dev.holdfast.session.TokenTotals;
 import dev.holdfast.session.archive.ConversationLine.Kind;
 import dev.holdfast.session.archive.ConversationLine.State;
+import dev.holdfast.session.archive.Timeline.Described;
 import dev.holdfast.session.internal.chat.Elements;
 import dev.holdfast.session.internal.effect.ForkLinks;
 import dev.holdfast.session.internal.fold.Messages;
@@ -14,24 +15,25 @@ import dev.holdfast.session.internal.json.Json;
 import dev.holdfast.session.internal.json.ValueCodec;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.Result;
+import dev.holdfast.session.internal.record.StepNames;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers entries into {@link ConversationLine}s, and leaves out the bookkeeping. */
-final class Conversation implements BiConsumer<Entry, TimelineEntry> {
+final class Conversation implements Consumer<Described> {
   private static final int MAX_VALUE_BYTES = 20_000;
-  private static final Set<String> OWN_STEPS = Set.of("now", "random", "new-id", "find-tools");
-  private static final String MODEL_STEP = "model";
+
+  /** Where a line begins. Its entry is not kept, since that may be large. */
+  private record Place(long sequence, Instant at, long turn) {}
 
   private static final class Line {
-    final TimelineEntry first;
+    final Place first;
     final String name;
     Kind kind;
     JsonNode input = NullNode.instance;
@@ -43,10 +45,8 @@ final class Conversation implements BiConsumer<Entry, TimelineEntry> {
     TokenTotals tokens = TokenTotals.NONE;
     @Nullable SessionId session;
 
-    Line(TimelineEntry first, Kind kind, String name) {
-      // Without its content, which may be large.
-      this.first =
-          new TimelineEntry(first.sequence(), first.at(), first.turn(), "", "", NullNode.instance);
+    Line(Place first, Kind kind, String name) {
+      this.first = first;
       this.kind = kind;
       this.name = name;
     }
@@ -90,8 +90,9 @@ final class Conversation implements BiConsumer<Entry, TimelineEntry> {
   }
 
   @Override
-  public void accept(Entry entry, TimelineEntry at) {
-    switch (entry) {
+  public void accept(Described described) {
+    Place at = new Place(described.sequence(), described.at(), described.turn());
+    switch (described.entry()) {
       case Entry.TurnStarted started -> {
         calls.clear();
         tokens.clear();
@@ -130,20 +131,21 @@ final class Conversation implements BiConsumer<Entry, TimelineEntry> {
         calls.values().stream()
             .filter(line -> line.state == State.OPEN)
             .forEach(line -> line.becomes(State.FAILED, "given up"));
-        Line reply = add(at, Kind.REPLY, at.summary());
+        Line reply = add(at, Kind.REPLY, described.summary());
         end(reply, ended.result());
         if (ended.notUndone() != null) {
           reply.outcome += ", and nothing undid " + String.join(", ", ended.notUndone());
         }
       }
       case Entry.Signalled signalled ->
-          add(at, Kind.NOTE, at.summary()).output = read(signalled.value());
+          add(at, Kind.NOTE, described.summary()).output = read(signalled.value());
       case Entry.Cancelled cancelled ->
-          add(at, Kind.NOTE, at.summary()).output = TextNode.valueOf(cancelled.reason());
+          add(at, Kind.NOTE, described.summary()).output = TextNode.valueOf(cancelled.reason());
       case Entry.Noted noted ->
-          add(at, Kind.NOTE, at.summary()).session = ForkLinks.in(noted.action()).orElse(null);
+          add(at, Kind.NOTE, described.summary()).session =
+              ForkLinks.in(noted.action()).orElse(null);
       case Entry.Withdrawn _, Entry.Unpaused _, Entry.Resumed _, Entry.Lost _ ->
-          add(at, Kind.NOTE, at.summary());
+          add(at, Kind.NOTE, described.summary());
       default -> {}
     }
   }
@@ -152,9 +154,9 @@ final class Conversation implements BiConsumer<Entry, TimelineEntry> {
     return Optional.ofNullable(
         switch (called.kind()) {
           case STEP ->
-              OWN_STEPS.contains(called.name())
+              StepNames.isBookkeeping(called)
                   ? null
-                  : called.name().equals(MODEL_STEP) ? Kind.MODEL : Kind.STEP;
+                  : called.name().equals(StepNames.MODEL) ? Kind.MODEL : Kind.STEP;
           case EFFECT -> Kind.EFFECT;
           case APPROVAL -> Kind.APPROVAL;
           case CHILD, START, SEND -> Kind.CHILD;
@@ -165,7 +167,7 @@ final class Conversation implements BiConsumer<Entry, TimelineEntry> {
         });
   }
 
-  private void begin(TimelineEntry at, Kind kind, Entry.Called called) {
+  private void begin(Place at, Kind kind, Entry.Called called) {
     Line line = new Line(at, kind, called.name());
     calls.put(called.position(), line);
     // A wait for a request shows once it has one.
@@ -223,13 +225,13 @@ final class Conversation implements BiConsumer<Entry, TimelineEntry> {
     line.outcome = Timeline.verdict(resolved, approval);
   }
 
-  private void request(TimelineEntry at, Entry.Queued request) {
+  private void request(Place at, Entry.Queued request) {
     Line line = add(at, Kind.REQUEST, request.requestId());
     line.input = read(request.request());
     line.session = request.origin() == null ? null : SessionId.parse(request.origin().session());
   }
 
-  private Line add(TimelineEntry at, Kind kind, String name) {
+  private Line add(Place at, Kind kind, String name) {
     Line line = new Line(at, kind, name);
     lines.add(line);
     return line;
@@ -253,7 +255,7 @@ final class Conversation implements BiConsumer<Entry, TimelineEntry> {
 
   private JsonNode read(Json stored) {
     JsonNode value = values.<JsonNode>decode(stored, JsonNode.class);
-    return stored.read().length > MAX_VALUE_BYTES
+    return stored.size() > MAX_VALUE_BYTES
         ? TextNode.valueOf(start(value, MAX_VALUE_BYTES))
         : value;
   }

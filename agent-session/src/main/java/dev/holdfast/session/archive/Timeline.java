@@ -7,8 +7,6 @@ import dev.holdfast.persistence.StoredEvent;
 import dev.holdfast.session.Approval;
 import dev.holdfast.session.ModelUse;
 import dev.holdfast.session.internal.fold.Messages;
-import dev.holdfast.session.internal.fold.OpenTurn;
-import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.record.Result;
@@ -16,40 +14,47 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Describes records as they are read. */
+/** Describes the records in a range. It must be fed from the start of the first one's turn. */
 final class Timeline implements Consumer<StoredEvent> {
-  private final BiConsumer<Entry, TimelineEntry> visitor;
+  /** An entry, with its place and its line. */
+  record Described(long sequence, Instant at, long turn, String summary, Entry entry) {
+    TimelineEntry withContent() {
+      JsonNode content = RecordCodec.toTree(entry);
+      return new TimelineEntry(sequence, at, turn, content.path("type").asText(), summary, content);
+    }
+  }
+
+  private final long from;
+  private final long to;
+  private final Consumer<Described> visitor;
   private final Map<String, Entry.Called> calls = new HashMap<>();
   private long turn;
 
-  Timeline(SessionState before, BiConsumer<Entry, TimelineEntry> visitor) {
+  Timeline(long from, long to, Consumer<Described> visitor) {
+    this.from = from;
+    this.to = to;
     this.visitor = visitor;
-    OpenTurn open = before.open();
-    turn = open == null ? before.turns() : open.number();
-    if (open != null) {
-      open.calls().forEach((position, call) -> calls.put(position, call.called()));
-    }
+  }
+
+  /** Whether what follows this record can be described without those before it. */
+  static boolean beginsTurn(StoredEvent event) {
+    return RecordCodec.decode(event.payload()).stream()
+        .anyMatch(entry -> entry instanceof Entry.TurnStarted || entry instanceof Entry.Resumed);
   }
 
   @Override
   public void accept(StoredEvent event) {
     for (Entry entry : RecordCodec.decode(event.payload())) {
       String summary = summarize(entry);
-      JsonNode content = RecordCodec.toTree(entry);
-      visitor.accept(
-          entry,
-          new TimelineEntry(
-              event.sequence(),
-              Instant.ofEpochMilli(event.timestamp()),
-              turn,
-              content.path("type").asText(),
-              summary,
-              content));
+      if (event.sequence() >= from && event.sequence() <= to) {
+        visitor.accept(
+            new Described(
+                event.sequence(), Instant.ofEpochMilli(event.timestamp()), turn, summary, entry));
+      }
     }
   }
 

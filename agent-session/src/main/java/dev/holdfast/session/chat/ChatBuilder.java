@@ -8,6 +8,7 @@ import dev.holdfast.session.internal.chat.Budget;
 import dev.holdfast.session.internal.chat.ChatOptions;
 import dev.holdfast.session.internal.chat.ModelErrors;
 import dev.holdfast.session.internal.chat.ToolOptions;
+import dev.holdfast.session.internal.record.StepNames;
 import java.time.Duration;
 import java.util.Map;
 import java.util.TreeMap;
@@ -24,7 +25,7 @@ public abstract class ChatBuilder<B extends ChatBuilder<B>> {
   private final Map<String, ToolOptions> policies = new TreeMap<>();
   private ToolOptions defaultPolicy = ToolOptions.EFFECT;
   private Call<JsonNode> modelCall =
-      Call.of("model", JsonNode.class)
+      Call.of(StepNames.MODEL, JsonNode.class)
           .withTimeout(Duration.ofMinutes(10))
           .withRetries(Retry.upTo(20, Duration.ofSeconds(1)).onlyIf(ModelErrors::mayPass));
   private String memory = DEFAULT_MEMORY;

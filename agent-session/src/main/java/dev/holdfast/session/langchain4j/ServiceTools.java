@@ -7,6 +7,7 @@ import dev.holdfast.session.Call;
 import dev.holdfast.session.Calls;
 import dev.holdfast.session.NotPerformedException;
 import dev.holdfast.session.internal.chat.ChatOptions;
+import dev.holdfast.session.internal.record.StepNames;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.invocation.InvocationContext;
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** LangChain4j's tool loop, with each executor replaced by one that follows the tool's policy. */
 final class ServiceTools extends ToolService {
   private static final Call<String[]> FIND =
-      Call.of("find-tools", String[].class).withRetries(3, Duration.ofSeconds(1));
+      Call.of(StepNames.FIND_TOOLS, String[].class).withRetries(3, Duration.ofSeconds(1));
 
   private final ChatOptions options;
   private final ServiceMemories memories;

@@ -15,6 +15,7 @@ import dev.holdfast.session.internal.chat.ChatOptions;
 import dev.holdfast.session.internal.chat.Elements;
 import dev.holdfast.session.internal.chat.ToolCall;
 import dev.holdfast.session.internal.chat.ToolRun;
+import dev.holdfast.session.internal.record.StepNames;
 import dev.langchain4j.agent.tool.ReturnBehavior;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.data.message.ChatMessage;
@@ -46,7 +47,7 @@ import org.jspecify.annotations.Nullable;
 final class Toolbox {
 
   private static final Call<Map<String, ReturnBehavior>> FIND =
-      Call.of("find-tools", new TypeReference<Map<String, ReturnBehavior>>() {})
+      Call.of(StepNames.FIND_TOOLS, new TypeReference<Map<String, ReturnBehavior>>() {})
           .withRetries(3, Duration.ofSeconds(1));
 
   private final List<AiServiceTool> fixed;

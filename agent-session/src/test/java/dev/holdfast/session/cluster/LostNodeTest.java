@@ -194,7 +194,9 @@ class LostNodeTest {
       Instant ended = Instant.now().truncatedTo(ChronoUnit.SECONDS);
 
       archive.forEach(
-          null, "parent/", parent -> assertThat(archive.lastFailure(parent.id())).isEmpty());
+          null,
+          "parent/",
+          parent -> assertThat(archive.session(parent.id()).lastFailure()).isEmpty());
       archive.forEach(
           null,
           "child/",

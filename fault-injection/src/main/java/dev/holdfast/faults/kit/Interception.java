@@ -9,6 +9,7 @@ import dev.holdfast.session.Calls;
 import dev.holdfast.session.Resolution;
 import dev.holdfast.session.Turn;
 import dev.holdfast.session.internal.failure.Outcomes;
+import dev.holdfast.session.internal.record.StepNames;
 import dev.holdfast.session.internal.turn.Turns;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -84,13 +85,13 @@ final class Interception implements InvocationHandler {
     }
     switch (method.getName()) {
       case "newId" -> {
-        return observe("new-id", UUID.class, draw());
+        return observe(StepNames.NEW_ID, UUID.class, draw());
       }
       case "random" -> {
-        return new Random(observe("random", Long.class, draw().getMostSignificantBits()));
+        return new Random(observe(StepNames.RANDOM, Long.class, draw().getMostSignificantBits()));
       }
       case "now" -> {
-        return observe("now", Instant.class, context.clock.instant());
+        return observe(StepNames.NOW, Instant.class, context.clock.instant());
       }
       case "resolvedBy" -> {
         return calls.resolvedBy().filter(operator -> !operator.equals(CRASH_OPERATOR));

@@ -44,7 +44,7 @@ final class HaltListing {
     try {
       return loaded
           .get(session)
-          .orElseGet(() -> loaded.add(session, archive.haltedCalls(session.id())));
+          .orElseGet(() -> loaded.add(session, archive.session(session.id()).haltedCalls()));
     } catch (SessionException.Quarantined | SessionException.Erased e) {
       // It is listed under that status from now on.
       return List.of();

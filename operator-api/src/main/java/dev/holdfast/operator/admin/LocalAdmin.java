@@ -23,6 +23,7 @@ import dev.holdfast.session.archive.Parity;
 import dev.holdfast.session.archive.PendingCall;
 import dev.holdfast.session.archive.SessionSummary;
 import dev.holdfast.session.archive.StateAt;
+import dev.holdfast.session.archive.StoredSession;
 import dev.holdfast.session.archive.TimelineEntry;
 import dev.holdfast.session.archive.WaitingFor;
 import java.nio.file.Path;
@@ -80,18 +81,23 @@ public final class LocalAdmin implements Admin {
 
   @Override
   public Detail detail(SessionId id) {
-    SessionSummary summary = archive.summary(id);
+    return detail(archive.session(id));
+  }
+
+  public Detail detail(StoredSession session) {
+    SessionSummary summary = session.summary();
+    SessionId id = summary.id();
     if (summary.status() == SessionStatus.ERASED) {
       return Detail.unreadable(summary, List.of());
     }
     try {
-      StateAt now = archive.stateAt(id, Long.MAX_VALUE);
+      StateAt now = session.latest();
       Set<String> approvals =
           now.pending().stream()
               .filter(call -> call.kind() == PendingCall.Kind.APPROVAL)
               .map(PendingCall::name)
               .collect(Collectors.toSet());
-      WaitingFor waiting = archive.waitingFor(id);
+      WaitingFor waiting = session.waitingFor();
       return new Detail(
           summary,
           now.turns(),
@@ -102,7 +108,7 @@ public final class LocalAdmin implements Admin {
           archive.snapshots(id),
           approvals.isEmpty() ? List.of() : archive.recentEffects(id, approvals),
           summary.status() == SessionStatus.IDLE
-              ? archive.lastFailure(id).map(Throwable::getMessage).orElse(null)
+              ? session.lastFailure().map(Throwable::getMessage).orElse(null)
               : null);
     } catch (SessionException.Quarantined e) {
       // A store that is only being read keeps no note of what this read has just found.
@@ -302,8 +308,7 @@ public final class LocalAdmin implements Admin {
   }
 
   public WaitingFor waitingFor(SessionId id) {
-    summary(id);
-    return archive.waitingFor(id);
+    return archive.session(id).waitingFor();
   }
 
   public SessionSummary summary(SessionId id) {

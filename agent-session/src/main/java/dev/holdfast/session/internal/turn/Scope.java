@@ -17,6 +17,7 @@ import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.record.Entry.Kind;
 import dev.holdfast.session.internal.record.GroupRule;
 import dev.holdfast.session.internal.record.Result;
+import dev.holdfast.session.internal.record.StepNames;
 import dev.langchain4j.agent.tool.Tool;
 import java.time.Duration;
 import java.time.Instant;
@@ -344,17 +345,18 @@ class Scope extends Line implements Calls {
 
   @Override
   public Instant now() {
-    return observe("now", Instant.class, execution.outside.clock()::instant);
+    return observe(StepNames.NOW, Instant.class, execution.outside.clock()::instant);
   }
 
   @Override
   public RandomGenerator random() {
-    return new Random(observe("random", Long.class, () -> ThreadLocalRandom.current().nextLong()));
+    return new Random(
+        observe(StepNames.RANDOM, Long.class, () -> ThreadLocalRandom.current().nextLong()));
   }
 
   @Override
   public UUID newId() {
-    return observe("new-id", UUID.class, UUID::randomUUID);
+    return observe(StepNames.NEW_ID, UUID.class, UUID::randomUUID);
   }
 
   private <T> T observe(String name, Class<T> type, Supplier<T> source) {

@@ -22,6 +22,7 @@ import dev.holdfast.session.SessionId;
 import dev.holdfast.session.archive.Archive;
 import dev.holdfast.session.archive.ConversationLine;
 import dev.holdfast.session.archive.ForkOrigin;
+import dev.holdfast.session.archive.StoredSession;
 import j2html.tags.DomContent;
 import java.util.List;
 import java.util.Locale;
@@ -29,7 +30,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 
 /** A session as a conversation, some turns at a time. */
@@ -39,18 +39,18 @@ record ConversationView(Archive archive, SessionId id) {
   private static final int MAX_CHARS = 4000;
 
   /** A damaged session is shown up to the damage. */
-  DomContent show(Exchange exchange, Admin.Detail detail) {
+  DomContent show(Exchange exchange, StoredSession session, Admin.Detail detail) {
     Optional<ForkOrigin> origin = archive.origin(id);
     long own = origin.map(ForkOrigin::turn).orElse(0L) + 1;
     long newest = detail.currentTurn();
     long last = Math.min(newest, exchange.number("turn", 1, Long.MAX_VALUE).orElse(newest));
     long first = Math.max(own, last - TURNS + 1);
     boolean damaged = detail.digest() == null;
-    long from = damaged || first == own ? 1 : archive.endOfTurn(id, first - 1).orElse(0L) + 1;
+    long from = damaged || first == own ? 1 : session.endOfTurn(first - 1).orElse(0L) + 1;
     long to =
         damaged
-            ? lastReadable()
-            : last == newest ? detail.summary().records() : archive.endOfTurn(id, last).orElse(0L);
+            ? archive.lastReadable(id)
+            : last == newest ? detail.summary().records() : session.endOfTurn(last).orElse(0L);
     long start = Math.max(from, to - MAX_RECORDS + 1);
     Map<Long, List<ConversationLine>> turns =
         archive.conversation(id, start, to).stream()
@@ -75,12 +75,6 @@ record ConversationView(Archive archive, SessionId id) {
                 : Parts.NOTHING,
             Parts.pager(Parts.linkIf(last < newest, "Later turns", at(last + TURNS))))
         .withId("conversation");
-  }
-
-  private long lastReadable() {
-    AtomicLong last = new AtomicLong();
-    archive.timeline(id, 1, Long.MAX_VALUE, entry -> last.set(entry.sequence()));
-    return last.get();
   }
 
   private String at(long turn) {

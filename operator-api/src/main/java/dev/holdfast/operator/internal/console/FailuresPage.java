@@ -45,7 +45,8 @@ record FailuresPage(LocalAdmin admin, FailedTurns failed) {
     try {
       return admin
           .archive()
-          .endOfTurn(turn.session(), turn.turn())
+          .session(turn.session())
+          .endOfTurn(turn.turn())
           .flatMap(end ->
               admin.archive().conversation(turn.session(), end, end).stream()
                   .filter(line ->

@@ -23,6 +23,7 @@ import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.TokenTotals;
 import dev.holdfast.session.archive.SessionSummary;
+import dev.holdfast.session.archive.StoredSession;
 import j2html.tags.DomContent;
 import java.util.List;
 import java.util.Optional;
@@ -34,7 +35,8 @@ record SessionPage(LocalAdmin admin) {
 
   Page show(Exchange exchange, Visitor visitor) {
     SessionId id = Console.id(exchange);
-    Admin.Detail detail = admin.detail(id);
+    StoredSession session = admin.archive().session(id);
+    Admin.Detail detail = admin.detail(session);
     SessionSummary summary = detail.summary();
     SessionStatus status = summary.status();
     List<StoredReceipt> receipts = admin.receipts(id.streamId(), Long.MAX_VALUE, RECEIPTS + 1);
@@ -48,9 +50,7 @@ record SessionPage(LocalAdmin admin) {
             id,
             detail,
             halt,
-            readable && !detail.pending().isEmpty()
-                ? admin.archive().cancelledBy(id)
-                : Optional.empty(),
+            readable && !detail.pending().isEmpty() ? session.cancelledBy() : Optional.empty(),
             unhosted);
     return Page.of(
             "Sessions",
@@ -71,8 +71,10 @@ record SessionPage(LocalAdmin admin) {
             halt.queued(),
             erased
                 ? tombstone(summary)
-                : new ConversationView(admin.archive(), id).show(exchange, detail),
-            erased ? Parts.NOTHING : section(facts(detail), moreActions(detail, visitor, halt)),
+                : new ConversationView(admin.archive(), id).show(exchange, session, detail),
+            erased
+                ? Parts.NOTHING
+                : section(facts(session, detail), moreActions(detail, visitor, halt)),
             receipts.isEmpty()
                 ? Parts.NOTHING
                 : section(
@@ -108,11 +110,10 @@ record SessionPage(LocalAdmin admin) {
     return admin.archive().forksWhileDamaged(id);
   }
 
-  private DomContent facts(Admin.Detail detail) {
+  private static DomContent facts(StoredSession session, Admin.Detail detail) {
     SessionSummary summary = detail.summary();
     boolean readable = detail.digest() != null;
-    TokenTotals tokens =
-        readable ? admin.stateAfterTurn(summary.id(), null).tokens() : TokenTotals.NONE;
+    TokenTotals tokens = readable ? session.latest().tokens() : TokenTotals.NONE;
     return dl(
         Parts.fact(
             "Holds",
