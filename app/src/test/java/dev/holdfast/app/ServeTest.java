@@ -16,6 +16,7 @@ import dev.holdfast.persistence.testing.ChildJvm;
 import dev.holdfast.persistence.testing.TestDatabase;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -29,6 +30,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
@@ -221,6 +223,39 @@ class ServeTest {
           .isEqualTo(new Cli.Run(2, "", "holdfast: The token is not this node's\n"));
     }
     assertThat(cli("sessions").status()).isEqualTo(3);
+  }
+
+  @Test
+  void probesAndTurnsAreAnsweredWhileProgressStreamsAreAtTheirLimit() throws Exception {
+    try (ShopModel model = new ShopModel();
+        Server server =
+            start(
+                Backend.H2.create(folder),
+                "holdfast.chat.model { url = \"%s\", name = shop }".formatted(model.url("/v1")))) {
+      url = server.url().toString();
+      HttpClient watchers = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+      try {
+        HttpRequest watch =
+            HttpRequest.newBuilder(server.url().resolve("/api/sessions/chat/ann/progress"))
+                .header("Authorization", "Bearer " + token)
+                .build();
+        List<HttpResponse<InputStream>> streams = new ArrayList<>();
+        for (int client = 0; client < 1030; client++) {
+          streams.add(watchers.send(watch, HttpResponse.BodyHandlers.ofInputStream()));
+        }
+
+        assertThat(
+                streams.stream()
+                    .collect(
+                        Collectors.groupingBy(HttpResponse::statusCode, Collectors.counting())))
+            .isEqualTo(Map.of(200, 1000L, 429, 30L));
+        assertThat(
+                List.of(get("/health/live"), get("/health/ready"), turn("ann", "hello there", 45)))
+            .allMatch(answer -> answer.startsWith("200"));
+      } finally {
+        watchers.shutdownNow();
+      }
+    }
   }
 
   @Test

@@ -63,6 +63,7 @@ final class Callers {
   private final SessionId id;
   private final Map<Caller, Waiting> callers = new LinkedHashMap<>(2);
   private final ProgressLog progress;
+  private int watchers;
 
   Callers(Host host, SessionId id, ProgressLog progress) {
     this.host = host;
@@ -87,6 +88,7 @@ final class Callers {
       }
       waiting = new Waiting(request.command());
       callers.put(caller, waiting);
+      watchers += waiting.command instanceof Command.Watch ? 1 : 0;
     }
     if (request.command() instanceof Command.Watch watch) {
       progress.watch(caller, watch.after());
@@ -97,13 +99,18 @@ final class Callers {
     return first;
   }
 
-  /** Operators have room of their own, since they can unblock the session. */
+  /**
+   * Watchers have room of their own, so that an audience cannot stop a session. So have operators,
+   * who can unblock it.
+   */
   private boolean refuseIfFull(Request request) {
     int limit = host.settings().maxQueuedPerSession();
     boolean load = Command.isLoad(request.command());
-    if (callers.size() < (load ? limit : 2 * limit)) {
+    boolean watch = request.command() instanceof Command.Watch;
+    if ((watch ? watchers : callers.size() - watchers) < (load ? limit : 2 * limit)) {
       return false;
     }
+
     answer(
         request.caller(),
         load
@@ -113,7 +120,8 @@ final class Callers {
                     + id
                     + " has "
                     + limit
-                    + " callers waiting, the most that holdfast.sessions.max-queued-per-session allows")
+                    + (watch ? " watchers" : " callers waiting")
+                    + ", the most that holdfast.sessions.max-queued-per-session allows")
             : new Answer.Retry("many actions are ahead of it"));
     return true;
   }
@@ -126,13 +134,18 @@ final class Callers {
   }
 
   private void forget(Caller caller) {
-    callers.remove(caller);
+    remove(caller);
     progress.forget(caller);
   }
 
   void answer(Caller caller, Answer answer) {
     host.answers().accept(caller, answer);
-    callers.remove(caller);
+    remove(caller);
+  }
+
+  private void remove(Caller caller) {
+    Waiting waiting = callers.remove(caller);
+    watchers -= waiting != null && waiting.command instanceof Command.Watch ? 1 : 0;
   }
 
   void set(Caller caller, Standing standing) {
@@ -241,6 +254,7 @@ final class Callers {
                     ? new Answer.Retry("quarantined")
                     : answer));
     callers.clear();
+    watchers = 0;
   }
 
   void forgetSilentCallers() {
