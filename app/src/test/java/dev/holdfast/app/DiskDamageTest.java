@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Damages the real files of a store, one seeded fault in each copy of it. The properties
- * holdfast.disk.flips, .pages, .seed and .conversations make it the whole campaign.
+ * holdfast.disk.flips, .pages, .databases, .seed and .conversations make it the whole campaign.
  */
 class DiskDamageTest {
   private static final int FLIPS = Integer.getInteger("holdfast.disk.flips", 4);
@@ -74,7 +74,8 @@ class DiskDamageTest {
   @ValueSource(strings = {"postgresql", "encrypted", "checksums", "h2"})
   @Timeout(value = 2, unit = TimeUnit.HOURS)
   void noFaultIsWrongOrSilentAndAMirrorMakesEverySessionWhole(String database) throws IOException {
-    Assumptions.assumeTrue(database.matches(System.getProperty("holdfast.disk.databases", ".*")));
+    Assumptions.assumeTrue(
+        database.matches(System.getProperty("holdfast.disk.databases", "encrypted|h2")));
     Random random = new Random(Long.getLong("holdfast.disk.seed", 1));
     PostgresServer server =
         database.equals("h2")

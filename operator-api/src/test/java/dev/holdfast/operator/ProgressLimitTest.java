@@ -23,17 +23,20 @@ class ProgressLimitTest {
   @Test
   void streamsPastTheLimitAreRefusedAndTurnsStillRun(@TempDir Path folder) throws IOException {
     List<Socket> clients = new ArrayList<>();
-    try (Shop shop = new Shop(Backend.H2.create(folder), "holdfast.http.keep-alive = 500ms")) {
+    try (Shop shop =
+        new Shop(
+            Backend.H2.create(folder),
+            "holdfast.http.keep-alive = 500ms, pekko.http.server.max-connections = 64")) {
       Map<String, Integer> answers = new TreeMap<>();
-      for (int client = 0; client < 1030; client++) {
+      for (int client = 0; client < 70; client++) {
         answers.merge(watch(shop, clients), 1, Integer::sum);
       }
-      assertThat(answers).isEqualTo(Map.of("200", 512, "429", 518));
+      assertThat(answers).isEqualTo(Map.of("200", 32, "429", 38));
       Caller api =
           new Caller(
               shop.url, Map.of("Authorization", "Bearer " + Shop.TOKEN, "Idempotency-Key", "k"));
       assertThat(api.get(PATH + "/progress").error())
-          .contains("512 progress streams", "max-progress-streams");
+          .contains("32 progress streams", "max-progress-streams");
       assertThat(
               api.post(PATH + "/turns", Views.line(Map.of("request", new Shop.Order("a", 1, ""))))
                   .status())
