@@ -38,6 +38,8 @@
     <spring-ai.version>2.1.1</spring-ai.version>
     <opentelemetry.version>1.69.1</opentelemetry.version>
     <micrometer.version>1.18.1</micrometer.version>
+    <!-- Test JVMs for each module. Many tests mostly wait, for a server or a timer. -->
+    <forks>2</forks>
     <!-- javac stops at the first file with a warning. -Dwarnings=-Xlint lists them all. -->
     <warnings>-Werror</warnings>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
@@ -196,8 +198,7 @@
           <configuration>
             <!-- Tests are short-lived: the optimizing compiler would only compete with them. -->
             <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC --sun-misc-unsafe-memory-access=allow</argLine>
-            <!-- Many tests mostly wait, for a server or a timer. -->
-            <forkCount>2</forkCount>
+            <forkCount>${forks}</forkCount>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <org.slf4j.simpleLogger.defaultLogLevel>warn</org.slf4j.simpleLogger.defaultLogLevel>

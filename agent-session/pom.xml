@@ -11,6 +11,11 @@
   <artifactId>agent-session</artifactId>
   <description>Durable agent sessions: sharded, event-sourced, and exact on replay.</description>
 
+  <properties>
+    <!-- No other module can be built beside this one. -->
+    <forks>3</forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>
@@ -186,13 +191,6 @@
             </configuration>
           </execution>
         </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- The longest tests here wait for leases, servers and clusters. -->
-          <forkCount>3</forkCount>
-        </configuration>
       </plugin>
     </plugins>
   </build>

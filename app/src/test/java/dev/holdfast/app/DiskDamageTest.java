@@ -24,11 +24,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Damages the real files of a store, one seeded fault in each copy of it. The properties
@@ -70,12 +69,16 @@ class DiskDamageTest {
   private final List<String> wrong = new ArrayList<>();
   private final Set<Fault> blockingIndexes = new HashSet<>();
 
+  /** Any of postgresql, encrypted, checksums and h2. All but the last are on PostgreSQL. */
+  static String[] databases() {
+    return System.getProperty("holdfast.disk.databases", "encrypted,h2").split(",", -1);
+  }
+
   @ParameterizedTest
-  @ValueSource(strings = {"postgresql", "encrypted", "checksums", "h2"})
+  @MethodSource("databases")
   @Timeout(value = 2, unit = TimeUnit.HOURS)
   void noFaultIsWrongOrSilentAndAMirrorMakesEverySessionWhole(String database) throws IOException {
-    Assumptions.assumeTrue(
-        database.matches(System.getProperty("holdfast.disk.databases", "encrypted|h2")));
+
     Random random = new Random(Long.getLong("holdfast.disk.seed", 1));
     PostgresServer server =
         database.equals("h2")

@@ -34,6 +34,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -53,6 +54,7 @@ class ServeTest {
   }
 
   @Test
+  @Tag("long")
   void aNodeKilledInToolCallsCarriesOnByEachToolsPolicy() throws Exception {
     try (ShopModel model = new ShopModel()) {
       List<String> command =
