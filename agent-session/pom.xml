@@ -12,7 +12,7 @@
   <description>Durable agent sessions: sharded, event-sourced, and exact on replay.</description>
 
   <properties>
-    <!-- No other module can be built beside this one. -->
+    <!-- The longest tests here wait for leases, servers and clusters. -->
     <forks>3</forks>
   </properties>
 

@@ -11,11 +11,6 @@
   <artifactId>fault-injection</artifactId>
   <description>A test kit that damages real stores, to show what Holdfast detects and repairs.</description>
 
-  <properties>
-    <!-- No other module can be built beside this one. -->
-    <forks>3</forks>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>

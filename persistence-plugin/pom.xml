@@ -11,11 +11,6 @@
   <artifactId>persistence-plugin</artifactId>
   <description>A sealed, self-repairing Pekko journal, snapshot store and read journal for H2 and PostgreSQL.</description>
 
-  <properties>
-    <!-- No other module can be built beside this one. -->
-    <forks>3</forks>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>

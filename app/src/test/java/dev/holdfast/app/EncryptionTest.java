@@ -132,6 +132,7 @@ class EncryptionTest {
   }
 
   @OnEachBackend
+  @Tag("long")
   void anExistingStoreIsEncryptedWithItsMirrorAndItsEvidence(Backend backend) throws IOException {
     TestDatabase store = backend.create(folder);
     TestDatabase mirror = backend.create(folder);

@@ -18,8 +18,8 @@ public final class Campaign {
   private Campaign() {}
 
   public static void main(String[] arguments) throws IOException {
-    Tier.Choice choice = Servers.choose(arguments.length == 0 ? "long" : arguments[0]);
-    System.out.println(choice.why());
+    Tier tier = Servers.choose(arguments.length == 0 ? "long" : arguments[0]);
+
     boolean named = arguments.length > 1;
     List<Plan> plans =
         (named
@@ -27,7 +27,7 @@ public final class Campaign {
                 : LongStream.concat(LongStream.rangeClosed(1, SEEDS), regressionSeeds()).distinct())
             .mapToObj(Plan::of)
             .toList();
-    List<Plan> leftOut = plans.stream().filter(plan -> !choice.includes(plan)).toList();
+    List<Plan> leftOut = plans.stream().filter(plan -> !tier.includes(plan)).toList();
     if (!leftOut.isEmpty() && (named || leftOut.size() == plans.size())) {
       throw new IllegalArgumentException("These need a higher tier: " + leftOut);
     }
@@ -36,7 +36,7 @@ public final class Campaign {
     List<Trial> trials = new ArrayList<>();
     try (Servers servers = new Servers()) {
       for (Plan plan : plans) {
-        if (choice.includes(plan)) {
+        if (tier.includes(plan)) {
           trials.add(servers.run(plan, NodeMain.class, "seed-" + plan.seed()));
         }
       }

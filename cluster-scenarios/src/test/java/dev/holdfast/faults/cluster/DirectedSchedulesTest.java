@@ -24,6 +24,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /**
  * Each schedule is valid on production nodes, and invalid on nodes that lack the protection that it
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.TestInstance;
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @SuppressWarnings("try") // A freeze lasts as long as its block.
+@EnabledIfSystemProperty(named = "holdfast.tier", matches = ".+")
 class DirectedSchedulesTest {
   private static final String LOST = "lost";
   private static final String UNSCRUBBED =
@@ -44,7 +46,7 @@ class DirectedSchedulesTest {
 
   @BeforeAll
   void start() {
-    servers = Servers.forTier(Tier.LONG);
+    servers = Servers.forAskedTier();
   }
 
   @AfterAll

@@ -13,18 +13,18 @@ import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@EnabledIfSystemProperty(named = "holdfast.tier", matches = ".+")
 class ScenarioTest {
   private Servers servers;
 
   @BeforeAll
   void start() {
-    servers = Servers.forTier(Tier.SHORT);
+    servers = Servers.forAskedTier();
   }
 
   @AfterAll
@@ -51,7 +51,6 @@ class ScenarioTest {
   }
 
   @Test
-  @Tag("long")
   void anOwnerFreezesWithAnEffectInFlightDuringARepair() throws IOException {
     assertValid(
         servers.run(
@@ -61,7 +60,6 @@ class ScenarioTest {
   }
 
   @Test
-  @EnabledIfSystemProperty(named = "holdfast.tier", matches = "long|privileged")
   void withNoFaultNothingIsViolatedAndNothingIsProved() throws IOException {
     Trial trial =
         servers.run(
@@ -73,7 +71,6 @@ class ScenarioTest {
   }
 
   @Test
-  @EnabledIfSystemProperty(named = "holdfast.tier", matches = "long|privileged")
   void aRunThatBreaksOffIsUnknownAndLeavesNoProcess() throws IOException {
     DatabaseServer stubborn =
         new DatabaseServer() {

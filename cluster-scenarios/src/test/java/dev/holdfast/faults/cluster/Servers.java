@@ -10,33 +10,26 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/**
- * Throwaway PostgreSQL servers for the store and for its mirror, and the tier that this machine
- * runs.
- */
+/** Throwaway PostgreSQL servers for the store and for its mirror. */
 final class Servers implements AutoCloseable {
   static final Path OUTPUT = Path.of(System.getProperty("holdfast.scenarios", "target/scenarios"));
 
   final Server primary = new Server();
   final Server mirror = new Server();
 
-  static Tier.Choice choose(String asked) {
+  static Tier choose(String asked) {
     return Tier.choose(
         asked,
         new Tier.Obstacles(
             PostgresServer.binaries().isEmpty()
                 ? Optional.of("pg_config finds no PostgreSQL server")
                 : Freeze.obstacle(),
-            asked.isEmpty() ? Optional.empty() : Partition.obstacle()));
+            Partition.obstacle()));
   }
 
-  /** Skips the calling test unless {@code -Dholdfast.tier} includes {@code needed}. */
-  static Servers forTier(Tier needed) {
-    Tier.Choice choice = choose(System.getProperty("holdfast.tier", ""));
-    if (choice.tier().isEmpty()) {
-      PostgresServer.leaveOut(choice.why());
-    }
-    org.junit.jupiter.api.Assumptions.assumeTrue(choice.includes(needed), choice.why());
+  /** Fails unless this machine can run the tier in {@code -Dholdfast.tier}. */
+  static Servers forAskedTier() {
+    choose(System.getProperty("holdfast.tier"));
     return new Servers();
   }
 

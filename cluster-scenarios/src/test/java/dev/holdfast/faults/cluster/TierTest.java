@@ -19,22 +19,10 @@ class TierTest {
       new Tier.Obstacles(Optional.of("no PostgreSQL"), Optional.empty());
 
   @Test
-  void unaskedOnlyTheShortTierRunsHoweverMuchIsPossible() {
-    assertThat(Tier.choose("", NONE).tier()).contains(Tier.SHORT);
-    assertThat(Tier.choose("", UNPRIVILEGED).tier()).contains(Tier.SHORT);
-  }
-
-  @Test
-  void unaskedAMachineThatCanRunNoneSaysWhy() {
-    assertThat(Tier.choose("", NO_DATABASE))
-        .isEqualTo(new Tier.Choice(Optional.empty(), "no cluster scenario runs: no PostgreSQL"));
-  }
-
-  @Test
   void aTierThatWasAskedForAndCannotRunFails() {
     assertThatThrownBy(() -> Tier.choose("privileged", UNPRIVILEGED))
         .hasMessageContainingAll("privileged", "no nftables");
-    assertThatThrownBy(() -> Tier.choose("short", NO_DATABASE))
+    assertThatThrownBy(() -> Tier.choose("long", NO_DATABASE))
         .hasMessageContaining("no PostgreSQL");
     assertThatThrownBy(() -> Tier.choose("longer", NONE)).hasMessageContaining("not longer");
   }
@@ -43,9 +31,7 @@ class TierTest {
   void onlyThePrivilegedTierDropsPackets() {
     List<Plan> plans = LongStream.rangeClosed(1, 30).mapToObj(Plan::of).toList();
 
-    assertThat(plans)
-        .allMatch(Tier.choose("privileged", NONE)::includes)
-        .noneMatch(Tier.choose("short", NONE)::includes);
+    assertThat(plans).allMatch(Tier.choose("privileged", NONE)::includes);
     assertThat(plans)
         .allMatch(plan ->
             Tier.choose("long", UNPRIVILEGED).includes(plan) != plan.fault().dropsPackets());

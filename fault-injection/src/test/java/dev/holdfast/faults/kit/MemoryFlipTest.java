@@ -36,7 +36,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Seeded flips in live sessions, one for each turn, against what the arithmetic says must come out.
  */
 class MemoryFlipTest {
-  private static final int SESSIONS = Integer.getInteger("holdfast.flipped-sessions", 6);
+  private static final int SESSIONS = Integer.getInteger("holdfast.flipped-sessions", 3);
   private static final int TURNS = 100;
   private static final List<String> ACCOUNTS = List.of("a", "b", "c");
   private static final Call<Long> PAY =

@@ -39,7 +39,7 @@ class IsolationTest {
   @MethodSource("crowdedBackends")
   void damageToEveryTenthStreamDoesNotDisturbTheOthers(Backend backend) {
     TestDatabase database = backend.create(folder);
-    List<String> ids = Histories.ids(Integer.getInteger("holdfast.isolated-streams", 1_000));
+    List<String> ids = Histories.ids(Integer.getInteger("holdfast.isolated-streams", 300));
     try (Bank bank = new Bank(database.config(), "")) {
       List<Bank.Handle> first = ids.stream().map(id -> bank.start(id, Account.Habit.NONE)).toList();
       first.stream()

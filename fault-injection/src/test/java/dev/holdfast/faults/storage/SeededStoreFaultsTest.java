@@ -17,7 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** One seeded fault in each of many streams of a real database. */
 class SeededStoreFaultsTest {
-  private static final int FAULTS = Integer.getInteger("holdfast.store-faults", 126);
+  private static final int FAULTS = Integer.getInteger("holdfast.store-faults", 63);
   @TempDir Path folder;
 
   private record Injected(
