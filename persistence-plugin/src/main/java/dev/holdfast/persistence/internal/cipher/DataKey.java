@@ -7,10 +7,13 @@ import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.SecureRandom;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import javax.crypto.AEADBadTagException;
 import javax.crypto.Cipher;
 import javax.crypto.KDF;
+import javax.crypto.Mac;
 import javax.crypto.SecretKey;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.HKDFParameterSpec;
@@ -27,7 +30,7 @@ public final class DataKey {
   private static final int SALT_BYTES = 24;
   private static final int HEADER_BYTES = Integer.BYTES + SALT_BYTES;
   private static final int TAG_BYTES = 16;
-  private static final String HKDF = "HKDF-SHA256";
+  private static final String HMAC = "HmacSHA256";
 
   /** A record's key is used once, so its nonce can be fixed. */
   private static final GCMParameterSpec NONCE =
@@ -35,12 +38,16 @@ public final class DataKey {
 
   private static final SecureRandom RANDOM = new SecureRandom();
 
+  /** Making these for each record would cost more than using them. */
+  private record Ciphers(Mac keyedHmac, Cipher aes) {}
+
   private final int id;
   private final SecretKey key;
+  private final Deque<Ciphers> idle = new ConcurrentLinkedDeque<>();
 
   public DataKey(int id, byte[] bytes) {
     this.id = id;
-    this.key = new SecretKeySpec(bytes, "Generic");
+    this.key = new SecretKeySpec(bytes, HMAC);
   }
 
   public static DataKey derive(byte[] userKey, String storeId) {
@@ -50,7 +57,7 @@ public final class DataKey {
     }
     try {
       byte[] derived =
-          KDF.getInstance(HKDF)
+          KDF.getInstance("HKDF-SHA256")
               .deriveData(
                   HKDFParameterSpec.ofExtract()
                       .addIKM(userKey)
@@ -80,12 +87,15 @@ public final class DataKey {
     RANDOM.nextBytes(salt);
     byte[] ciphertext =
         ByteBuffer.allocate(HEADER_BYTES + plain.length + TAG_BYTES).putInt(id).put(salt).array();
+    Ciphers ciphers = borrow();
     try {
-      cipher(Cipher.ENCRYPT_MODE, streamId, salt)
+      prepare(ciphers, Cipher.ENCRYPT_MODE, streamId, ciphertext)
           .doFinal(plain, 0, plain.length, ciphertext, HEADER_BYTES);
       return ciphertext;
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException(e);
+    } finally {
+      idle.push(ciphers);
     }
   }
 
@@ -94,27 +104,41 @@ public final class DataKey {
     if (ciphertext.length < HEADER_BYTES + TAG_BYTES || idOf(ciphertext) != id) {
       return Optional.empty();
     }
+    Ciphers ciphers = borrow();
     try {
       return Optional.of(
-          cipher(
-                  Cipher.DECRYPT_MODE,
-                  streamId,
-                  Arrays.copyOfRange(ciphertext, Integer.BYTES, HEADER_BYTES))
+          prepare(ciphers, Cipher.DECRYPT_MODE, streamId, ciphertext)
               .doFinal(ciphertext, HEADER_BYTES, ciphertext.length - HEADER_BYTES));
     } catch (AEADBadTagException e) {
       return Optional.empty();
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException(e);
+    } finally {
+      idle.push(ciphers);
     }
   }
 
-  private Cipher cipher(int mode, String streamId, byte[] salt) throws GeneralSecurityException {
-    Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
-    cipher.init(
-        mode,
-        KDF.getInstance(HKDF).deriveKey("AES", HKDFParameterSpec.expandOnly(key, salt, KEY_BYTES)),
-        NONCE);
-    cipher.updateAAD(streamId.getBytes(UTF_8));
-    return cipher;
+  private Ciphers borrow() {
+    Ciphers ciphers = idle.poll();
+    if (ciphers != null) {
+      return ciphers;
+    }
+    try {
+      Mac hmac = Mac.getInstance(HMAC);
+      hmac.init(key);
+      return new Ciphers(hmac, Cipher.getInstance("AES/GCM/NoPadding"));
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private static Cipher prepare(Ciphers ciphers, int mode, String streamId, byte[] ciphertext)
+      throws GeneralSecurityException {
+    // HKDF-Expand to one block. The JDK's KDF would key a new HMAC each time.
+    ciphers.keyedHmac.update(ciphertext, Integer.BYTES, SALT_BYTES);
+    byte[] recordKey = ciphers.keyedHmac.doFinal(new byte[] {1});
+    ciphers.aes.init(mode, new SecretKeySpec(recordKey, "AES"), NONCE);
+    ciphers.aes.updateAAD(streamId.getBytes(UTF_8));
+    return ciphers.aes;
   }
 }
