@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.session.archive.ConversationLine;
 import dev.holdfast.session.archive.TimelineEntry;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.stream.LongStream;
@@ -14,13 +13,6 @@ import org.junit.jupiter.api.Test;
 
 /** Reading part of a session's records. */
 class ArchiveTest extends OnSharedNode {
-  private static List<TimelineEntry> timeline(SessionId id, long from, long to) {
-    return node.read(archive -> {
-      List<TimelineEntry> entries = new ArrayList<>();
-      archive.timeline(id, from, to, entries::add);
-      return entries;
-    });
-  }
 
   @Test
   void eachRecordReadsAloneAsItDoesInTheWholeTimeline() {
@@ -40,16 +32,16 @@ class ArchiveTest extends OnSharedNode {
     runTurn(sessions.get("fork"), "2");
 
     for (SessionId id : List.of(parent, fork)) {
-      List<TimelineEntry> whole = timeline(id, 1, Long.MAX_VALUE);
+      List<TimelineEntry> whole = node.timeline(id, 1, Long.MAX_VALUE);
       assertThat(whole)
           .extracting(TimelineEntry::summary)
           .anyMatch(line -> line.matches("3\\.\\d last approved by ops"));
       assertThat(
               LongStream.rangeClosed(1, whole.getLast().sequence())
                   .boxed()
-                  .flatMap(record -> timeline(id, record, record).stream()))
+                  .flatMap(record -> node.timeline(id, record, record).stream()))
           .containsExactlyElementsOf(whole);
-      assertThat(timeline(id, Long.MAX_VALUE, Long.MAX_VALUE)).isEmpty();
+      assertThat(node.timeline(id, Long.MAX_VALUE, Long.MAX_VALUE)).isEmpty();
     }
   }
 

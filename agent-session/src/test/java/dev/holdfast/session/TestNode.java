@@ -11,6 +11,7 @@ import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.testing.TestDatabase;
 import dev.holdfast.session.archive.Archive;
 import dev.holdfast.session.archive.PendingCall;
+import dev.holdfast.session.archive.TimelineEntry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -112,12 +113,15 @@ public final class TestNode implements AutoCloseable {
 
   /** The summaries of the session's timeline. */
   List<String> history(SessionId id) {
-    List<String> lines = new ArrayList<>();
-    read(archive -> {
-      archive.timeline(id, 1, Long.MAX_VALUE, entry -> lines.add(entry.summary()));
-      return lines;
+    return timeline(id, 1, Long.MAX_VALUE).stream().map(TimelineEntry::summary).toList();
+  }
+
+  List<TimelineEntry> timeline(SessionId id, long from, long to) {
+    return read(archive -> {
+      List<TimelineEntry> entries = new ArrayList<>();
+      archive.timeline(id, from, to, entries::add);
+      return entries;
     });
-    return lines;
   }
 
   static void eventually(Callable<Boolean> condition) {

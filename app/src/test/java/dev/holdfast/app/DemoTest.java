@@ -21,6 +21,8 @@ class DemoTest {
     assertThat(demo.out())
         .doesNotContain("FAIL")
         .contains(
+            "now says 1008",
+            "went out are [1000]",
             "15 turns",
             "12 deliveries and 0 duplicates",
             "snapshot of turn 5 and folded turns 6 to 12");

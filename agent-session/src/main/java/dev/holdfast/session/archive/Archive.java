@@ -11,11 +11,9 @@ import dev.holdfast.session.SessionId;
 import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.internal.context.Contexts;
 import dev.holdfast.session.internal.effect.ForkLinks;
-import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.json.ValueCodec;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.snapshot.Loader;
-import dev.holdfast.session.internal.state.ChunkState;
 import dev.holdfast.session.internal.turn.Replayer;
 import java.util.ArrayList;
 import java.util.List;
@@ -83,7 +81,8 @@ public final class Archive {
    * snapshot.
    */
   public StateAt stateAt(SessionId id, long sequence) {
-    return describe(reader(id).load(sequence));
+    SessionReader reader = reader(id);
+    return reader.describe(reader.load(sequence));
   }
 
   /** For several questions about one session. Throws {@link SessionException.NotFound}. */
@@ -92,7 +91,7 @@ public final class Archive {
   }
 
   StoredSession session(SessionSummary summary) {
-    return new StoredSession(this, new SessionReader(store, summary), summary, values);
+    return new StoredSession(this, new SessionReader(store, summary, values));
   }
 
   /** A session that does not exist waits for nothing. */
@@ -156,8 +155,8 @@ public final class Archive {
         reader.guarded(
             () -> Loader.fromStart(store, id.streamId(), fromSnapshot.state().sequence()));
     return new Parity(
-        describe(fromSnapshot),
-        describe(fromStart),
+        reader.describe(fromSnapshot),
+        reader.describe(fromStart),
         fromSnapshot.state().contentHash().equals(fromStart.state().contentHash()));
   }
 
@@ -202,7 +201,7 @@ public final class Archive {
    */
   public List<DoneEffect> recentEffects(SessionId id, Set<String> names) {
     SessionReader reader = reader(id);
-    long from = Math.max(1, reader.records() - RECENT_RECORDS + 1);
+    long from = Math.max(1, reader.summary().records() - RECENT_RECORDS + 1);
     RecentEffects effects = new RecentEffects(reader.load(from - 1).state(), names, values);
     reader.events(from, Long.MAX_VALUE, effects);
     return effects.done();
@@ -233,17 +232,6 @@ public final class Archive {
   }
 
   private SessionReader reader(SessionId id) {
-    return new SessionReader(store, summary(id));
-  }
-
-  StateAt describe(Loader.Loaded loaded) {
-    SessionState state = loaded.state();
-    return new StateAt(
-        state.sequence(),
-        state.turns(),
-        new ChunkState(state.values(), values),
-        new PendingCalls(values).of(state),
-        loaded.snapshotSequence(),
-        state.tokens());
+    return new SessionReader(store, summary(id), values);
   }
 }

@@ -7,9 +7,16 @@ import dev.holdfast.persistence.StoredEvent;
 import dev.holdfast.persistence.spi.SessionStore;
 import dev.holdfast.session.SessionException;
 import dev.holdfast.session.SessionId;
+import dev.holdfast.session.internal.fold.SessionState;
+import dev.holdfast.session.internal.json.ValueCodec;
 import dev.holdfast.session.internal.record.Entry;
+import dev.holdfast.session.internal.record.RecordCodec;
 import dev.holdfast.session.internal.snapshot.Loader;
+import dev.holdfast.session.internal.state.ChunkState;
 import dev.holdfast.session.internal.wire.Refusals;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -19,24 +26,36 @@ import java.util.function.Supplier;
 /**
  * Reads one session's records and states, and turns damage and erasure into the library's errors.
  */
-record SessionReader(Store store, SessionId id, long records) {
+record SessionReader(Store store, SessionSummary summary, ValueCodec values) {
+
   private static final long FIRST_LOOK_BACK = 16;
 
-  SessionReader(Store store, SessionSummary summary) {
-    this(store, summary.id(), summary.records());
+  SessionId id() {
+    return summary.id();
+  }
+
+  StateAt describe(Loader.Loaded loaded) {
+    SessionState state = loaded.state();
+    return new StateAt(
+        state.sequence(),
+        state.turns(),
+        new ChunkState(state.values(), values),
+        new PendingCalls(values).of(state),
+        loaded.snapshotSequence(),
+        state.tokens());
   }
 
   Loader.Loaded load(long sequence) {
-    return guarded(() -> Loader.fromSnapshot(store, id.streamId(), sequence));
+    return guarded(() -> Loader.fromSnapshot(store, id().streamId(), sequence));
   }
 
   List<Entry> record(long sequence) {
-    return guarded(() -> Loader.record(store, id.streamId(), sequence));
+    return guarded(() -> Loader.record(store, id().streamId(), sequence));
   }
 
   void events(long from, long to, Consumer<StoredEvent> visitor) {
     guarded(() -> {
-      store.readEvents(id.streamId(), from, to, visitor);
+      store.readEvents(id().streamId(), from, to, visitor);
       return true;
     });
   }
@@ -45,22 +64,22 @@ record SessionReader(Store store, SessionId id, long records) {
   void entries(long from, long to, Consumer<Timeline.Described> visitor) {
     AtomicLong last = new AtomicLong(from - 1);
     try {
-      events(
-          startOfTurn(Math.min(from - 1, records)),
-          to,
+      Timeline timeline =
           new Timeline(
               from,
               to,
               entry -> {
                 last.set(entry.sequence());
                 visitor.accept(entry);
-              }));
+              });
+      turnUpTo(Math.min(from - 1, summary.records())).forEach(timeline::learn);
+      events(from, to, timeline);
     } catch (SessionException.Quarantined e) {
       Timeline rest = new Timeline(last.get() + 1, to, visitor);
       AtomicBoolean whole = new AtomicBoolean(true);
       SessionStore.of(store)
           .salvageEvents(
-              id.streamId(),
+              id().streamId(),
               (event, follows) -> {
                 whole.compareAndSet(true, follows);
                 if (whole.get()) {
@@ -71,30 +90,35 @@ record SessionReader(Store store, SessionId id, long records) {
   }
 
   /**
-   * Where the turn of a record began. Looking back for it costs less than loading a large state.
+   * What a timeline must learn of a record's turn. Looking back for it costs less than loading a
+   * large state.
    */
-  private long startOfTurn(long sequence) {
-    AtomicLong start = new AtomicLong(1);
-    for (long to = sequence, span = FIRST_LOOK_BACK;
-        to > 1 && start.get() == 1;
-        to -= span, span *= 2) {
+  private Deque<Entry> turnUpTo(long sequence) {
+    Deque<Entry> turn = new ArrayDeque<>();
+    for (long to = sequence, span = FIRST_LOOK_BACK; to > 0; to -= span, span *= 2) {
+      List<Entry> found = new ArrayList<>();
       events(
           Math.max(1, to - span + 1),
           to,
-          event -> {
-            if (Timeline.beginsTurn(event)) {
-              start.set(event.sequence());
-            }
-          });
+          event ->
+              RecordCodec.decode(event.payload()).stream()
+                  .filter(Timeline::isReferredTo)
+                  .forEach(found::add));
+      for (Entry entry : found.reversed()) {
+        turn.push(entry);
+        if (Timeline.beginsTurn(entry)) {
+          return turn;
+        }
+      }
     }
-    return start.get();
+    return turn;
   }
 
   <T> T guarded(Supplier<T> read) {
     try {
       return read.get();
     } catch (DamagedStreamException | ErasedStreamException e) {
-      throw Refusals.of(id, e).orElseThrow().toException();
+      throw Refusals.of(id(), e).orElseThrow().toException();
     }
   }
 }

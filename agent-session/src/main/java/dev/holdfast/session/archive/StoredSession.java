@@ -6,7 +6,6 @@ import dev.holdfast.session.SessionStatus;
 import dev.holdfast.session.internal.fold.Filing;
 import dev.holdfast.session.internal.fold.OpenTurn;
 import dev.holdfast.session.internal.fold.SessionState;
-import dev.holdfast.session.internal.json.ValueCodec;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.snapshot.Loader;
 import dev.holdfast.session.internal.state.Keys;
@@ -30,34 +29,34 @@ public final class StoredSession {
 
   private final Archive archive;
   private final SessionReader reader;
-  private final SessionSummary summary;
-  private final ValueCodec values;
   private Loader.@Nullable Loaded loaded;
+  private @Nullable StateAt latest;
 
-  StoredSession(Archive archive, SessionReader reader, SessionSummary summary, ValueCodec values) {
+  StoredSession(Archive archive, SessionReader reader) {
     this.archive = archive;
     this.reader = reader;
-    this.summary = summary;
-    this.values = values;
   }
 
   public SessionSummary summary() {
-    return summary;
+    return reader.summary();
   }
 
   /** The session after its last record. */
   public StateAt latest() {
-    return archive.describe(loaded());
+    if (latest == null) {
+      latest = reader.describe(loaded());
+    }
+    return latest;
   }
 
   public WaitingFor waitingFor() {
-    if (summary.status() == SessionStatus.IDLE) {
+    if (summary().status() == SessionStatus.IDLE) {
       return WaitingFor.NOTHING;
     }
     SessionState state = state();
-    PendingCalls pending = new PendingCalls(values);
+    PendingCalls pending = new PendingCalls(reader.values());
     return new WaitingFor(
-        summary.status() == SessionStatus.DIVERGED ? summary.status() : state.status(),
+        summary().status() == SessionStatus.DIVERGED ? summary().status() : state.status(),
         state.open() == null ? null : state.open().started().requestId(),
         pending.of(state),
         pending.queued(state),
@@ -95,12 +94,12 @@ public final class StoredSession {
   }
 
   boolean hasOutcome(String requestId) {
-    return summary.status() == SessionStatus.ERASED || chunk(Keys.request(requestId)).isPresent();
+    return summary().status() == SessionStatus.ERASED || chunk(Keys.request(requestId)).isPresent();
   }
 
   /** Its effects in doubt, and its requests for approval. */
   public List<HaltedCall> haltedCalls() {
-    HaltedCalls calls = new HaltedCalls(summary.id(), state(), values);
+    HaltedCalls calls = new HaltedCalls(summary().id(), state(), reader.values());
     reader.events(endOfTurn(state().turns()).orElse(0L) + 1, state().sequence(), calls);
     return calls.list();
   }

@@ -18,7 +18,10 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Describes the records in a range. It must be fed from the start of the first one's turn. */
+/**
+ * Describes the records in a range. It must first learn the turn of the first one, or be fed from
+ * that turn's start.
+ */
 final class Timeline implements Consumer<StoredEvent> {
   /** An entry, with its place and its line. */
   record Described(long sequence, Instant at, long turn, String summary, Entry entry) {
@@ -40,27 +43,49 @@ final class Timeline implements Consumer<StoredEvent> {
     this.visitor = visitor;
   }
 
-  /** Whether what follows this record can be described without those before it. */
-  static boolean beginsTurn(StoredEvent event) {
-    return RecordCodec.decode(event.payload()).stream()
-        .anyMatch(entry -> entry instanceof Entry.TurnStarted || entry instanceof Entry.Resumed);
+  /** Whether what follows this entry can be described without those before it. */
+  static boolean beginsTurn(Entry entry) {
+    return entry instanceof Entry.TurnStarted
+        || entry instanceof Entry.Resumed
+        || entry instanceof Entry.Forked;
+  }
+
+  /** Whether the lines of later entries depend on this one. */
+  static boolean isReferredTo(Entry entry) {
+    return beginsTurn(entry) || entry instanceof Entry.Called;
+  }
+
+  void learn(Entry entry) {
+    switch (entry) {
+      case Entry.TurnStarted started -> turn = started.turn();
+      case Entry.Forked forked -> turn = forked.turn();
+      case Entry.Called called -> calls.put(called.position(), called);
+      case Entry.Resumed resumed -> {
+        turn = resumed.started().turn();
+        resumed.calls().forEach(this::learn);
+      }
+      default -> {}
+    }
   }
 
   @Override
   public void accept(StoredEvent event) {
     for (Entry entry : RecordCodec.decode(event.payload())) {
-      String summary = summarize(entry);
+      learn(entry);
       if (event.sequence() >= from && event.sequence() <= to) {
         visitor.accept(
             new Described(
-                event.sequence(), Instant.ofEpochMilli(event.timestamp()), turn, summary, entry));
+                event.sequence(),
+                Instant.ofEpochMilli(event.timestamp()),
+                turn,
+                summarize(entry),
+                entry));
       }
     }
   }
 
   private String summarize(Entry entry) {
     if (entry instanceof Entry.TurnStarted started) {
-      turn = started.turn();
       return "turn " + turn + " started, request " + started.requestId() + from(started.origin());
     } else if (entry instanceof Entry.Queued queued) {
       return "request " + queued.requestId() + from(queued.origin()) + " queued";
@@ -72,7 +97,6 @@ final class Timeline implements Consumer<StoredEvent> {
     } else if (entry instanceof Entry.Delivered delivered) {
       return delivered.mail().size() + " of its messages delivered";
     } else if (entry instanceof Entry.Called called) {
-      calls.put(called.position(), called);
       Result result = called.result();
       return called.kind().name().toLowerCase(Locale.ROOT)
           + " "
@@ -130,8 +154,6 @@ final class Timeline implements Consumer<StoredEvent> {
     } else if (entry instanceof Entry.Unpaused unpaused) {
       return "turn " + turn + " resumed by " + unpaused.operator();
     } else if (entry instanceof Entry.Resumed resumed) {
-      turn = resumed.started().turn();
-      resumed.calls().forEach(called -> calls.put(called.position(), called));
       return "turn " + turn + " resumed by " + resumed.operator();
     } else if (entry instanceof Entry.Resent resent) {
       return call(resent.position()) + " sent again, same key";
@@ -164,7 +186,6 @@ final class Timeline implements Consumer<StoredEvent> {
               ? ""
               : "; nothing undid " + String.join(", ", ended.notUndone()));
     } else if (entry instanceof Entry.Forked forked) {
-      turn = forked.turn();
       return "forked from turn " + turn + " of " + forked.parent() + " by " + forked.operator();
     }
     Entry.Noted noted = (Entry.Noted) entry;

@@ -104,7 +104,7 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   /** Says once what does not run, or fails with -Dholdfast.postgres=required. */
-  public static void leaveOut(String what) {
+  static void leaveOut(String what) {
     if ("required".equals(System.getProperty("holdfast.postgres"))) {
       throw new IllegalStateException(
           "PostgreSQL is required, but this run would leave out " + what);

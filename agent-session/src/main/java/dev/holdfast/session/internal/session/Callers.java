@@ -63,7 +63,6 @@ final class Callers {
   private final SessionId id;
   private final Map<Caller, Waiting> callers = new LinkedHashMap<>(2);
   private final ProgressLog progress;
-  private int watchers;
 
   Callers(Host host, SessionId id, ProgressLog progress) {
     this.host = host;
@@ -88,7 +87,6 @@ final class Callers {
       }
       waiting = new Waiting(request.command());
       callers.put(caller, waiting);
-      watchers += waiting.command instanceof Command.Watch ? 1 : 0;
     }
     if (request.command() instanceof Command.Watch watch) {
       progress.watch(caller, watch.after());
@@ -107,6 +105,7 @@ final class Callers {
     int limit = host.settings().maxQueuedPerSession();
     boolean load = Command.isLoad(request.command());
     boolean watch = request.command() instanceof Command.Watch;
+    int watchers = progress.watcherCount();
     if ((watch ? watchers : callers.size() - watchers) < (load ? limit : 2 * limit)) {
       return false;
     }
@@ -134,18 +133,13 @@ final class Callers {
   }
 
   private void forget(Caller caller) {
-    remove(caller);
+    callers.remove(caller);
     progress.forget(caller);
   }
 
   void answer(Caller caller, Answer answer) {
     host.answers().accept(caller, answer);
-    remove(caller);
-  }
-
-  private void remove(Caller caller) {
-    Waiting waiting = callers.remove(caller);
-    watchers -= waiting != null && waiting.command instanceof Command.Watch ? 1 : 0;
+    forget(caller);
   }
 
   void set(Caller caller, Standing standing) {
@@ -246,15 +240,13 @@ final class Callers {
     boolean passing =
         answer instanceof Answer.Refusal refusal
             && refusal.kind() == Answer.Refusal.Kind.QUARANTINED;
-    callers.forEach((caller, waiting) ->
-        host.answers()
-            .accept(
+    new LinkedHashMap<>(callers)
+        .forEach((caller, waiting) ->
+            answer(
                 caller,
                 passing && waiting.command instanceof Command.Watch
                     ? new Answer.Retry("quarantined")
                     : answer));
-    callers.clear();
-    watchers = 0;
   }
 
   void forgetSilentCallers() {

@@ -118,6 +118,10 @@ final class ProgressLog {
     }
   }
 
+  synchronized int watcherCount() {
+    return watchers.size();
+  }
+
   synchronized void forget(Caller watcher) {
     watchers.remove(watcher);
   }

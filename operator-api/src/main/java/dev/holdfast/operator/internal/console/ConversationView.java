@@ -33,14 +33,14 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** A session as a conversation, some turns at a time. */
-record ConversationView(Archive archive, SessionId id) {
+record ConversationView(Archive archive, StoredSession session) {
   private static final int TURNS = 10;
   private static final int MAX_RECORDS = 2000;
   private static final int MAX_CHARS = 4000;
 
   /** A damaged session is shown up to the damage. */
-  DomContent show(Exchange exchange, StoredSession session, Admin.Detail detail) {
-    Optional<ForkOrigin> origin = archive.origin(id);
+  DomContent show(Exchange exchange, Admin.Detail detail) {
+    Optional<ForkOrigin> origin = archive.origin(id());
     long own = origin.map(ForkOrigin::turn).orElse(0L) + 1;
     long newest = detail.currentTurn();
     long last = Math.min(newest, exchange.number("turn", 1, Long.MAX_VALUE).orElse(newest));
@@ -49,18 +49,18 @@ record ConversationView(Archive archive, SessionId id) {
     long from = damaged || first == own ? 1 : session.endOfTurn(first - 1).orElse(0L) + 1;
     long to =
         damaged
-            ? archive.lastReadable(id)
+            ? archive.lastReadable(id())
             : last == newest ? detail.summary().records() : session.endOfTurn(last).orElse(0L);
     long start = Math.max(from, to - MAX_RECORDS + 1);
     Map<Long, List<ConversationLine>> turns =
-        archive.conversation(id, start, to).stream()
+        archive.conversation(id(), start, to).stream()
             .collect(
                 Collectors.groupingBy(ConversationLine::turn, TreeMap::new, Collectors.toList()));
     return section(
             h2("Conversation"),
             Parts.pager(
                 Parts.linkIf(!damaged && first > own, "Earlier turns", at(first - 1)),
-                a("Records").withHref(Urls.with("records", "id", id))),
+                a("Records").withHref(Urls.with("records", "id", id()))),
             origin.map(ConversationView::origin).orElse(Parts.NOTHING),
             start > from
                 ? p("Only the last "
@@ -77,8 +77,12 @@ record ConversationView(Archive archive, SessionId id) {
         .withId("conversation");
   }
 
+  private SessionId id() {
+    return session.summary().id();
+  }
+
   private String at(long turn) {
-    return Urls.with("session", "id", id, "turn", turn) + "#conversation";
+    return Urls.with("session", "id", id(), "turn", turn) + "#conversation";
   }
 
   private static DomContent origin(ForkOrigin origin) {
@@ -182,7 +186,7 @@ record ConversationView(Archive archive, SessionId id) {
                     : Parts.fact(
                         line.kind() == ConversationLine.Kind.APPROVAL ? "Comment" : "Result",
                         ValueView.of(line.output(), MAX_CHARS))),
-            a("Its records").withHref(Urls.with("records", "id", id, "from", line.sequence())))
+            a("Its records").withHref(Urls.with("records", "id", id(), "from", line.sequence())))
         .withClass("call");
   }
 
@@ -192,6 +196,6 @@ record ConversationView(Archive archive, SessionId id) {
   }
 
   private String record(ConversationLine line) {
-    return Urls.with("record", "id", id, "number", line.sequence());
+    return Urls.with("record", "id", id(), "number", line.sequence());
   }
 }

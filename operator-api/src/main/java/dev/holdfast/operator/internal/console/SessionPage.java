@@ -71,7 +71,7 @@ record SessionPage(LocalAdmin admin) {
             halt.queued(),
             erased
                 ? tombstone(summary)
-                : new ConversationView(admin.archive(), id).show(exchange, session, detail),
+                : new ConversationView(admin.archive(), session).show(exchange, detail),
             erased
                 ? Parts.NOTHING
                 : section(facts(session, detail), moreActions(detail, visitor, halt)),
