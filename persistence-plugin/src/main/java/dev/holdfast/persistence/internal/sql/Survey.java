@@ -40,13 +40,6 @@ final class Survey {
 
   private static final int PAGES_PER_STEP = 1024;
 
-  /** A range of pages. */
-  record Pages(long from, long until) {
-    String condition() {
-      return "ctid >= '(%d,0)' AND ctid < '(%d,0)'".formatted(from, until);
-    }
-  }
-
   private record Attribute(
       String name, String type, boolean required, boolean varies, boolean bounded) {}
 
@@ -111,7 +104,8 @@ final class Survey {
     List<String> all = Stream.concat(safety.stream(), Stream.of(values)).toList();
     Survey survey = new Survey(table);
     steps(sql, table)
-        .forEach(pages -> survey.search(rows -> passes.test(all, rows), pages.from, pages.until));
+        .forEach(
+            pages -> survey.search(rows -> passes.test(all, rows), pages.from(), pages.until()));
     survey.dangerous =
         survey.bad.entrySet().stream()
             .anyMatch(page ->
@@ -122,13 +116,7 @@ final class Survey {
 
   /** The table in pieces that stay in the server's memory while each is read several times. */
   static Stream<Pages> steps(Sql sql, Table table) {
-    long pages =
-        sql.first(
-                "SELECT pg_relation_size('@"
-                    + table.sqlName()
-                    + "') / current_setting('block_size')::BIGINT",
-                row -> row.getLong(1))
-            .orElseThrow();
+    long pages = Pages.count(sql, table);
     return LongStream.iterate(0, from -> from < pages, from -> from + PAGES_PER_STEP)
         .mapToObj(from -> new Pages(from, Math.min(pages, from + PAGES_PER_STEP)));
   }
@@ -169,7 +157,7 @@ final class Survey {
   }
 
   private void search(Predicate<String> reads, long from, long until) {
-    if (from == until || reads.test(new Pages(from, until).condition())) {
+    if (reads.test(new Pages(from, until).condition())) {
       return;
     }
     if (until - from > 1) {

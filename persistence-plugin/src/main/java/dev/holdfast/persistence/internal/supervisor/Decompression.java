@@ -2,6 +2,7 @@ package dev.holdfast.persistence.internal.supervisor;
 
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.sql.Database;
+import dev.holdfast.persistence.internal.sql.Pages;
 import dev.holdfast.persistence.internal.sql.RefusedStatementException;
 import dev.holdfast.persistence.internal.sql.Table;
 import java.time.Duration;
@@ -64,11 +65,11 @@ final class Decompression {
   }
 
   private void rewriteNextPages(Database database) {
-    String name = "@" + COLUMNS.get(table).getKey().sqlName();
+    Table current = COLUMNS.get(table).getKey();
     List<String> columns = COLUMNS.get(table).getValue();
     String update =
-        "UPDATE "
-            + name
+        "UPDATE @"
+            + current.sqlName()
             + " SET "
             + each(columns, "%1$s = %1$s || ''", ", ")
             + " WHERE ctid >= ?::TID AND ctid < ?::TID AND ("
@@ -81,8 +82,7 @@ final class Decompression {
                 sql.update(update, "(" + page + ",0)", "(" + (page + PAGES_PER_STEP) + ",0)")));
     passWasIdle &= rewritten.equals(Optional.of(0));
     page += PAGES_PER_STEP;
-    String size = "SELECT pg_relation_size('" + name + "') / current_setting('block_size')::BIGINT";
-    if (page >= database.read(sql -> sql.first(size, row -> row.getLong(1))).orElseThrow()) {
+    if (page >= database.read(sql -> Pages.count(sql, current))) {
       table++;
       page = 0;
     }
