@@ -8,6 +8,7 @@ import dev.holdfast.persistence.Access;
 import dev.holdfast.persistence.Store;
 import dev.holdfast.persistence.StoreException;
 import dev.holdfast.persistence.StoreSettings;
+import dev.holdfast.persistence.StoreSetupException;
 import dev.holdfast.persistence.testing.PostgresServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -256,7 +257,17 @@ class DiskDamageTest {
   }
 
   private static Result rebuilt(Specimen specimen, StoreSettings settings) {
-    Store.rebuild(settings, null, copied -> {});
+    try {
+      Store.rebuild(settings, null, copied -> {});
+    } catch (StoreSetupException refusal) {
+      // A repair that failed may still have left a sound file. Do as the refusal says.
+      assertThat(refusal)
+          .hasMessageContaining("is sound")
+          .hasMessageEndingWith("run holdfast repair.");
+      try (Store store = Store.open(settings, Access.WRITE)) {
+        store.repair(null, checked -> {});
+      }
+    }
     try (Store store = Store.open(settings, Access.WRITE)) {
       assertThat(Contents.of(store, specimen.contents.streams().keySet()).equals(specimen.contents))
           .as("whole after the rebuild")

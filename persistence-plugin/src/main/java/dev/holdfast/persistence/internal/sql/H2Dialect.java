@@ -10,11 +10,17 @@ import dev.holdfast.persistence.internal.sql.RefusedStatementException.Reason;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.h2.api.ErrorCode;
+import org.h2.message.DbException;
+import org.h2.mvstore.DataUtils;
+import org.h2.mvstore.MVStoreException;
 
 /** Embedded H2. */
 final class H2Dialect extends Dialect {
@@ -24,6 +30,18 @@ final class H2Dialect extends Dialect {
   private static final Pattern NAME = Pattern.compile("(@?)\\b([a-z]\\w*)");
   private static final String OPTIONS =
       ";DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0;QUERY_CACHE_SIZE=64;MAX_COMPACT_TIME=0";
+
+  private static final Set<Integer> DAMAGED_FILE =
+      Set.of(
+          ErrorCode.FILE_CORRUPTED_1,
+          ErrorCode.FILE_VERSION_ERROR_1,
+          ErrorCode.ROW_NOT_FOUND_IN_PRIMARY_INDEX,
+          ErrorCode.ROW_NOT_FOUND_WHEN_DELETING_1);
+  private static final Set<Integer> DAMAGED_PAGE =
+      Set.of(
+          DataUtils.ERROR_FILE_CORRUPT,
+          DataUtils.ERROR_CHUNK_NOT_FOUND,
+          DataUtils.ERROR_BLOCK_NOT_FOUND);
 
   private final ReentrantLock writeLock = new ReentrantLock(true);
   private final H2File file;
@@ -161,6 +179,14 @@ final class H2Dialect extends Dialect {
   @Override
   StoreException failure(SQLException e) {
     file.clearIfClosed();
+    if (Stream.iterate((Throwable) e, Objects::nonNull, Throwable::getCause)
+        .anyMatch(H2Dialect::showsDamage)) {
+      // With no cause, since that can quote the values of a row.
+      return new StoreUnavailableException(
+          "The store at "
+              + location
+              + " is unavailable: its file is damaged, so run holdfast rebuild");
+    }
     return switch (e.getErrorCode()) {
       case ErrorCode.DUPLICATE_KEY_1 -> refused(Reason.DUPLICATE_KEY, e);
       case ErrorCode.LOCK_TIMEOUT_1, ErrorCode.DEADLOCK_1, ErrorCode.CONCURRENT_UPDATE_1 ->
@@ -170,10 +196,7 @@ final class H2Dialect extends Dialect {
           ErrorCode.TABLE_OR_VIEW_NOT_FOUND_DATABASE_EMPTY_1,
           ErrorCode.SCHEMA_NOT_FOUND_1 ->
           refused(Reason.MISSING_TABLE, e);
-      case ErrorCode.FILE_CORRUPTED_1,
-          ErrorCode.FILE_VERSION_ERROR_1,
-          ErrorCode.ROW_NOT_FOUND_IN_PRIMARY_INDEX ->
-          unavailable("its file is damaged, so run holdfast rebuild. H2 says: " + firstLine(e), e);
+
       case ErrorCode.DATABASE_ALREADY_OPEN_1 -> unavailable("another process has it open", e);
       case ErrorCode.DATABASE_NOT_FOUND_WITH_IF_EXISTS_1 ->
           new StoreUnavailableException("There is no store at " + location);
@@ -181,6 +204,16 @@ final class H2Dialect extends Dialect {
           String.valueOf(e.getSQLState()).matches("(22|23|42).*")
               ? refused(Reason.OTHER, e)
               : unavailable(firstLine(rootCause(e)), e);
+    };
+  }
+
+  /** H2 wraps these in general errors, and a row that an index lacks in a lock's timeout. */
+  private static boolean showsDamage(Throwable cause) {
+    return switch (cause) {
+      case MVStoreException store -> DAMAGED_PAGE.contains(store.getErrorCode());
+      case DbException engine -> DAMAGED_FILE.contains(engine.getErrorCode());
+      case SQLException jdbc -> DAMAGED_FILE.contains(jdbc.getErrorCode());
+      default -> false;
     };
   }
 
