@@ -45,6 +45,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.apache.pekko.cluster.Cluster;
+import org.apache.pekko.cluster.MemberStatus;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -65,22 +67,20 @@ class LostNodeTest {
    * out if it is that one.
    */
   public static void main(String[] arguments) {
-    Holdfast holdfast =
+    EmbeddedHoldfast node =
         EmbeddedHoldfast.start(
-                ConfigFactory.parseMap(
-                        Map.of(
-                            "holdfast.store.url",
-                            arguments[0],
-                            "pekko.remote.artery.canonical.hostname",
-                            "127.0.0.1",
-                            "pekko.remote.artery.canonical.port",
-                            arguments[2],
-                            "pekko.cluster.seed-nodes",
-                            List.of("pekko://holdfast@127.0.0.1:" + arguments[3]),
-                            "pekko.cluster.min-nr-of-members",
-                            3))
-                    .withFallback(ConfigFactory.parseResources("holdfast-cluster.conf")))
-            .holdfast();
+            ConfigFactory.parseMap(
+                    Map.of(
+                        "holdfast.store.url",
+                        arguments[0],
+                        "pekko.remote.artery.canonical.hostname",
+                        "127.0.0.1",
+                        "pekko.remote.artery.canonical.port",
+                        arguments[2],
+                        "pekko.cluster.seed-nodes",
+                        List.of("pekko://holdfast@127.0.0.1:" + arguments[3])))
+                .withFallback(ConfigFactory.parseResources("holdfast-cluster.conf")));
+    Holdfast holdfast = node.holdfast();
     HttpClient client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     Calls.Tool<String, Integer> send =
         (sender, key) ->
@@ -117,6 +117,13 @@ class LostNodeTest {
             Integer.class,
             (turn, none) -> turn.effect(call, turn.requestId(), send));
     if (arguments[2].equals(arguments[3])) {
+      // Not min-nr-of-members, with which the sessions of a lost oldest node never move.
+      until(() ->
+          Cluster.get(node.system())
+                  .state()
+                  .members()
+                  .count(member -> member.status().equals(MemberStatus.up()))
+              == 3);
       for (int schedule = 0; schedule < 12; schedule++) {
         get(
             holdfast
