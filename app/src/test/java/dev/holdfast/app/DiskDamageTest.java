@@ -25,6 +25,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.assertj.core.util.Throwables;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -173,7 +174,7 @@ class DiskDamageTest {
           throw refusal;
         }
         assertThat(refusal.getMessage()).doesNotEndWith("null");
-        result = mirrored ? rebuilt(specimen, settings) : Result.REFUSED;
+        result = mirrored ? rebuilt(specimen, settings, refusal) : Result.REFUSED;
       }
       if (result != Result.HARMLESS) {
         specimen.maintain(copy);
@@ -256,11 +257,12 @@ class DiskDamageTest {
     }
   }
 
-  private static Result rebuilt(Specimen specimen, StoreSettings settings) {
+  private static Result rebuilt(Specimen specimen, StoreSettings settings, StoreException failure) {
     try {
       Store.rebuild(settings, null, copied -> {});
     } catch (StoreSetupException refusal) {
       // A repair that failed may still have left a sound file. Do as the refusal says.
+      System.out.println("Sound after a failure: " + Throwables.getStackTrace(failure));
       assertThat(refusal)
           .hasMessageContaining("is sound")
           .hasMessageEndingWith("run holdfast repair.");

@@ -47,6 +47,9 @@ class DamagedH2Test {
 
   @Test
   void aZeroedPageIsNotAGeneralError() throws IOException {
+    try (Store store = Store.open(StoreSettings.at(database.location()), Access.WRITE)) {
+      assertThat(store.verify(_ -> {}).isClean()).isTrue();
+    }
     Path file = folder.resolve("holdfast.mv.db");
     byte[] bytes = Files.readAllBytes(file);
     // More than a page of H2's, so that one loses its header.
@@ -65,6 +68,8 @@ class DamagedH2Test {
   void aRowThatAnIndexLacksIsNotALockTimeout() throws SQLException {
     try (Database store = Database.open(database.location(), 1, Access.WRITE);
         Connection connection = database.connect()) {
+      store.change(sql ->
+          assertThat(sql.update("DELETE FROM @event_journal WHERE sequence_number = 200")).isOne());
       SessionLocal session = (SessionLocal) connection.unwrap(JdbcConnection.class).getSession();
       Table table = session.getDatabase().getMainSchema().getTableOrView(session, "event_journal");
       Cursor rows = table.getScanIndex(session).find(session, null, null, false);

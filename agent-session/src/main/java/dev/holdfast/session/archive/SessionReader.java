@@ -65,17 +65,20 @@ record SessionReader(Store store, SessionSummary summary, ValueCodec values) {
     AtomicLong last = new AtomicLong(from - 1);
     try {
       Timeline timeline =
-          new Timeline(
-              from,
-              to,
-              entry -> {
-                last.set(entry.sequence());
-                visitor.accept(entry);
-              });
+          new Timeline(entry -> {
+            last.set(entry.sequence());
+            visitor.accept(entry);
+          });
       turnUpTo(Math.min(from - 1, summary.records())).forEach(timeline::learn);
       events(from, to, timeline);
     } catch (SessionException.Quarantined e) {
-      Timeline rest = new Timeline(last.get() + 1, to, visitor);
+      // Salvage starts at the first record, so it passes those that the visitor has had.
+      Timeline rest =
+          new Timeline(entry -> {
+            if (entry.sequence() > last.get() && entry.sequence() <= to) {
+              visitor.accept(entry);
+            }
+          });
       AtomicBoolean whole = new AtomicBoolean(true);
       SessionStore.of(store)
           .salvageEvents(

@@ -19,8 +19,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Describes the records in a range. It must first learn the turn of the first one, or be fed from
- * that turn's start.
+ * Describes a session's records, in order. It must first learn the earlier entries of the first
+ * one's turn.
  */
 final class Timeline implements Consumer<StoredEvent> {
   /** An entry, with its place and its line. */
@@ -31,15 +31,11 @@ final class Timeline implements Consumer<StoredEvent> {
     }
   }
 
-  private final long from;
-  private final long to;
   private final Consumer<Described> visitor;
   private final Map<String, Entry.Called> calls = new HashMap<>();
   private long turn;
 
-  Timeline(long from, long to, Consumer<Described> visitor) {
-    this.from = from;
-    this.to = to;
+  Timeline(Consumer<Described> visitor) {
     this.visitor = visitor;
   }
 
@@ -72,15 +68,13 @@ final class Timeline implements Consumer<StoredEvent> {
   public void accept(StoredEvent event) {
     for (Entry entry : RecordCodec.decode(event.payload())) {
       learn(entry);
-      if (event.sequence() >= from && event.sequence() <= to) {
-        visitor.accept(
-            new Described(
-                event.sequence(),
-                Instant.ofEpochMilli(event.timestamp()),
-                turn,
-                summarize(entry),
-                entry));
-      }
+      visitor.accept(
+          new Described(
+              event.sequence(),
+              Instant.ofEpochMilli(event.timestamp()),
+              turn,
+              summarize(entry),
+              entry));
     }
   }
 

@@ -179,8 +179,7 @@ final class H2Dialect extends Dialect {
   @Override
   StoreException failure(SQLException e) {
     file.clearIfClosed();
-    if (Stream.iterate((Throwable) e, Objects::nonNull, Throwable::getCause)
-        .anyMatch(H2Dialect::showsDamage)) {
+    if (causes(e).anyMatch(H2Dialect::showsDamage)) {
       // With no cause, since that can quote the values of a row.
       return new StoreUnavailableException(
           "The store at "
@@ -218,6 +217,10 @@ final class H2Dialect extends Dialect {
   }
 
   static Throwable rootCause(Throwable e) {
-    return e.getCause() == null ? e : rootCause(e.getCause());
+    return causes(e).toList().getLast();
+  }
+
+  private static Stream<Throwable> causes(Throwable e) {
+    return Stream.iterate(e, Objects::nonNull, Throwable::getCause);
   }
 }
