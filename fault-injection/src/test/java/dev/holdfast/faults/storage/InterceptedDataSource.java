@@ -19,6 +19,8 @@ final class InterceptedDataSource implements AutoCloseable {
   private volatile boolean reachable = true;
   private volatile Consumer<String> afterStep = step -> {};
 
+  private volatile Runnable beforeConnection = () -> {};
+
   InterceptedDataSource(String url) {
     pool.setJdbcUrl(url);
     pool.setMinimumIdle(1);
@@ -30,6 +32,10 @@ final class InterceptedDataSource implements AutoCloseable {
 
   void afterEachStep(Consumer<String> listener) {
     afterStep = listener;
+  }
+
+  void beforeEachConnection(Runnable listener) {
+    beforeConnection = listener;
   }
 
   DataSource dataSource() {
@@ -47,8 +53,11 @@ final class InterceptedDataSource implements AutoCloseable {
   private Object call(Object target, Method method, Object[] arguments, String sql)
       throws Throwable {
     String name = method.getName();
-    if (name.equals("getConnection") && !reachable) {
-      throw new SQLException("Connection refused", "08001");
+    if (name.equals("getConnection")) {
+      beforeConnection.run();
+      if (!reachable) {
+        throw new SQLException("Connection refused", "08001");
+      }
     }
     Object result;
     try {

@@ -64,8 +64,8 @@ class SupervisorTest {
       assertThat(bank.receipts("behind-snapshot"))
           .extracting(Receipt::summary)
           .containsExactly("event 1: flip at event_payload byte 0 bit 3");
-      // An audit that began before a repair can halt its stream once more, until the next repair
-      // finds it whole.
+      // An audit that outlasts both the discovery and the repair halts its stream until the next
+      // poll.
       ids.forEach(id ->
           assertThat(
                   await()

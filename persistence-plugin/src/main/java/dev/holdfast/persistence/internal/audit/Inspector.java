@@ -29,7 +29,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +38,15 @@ import org.jspecify.annotations.Nullable;
 public final class Inspector {
   /** A reader is waiting, so the costly searches are left to the supervisor. */
   public static final SearchBudget QUICK = new SearchBudget(0, 0);
+
+  /** A stream's damage and its entry on the work list, as of one moment. */
+  private record Audited(List<Finding> findings, QuarantineTable.@Nullable Entry listed) {}
+
+  private enum Listing {
+    NEWLY_HALTED,
+    LISTED,
+    REPAIRED_MEANWHILE
+  }
 
   private final Ledger ledger;
   private final SearchBudget budget;
@@ -140,37 +148,35 @@ public final class Inspector {
    */
   public void reportReplaceable(SnapshotRow altered) {
     if (ledger.database().isWritable()) {
-      enlist(altered.streamId(), List.of(Finding.altered(altered, null, false, null)), null);
+      enlist(altered.streamId(), List.of(Finding.altered(altered, null, false, null)), null, null);
     }
   }
 
   /** Audits a stream and, if the store is writable, puts what it finds on the work list. */
   public List<Finding> report(String streamId, @Nullable Link knownEnd) {
-    List<Finding> findings = audit(streamId, knownEnd, QUICK);
-    if (!findings.isEmpty() && ledger.database().isWritable()) {
-      // The audited stream is listed even if it only holds another's stray, since its audit finds
-      // that.
-      Stream.concat(Stream.of(streamId), findings.stream().map(Finding::owner))
-          .distinct()
-          .forEach(id -> enlist(id, findings, id.equals(streamId) ? knownEnd : null));
+    Audited audited = auditWithEntry(streamId, knownEnd, QUICK);
+    if (!enlistAll(streamId, audited, knownEnd)) {
+      // A repair finished meanwhile, so what was found may be gone.
+      audited = auditWithEntry(streamId, knownEnd, QUICK);
+      enlistAll(streamId, audited, knownEnd);
     }
-    return findings;
+    return audited.findings;
   }
 
   public List<Finding> audit(String streamId, @Nullable Link knownEnd, SearchBudget searchBudget) {
+    return auditWithEntry(streamId, knownEnd, searchBudget).findings;
+  }
+
+  private Audited auditWithEntry(
+      String streamId, @Nullable Link knownEnd, SearchBudget searchBudget) {
     return ledger
         .database()
-        .readFrozen(sql ->
-            StreamAudit.run(
-                sql,
-                ledger.sealer(),
-                searchBudget,
-                streamId,
-                furthest(
-                    knownEnd,
-                    QuarantineTable.find(sql, streamId)
-                        .map(QuarantineTable.Entry::knownEnd)
-                        .orElse(null))));
+        .readFrozen(sql -> {
+          QuarantineTable.Entry listed = QuarantineTable.find(sql, streamId).orElse(null);
+          Link end = furthest(knownEnd, listed == null ? null : listed.knownEnd());
+          return new Audited(
+              StreamAudit.run(sql, ledger.sealer(), searchBudget, streamId, end), listed);
+        });
   }
 
   /** Receipts for a stream's damage, searched with the whole budget. Stores nothing. */
@@ -223,16 +229,43 @@ public final class Inspector {
         .min(Comparator.comparingLong(Finding::first));
   }
 
-  private void enlist(String streamId, List<Finding> findings, @Nullable Link knownEnd) {
+  /** Lists nothing, and says so, if the stream was repaired after its audit. */
+  private boolean enlistAll(String streamId, Audited audited, @Nullable Link knownEnd) {
+    if (audited.findings.isEmpty() || !ledger.database().isWritable()) {
+      return true;
+    }
+    // The audited stream is listed even if it only holds another's stray, since its audit finds
+    // that.
+    if (enlist(streamId, audited.findings, knownEnd, audited.listed)
+        == Listing.REPAIRED_MEANWHILE) {
+      return false;
+    }
+    audited.findings.stream()
+        .map(Finding::owner)
+        .filter(owner -> !owner.equals(streamId))
+        .distinct()
+        .forEach(owner -> enlist(owner, audited.findings, null, null));
+    return true;
+  }
+
+  /** {@code seen} is the stream's entry as it was when the findings were made. */
+  private Listing enlist(
+      String streamId,
+      List<Finding> findings,
+      @Nullable Link knownEnd,
+      QuarantineTable.@Nullable Entry seen) {
     Optional<Finding> halting = firstHalting(streamId, findings);
     String damage = describe(halting.orElse(findings.get(0)));
     try {
-      boolean newlyHalted =
+      Listing listing =
           ledger
               .database()
               .write(sql -> {
                 QuarantineTable.Entry listed = QuarantineTable.lock(sql, streamId).orElse(null);
                 boolean wasHalted = listed != null && listed.halted();
+                if (seen != null && (listed == null || (seen.halted() && !wasHalted))) {
+                  return Listing.REPAIRED_MEANWHILE;
+                }
                 Link known = furthest(knownEnd, listed == null ? null : listed.knownEnd());
                 if (listed == null
                     || (halting.isPresent() && !wasHalted)
@@ -249,17 +282,19 @@ public final class Inspector {
                           known),
                       0);
                 }
-                return halting.isPresent() && !wasHalted;
+                return halting.isPresent() && !wasHalted ? Listing.NEWLY_HALTED : Listing.LISTED;
               });
-      if (newlyHalted) {
+      if (listing == Listing.NEWLY_HALTED) {
         observer.publish(new IntegrityEvent.Quarantined(streamId, damage));
       }
+      return listing;
     } catch (RefusedStatementException e) {
       // Another reader listed it at the same moment, or a repair holds its entry.
       if (e.reason() != RefusedStatementException.Reason.DUPLICATE_KEY
           && e.reason() != RefusedStatementException.Reason.CONTENDED) {
         throw e;
       }
+      return Listing.LISTED;
     }
   }
 
