@@ -29,7 +29,7 @@ public final class Main {
 
   private static final Pattern OPTION =
       Pattern.compile(
-          "--json|--quick|--delay=(disk|network)|--seconds=[1-9]\\d{0,5}|--(plot|transcripts)=.+");
+          "--json|--quick|--delay=(disk|network)|--(seconds|rounds)=[1-9]\\d{0,5}|--(plot|transcripts)=.+");
 
   static {
     SUITES.put("effects", new EffectsSuite());
@@ -63,7 +63,7 @@ public final class Main {
       System.err.println(
           "Usage: benchmarks/run targets|"
               + String.join("|", SUITES.keySet())
-              + " [--json] [--quick] [--delay=disk|network] [--seconds=N] [--plot=FILE] [--transcripts=FOLDER] [NAME...]");
+              + " [--json] [--quick] [--delay=disk|network] [--seconds=N] [--rounds=N] [--plot=FILE] [--transcripts=FOLDER] [NAME...]");
       return 2;
     }
     try (Run run = new Run(options, words.subList(1, words.size()), out)) {

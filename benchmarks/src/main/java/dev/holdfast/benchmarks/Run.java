@@ -94,7 +94,7 @@ public final class Run implements AutoCloseable {
 
   /** How many rounds count, after the warm-up. */
   public int rounds() {
-    return quick ? 1 : ROUNDS;
+    return option("rounds").map(Integer::parseInt).orElse(quick ? 1 : ROUNDS);
   }
 
   /** Whether the user named this measurement, or named none. */

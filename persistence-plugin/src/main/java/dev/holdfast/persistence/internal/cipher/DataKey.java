@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.persistence.StoreSetupException;
 import java.nio.ByteBuffer;
+import java.security.DrbgParameters;
 import java.security.GeneralSecurityException;
 import java.security.SecureRandom;
 import java.util.Arrays;
@@ -36,10 +37,11 @@ public final class DataKey {
   private static final GCMParameterSpec NONCE =
       new GCMParameterSpec(TAG_BYTES * Byte.SIZE, new byte[12]);
 
-  private static final SecureRandom RANDOM = new SecureRandom();
-
-  /** Making these for each record would cost more than using them. */
-  private record Ciphers(Mac keyedHmac, Cipher aes) {}
+  /**
+   * Making these for each record would cost more than using them. Each set has its own source of
+   * salts, because all turns would queue for the lock of the default one.
+   */
+  private record Ciphers(SecureRandom salts, Mac keyedHmac, Cipher aes) {}
 
   private final int id;
   private final SecretKey key;
@@ -83,12 +85,13 @@ public final class DataKey {
   }
 
   public byte[] encrypt(String streamId, byte[] plain) {
-    byte[] salt = new byte[SALT_BYTES];
-    RANDOM.nextBytes(salt);
-    byte[] ciphertext =
-        ByteBuffer.allocate(HEADER_BYTES + plain.length + TAG_BYTES).putInt(id).put(salt).array();
     Ciphers ciphers = borrow();
     try {
+      byte[] ciphertext =
+          ByteBuffer.allocate(HEADER_BYTES + plain.length + TAG_BYTES)
+              .putInt(id)
+              .put(newSalt(ciphers))
+              .array();
       prepare(ciphers, Cipher.ENCRYPT_MODE, streamId, ciphertext)
           .doFinal(plain, 0, plain.length, ciphertext, HEADER_BYTES);
       return ciphertext;
@@ -126,10 +129,20 @@ public final class DataKey {
     try {
       Mac hmac = Mac.getInstance(HMAC);
       hmac.init(key);
-      return new Ciphers(hmac, Cipher.getInstance("AES/GCM/NoPadding"));
+      return new Ciphers(
+          SecureRandom.getInstance("DRBG"), hmac, Cipher.getInstance("AES/GCM/NoPadding"));
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException(e);
     }
+  }
+
+  private static byte[] newSalt(Ciphers ciphers) {
+    // The time is mixed in, so that two copies of a virtual machine's snapshot draw different
+    // salts.
+    byte[] time = ByteBuffer.allocate(Long.BYTES).putLong(System.nanoTime()).array();
+    byte[] salt = new byte[SALT_BYTES];
+    ciphers.salts.nextBytes(salt, DrbgParameters.nextBytes(-1, false, time));
+    return salt;
   }
 
   private static Cipher prepare(Ciphers ciphers, int mode, String streamId, byte[] ciphertext)
