@@ -228,6 +228,7 @@ class ServeTest {
   }
 
   @Test
+  @Tag("long")
   void probesAndTurnsAreAnsweredWhileProgressStreamsAreAtTheirLimit() throws Exception {
     try (ShopModel model = new ShopModel();
         Server server =

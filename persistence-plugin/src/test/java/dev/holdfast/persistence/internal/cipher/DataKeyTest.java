@@ -3,8 +3,10 @@ package dev.holdfast.persistence.internal.cipher;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
 import javax.crypto.Cipher;
 import javax.crypto.KDF;
@@ -47,5 +49,18 @@ class DataKeyTest {
           assertThat(key.decrypt("another", stored)).isEmpty();
           assertThat(key.decrypt("stream-" + number, stored).orElseThrow()).isEqualTo(PLAIN);
         });
+  }
+
+  @Test
+  void noSaltIsDrawnTwiceOnAnyThreadOrByAnotherNode() {
+    List<DataKey> nodes = List.of(key, new DataKey(key.id(), key.bytes()));
+    assertThat(
+            IntStream.range(0, 2000)
+                .parallel()
+                .mapToObj(number ->
+                    ByteBuffer.wrap(nodes.get(number % 2).encrypt("stream", PLAIN), 4, 24))
+                .distinct()
+                .count())
+        .isEqualTo(2000);
   }
 }
