@@ -2,7 +2,6 @@ package dev.holdfast.session;
 
 import static dev.holdfast.session.TestNode.eventually;
 import static dev.holdfast.session.TestNode.get;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.session.archive.PendingCall;
@@ -35,8 +34,9 @@ class ScheduleDeadlineTest {
                   .put("yearly", Schedule.every(Duration.ofDays(365)), job, ""));
 
       SessionId timer = new SessionId(ScheduleAgent.NAME, "yearly");
-      eventually(() -> !node.pending(timer).isEmpty());
-      assertThat(node.pending(timer)).extracting(PendingCall::deadline).contains(status.next());
+      // Its earlier calls are pending for a moment too.
+      eventually(() ->
+          node.pending(timer).stream().map(PendingCall::deadline).anyMatch(status.next()::equals));
     }
   }
 }

@@ -22,6 +22,7 @@ import dev.holdfast.session.internal.wire.Message;
 import dev.holdfast.session.internal.wire.Refusals;
 import dev.holdfast.session.internal.wire.Request;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -40,6 +41,9 @@ public final class LiveSession {
   /** The grace of this run's interrupted steps is over. */
   private record Overdue(LiveTurn turn) implements Message {}
 
+  /** A request that came while the session was loading. */
+  private record Deferred(Request request) implements Message {}
+
   private final Host host;
   private final SessionId id;
   private final SessionActor actor;
@@ -52,6 +56,7 @@ public final class LiveSession {
   private final ProgressLog progress;
   private final Tickets tickets;
   private final MailSender mail;
+  private final List<Deferred> deferred = new ArrayList<>(0);
   private SessionMachine machine = SessionMachine.recovered(SessionState.EMPTY);
   private Attempts attempts;
   private @Nullable LiveTurn running;
@@ -157,6 +162,8 @@ public final class LiveSession {
       callers.delivered(request.caller());
       times.usedBy(request.command());
       requests.take(request, state(), running != null).ifPresent(this::dispatch);
+    } else if (message instanceof Deferred(Request request)) {
+      dispatch(request);
     } else if (message instanceof Requests.Checked checked) {
       requests.checked(checked, state(), running != null).ifPresent(this::dispatch);
     } else if (message instanceof Requests.Ready ready) {
@@ -187,6 +194,8 @@ public final class LiveSession {
         running = null;
       } else if (input instanceof Input.Loaded) {
         mail.look(state());
+        deferred.forEach(actor::tell);
+        deferred.clear();
       } else if (input instanceof Input.Tick) {
         Optional.ofNullable(running).ifPresent(LiveTurn::wake);
         callers.forgetSilentCallers();
@@ -265,6 +274,8 @@ public final class LiveSession {
       requests.read(machine.state(), read.request(), derived);
     } else if (order instanceof Order.RefuseAsks refuse) {
       callers.answerAsks(ask -> ask.untilStored() ? Optional.empty() : Optional.of(refuse.why()));
+    } else if (order instanceof Order.Defer defer) {
+      deferred.add(new Deferred(defer.request()));
     } else if (order instanceof Order.Continue) {
       actor.tell(Input.TICK);
     } else if (order instanceof Order.Rest rest) {

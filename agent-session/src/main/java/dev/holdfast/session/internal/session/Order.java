@@ -45,6 +45,12 @@ sealed interface Order {
   /** Sends a tick now. */
   record Continue() implements Order {}
 
+  /**
+   * Take this request again once the session is loaded. Its caller's retry could find it gone, and
+   * loading anew.
+   */
+  record Defer(Request request) implements Order {}
+
   /** Sends a tick when something may next be due, or has an idle session passivated. */
   record Rest(long now) implements Order {}
 

@@ -220,7 +220,7 @@ record SessionMachine(Phase phase, SessionState state, List<Entry> unrecordedLos
 
   private Step request(Request request, Facts facts) {
     if (phase == Phase.LOADING) {
-      return stay(new Order.Reply(request.caller(), new Answer.Retry("the session was loading")));
+      return stay(new Order.Defer(request));
     }
     return switch (request.command()) {
       case Command.Action action -> act(request, Actions.decide(facts.id, state, action), facts);

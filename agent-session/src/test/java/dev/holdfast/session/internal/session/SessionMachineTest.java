@@ -111,7 +111,7 @@ class SessionMachineTest {
     "LOADING, asked, tick, LOADING, ''",
     "LOADING, asked, loaded, RUNNING, StartRun Rest",
     "LOADING, asked, loaded-loss, RESTING, Lost",
-    "LOADING, idle, signal, LOADING, Reply",
+    "LOADING, idle, signal, LOADING, Defer",
     "LOADING, own, leave, STOPPED, Stop",
     "RESTING, idle, tick, RESTING, Rest",
     "RESTING, idle, read, RESTING, Read",
