@@ -304,17 +304,11 @@
             </configuration>
             <executions>
               <execution>
-                <!-- Only an installed jar needs it, and it would add a minute to mvn verify. -->
-                <phase>install</phase>
                 <goals>
                   <goal>jar</goal>
                 </goals>
               </execution>
             </executions>
-          </plugin>
-          <plugin>
-            <!-- Named after Javadoc, so that it runs after it. -->
-            <artifactId>maven-install-plugin</artifactId>
           </plugin>
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
