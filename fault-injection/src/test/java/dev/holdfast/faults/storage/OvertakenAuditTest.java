@@ -10,34 +10,62 @@ import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A reader audits a quarantined stream, and a repair finishes before it lists what it found. */
+/** A reader audits a damaged stream, and a repair finishes before it lists what it found. */
 class OvertakenAuditTest {
   @TempDir Path folder;
 
   @OnEachBackend
-  void theRepairedStreamIsNotQuarantinedAgain(Backend backend) {
+  void aRepairAtAnyPointOfAReportLeavesTheStreamRunning(Backend backend) {
     try (StoreFixture rig = StoreFixture.alone(backend, folder);
         InterceptedDataSource source = new InterceptedDataSource(rig.settings.location().url());
         LedgerStore reader =
             Histories.open(
                 StoreSettings.at(rig.settings.location().withDataSource(source.dataSource())))) {
-      rig.histories.append("a", 3);
-      rig.faults.flip(Row.event("a", 2), "event_payload", 1, 1);
-      assertThat(reader.inspector().report("a", null)).hasSize(1);
-      assertThat(reader.inspector().report("a", null)).as("with no repair").hasSize(1);
-      assertThat(rig.quarantined()).containsExactly("a");
-      AtomicInteger connections = new AtomicInteger();
-      // The audit takes the first connection, and the listing the second.
-      source.beforeEachConnection(() -> {
-        if (connections.incrementAndGet() == 2) {
-          rig.repair();
+      for (Damage damage : Damage.values()) {
+        int point = 0;
+        for (boolean overtaken = true; overtaken; ) {
+          String id = damage + "-" + ++point;
+          rig.histories.append(id, 3);
+          String audited = damage.cause(rig, id);
+          AtomicInteger untilRepair = new AtomicInteger(point);
+          source.beforeEachConnection(() -> {
+            if (untilRepair.decrementAndGet() == 0) {
+              rig.repair();
+            }
+          });
+
+          reader.inspector().report(audited, null);
+
+          overtaken = untilRepair.get() <= 0;
+          if (!overtaken) {
+            assertThat(rig.quarantined()).as("with no repair").containsExactly(id);
+            rig.repair();
+          }
+          assertThat(rig.quarantined()).as(id).isEmpty();
+          assertThat(rig.receipts(id)).as(id).hasSize(1);
         }
-      });
-
-      reader.inspector().refuseIfDamaged("a", null);
-
+        assertThat(point).as("a repair came between an audit and its listing").isGreaterThan(2);
+      }
       rig.assertWhole();
-      assertThat(rig.receipts("a")).hasSize(1);
+    }
+  }
+
+  private enum Damage {
+    UNKNOWN,
+    QUARANTINED,
+    STRAY;
+
+    /** Damages a stream, and gives the id under which a reader meets that. */
+    String cause(StoreFixture rig, String id) {
+      if (this == STRAY) {
+        rig.faults.flip(Row.event(id, 2), "persistence_id", 0, 5);
+        return "s" + id.substring(1);
+      }
+      rig.faults.flip(Row.event(id, 2), "event_payload", 1, 1);
+      if (this == QUARANTINED) {
+        rig.store.inspector().report(id, null);
+      }
+      return id;
     }
   }
 }

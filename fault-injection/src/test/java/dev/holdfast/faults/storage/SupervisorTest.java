@@ -2,13 +2,11 @@ package dev.holdfast.faults.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.guard.receipt.Outcome;
 import dev.holdfast.guard.receipt.Receipt;
 import dev.holdfast.persistence.DamagedStreamException;
 import dev.holdfast.persistence.HoldfastPlugin;
-import dev.holdfast.persistence.concurrent.Futures;
 import dev.holdfast.persistence.internal.ledger.Head;
 import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.store.LedgerStore;
@@ -64,16 +62,7 @@ class SupervisorTest {
       assertThat(bank.receipts("behind-snapshot"))
           .extracting(Receipt::summary)
           .containsExactly("event 1: flip at event_payload byte 0 bit 3");
-      // An audit that outlasts both the discovery and the repair halts its stream until the next
-      // poll.
-      ids.forEach(id ->
-          assertThat(
-                  await()
-                      .ignoreExceptionsMatching(
-                          thrown -> Futures.cause(thrown) instanceof DamagedStreamException)
-                      .pollDelay(Duration.ZERO)
-                      .until(() -> bank.deposit(id, Account.Habit.NONE, 1), balance -> true))
-              .isEqualTo(1322));
+      ids.forEach(id -> assertThat(bank.deposit(id, Account.Habit.NONE, 1)).isEqualTo(1322));
     }
   }
 

@@ -39,13 +39,19 @@ public final class Inspector {
   /** A reader is waiting, so the costly searches are left to the supervisor. */
   public static final SearchBudget QUICK = new SearchBudget(0, 0);
 
-  /** A stream's damage and its entry on the work list, as of one moment. */
-  private record Audited(List<Finding> findings, QuarantineTable.@Nullable Entry listed) {}
+  /** One audit lists a stream, the next halts it, and a third serves if a repair came between. */
+  private static final int MAX_AUDITS = 3;
+
+  /** How long the supervisor leaves a stream to the reader that is about to halt it. */
+  private static final long CONFIRMING_MILLIS = 2_000;
+
+  /** Damage, and the work list's entries of the streams that it concerns, as of one moment. */
+  private record Audited(List<Finding> findings, Map<String, QuarantineTable.Entry> entries) {}
 
   private enum Listing {
     NEWLY_HALTED,
     LISTED,
-    REPAIRED_MEANWHILE
+    UNCONFIRMED
   }
 
   private final Ledger ledger;
@@ -148,34 +154,39 @@ public final class Inspector {
    */
   public void reportReplaceable(SnapshotRow altered) {
     if (ledger.database().isWritable()) {
-      enlist(altered.streamId(), List.of(Finding.altered(altered, null, false, null)), null, null);
+      Finding finding = Finding.altered(altered, null, false, null);
+      enlist(altered.streamId(), new Audited(List.of(finding), Map.of()), null);
     }
   }
 
   /** Audits a stream and, if the store is writable, puts what it finds on the work list. */
   public List<Finding> report(String streamId, @Nullable Link knownEnd) {
-    Audited audited = auditWithEntry(streamId, knownEnd, QUICK);
-    if (!enlistAll(streamId, audited, knownEnd)) {
-      // A repair finished meanwhile, so what was found may be gone.
-      audited = auditWithEntry(streamId, knownEnd, QUICK);
-      enlistAll(streamId, audited, knownEnd);
+    for (int audits = 1; ; audits++) {
+      Audited audited = auditWithEntries(streamId, knownEnd, QUICK);
+      if (enlistAll(streamId, audited, knownEnd) || audits == MAX_AUDITS) {
+        return audited.findings;
+      }
     }
-    return audited.findings;
   }
 
   public List<Finding> audit(String streamId, @Nullable Link knownEnd, SearchBudget searchBudget) {
-    return auditWithEntry(streamId, knownEnd, searchBudget).findings;
+    return auditWithEntries(streamId, knownEnd, searchBudget).findings;
   }
 
-  private Audited auditWithEntry(
+  private Audited auditWithEntries(
       String streamId, @Nullable Link knownEnd, SearchBudget searchBudget) {
     return ledger
         .database()
         .readFrozen(sql -> {
-          QuarantineTable.Entry listed = QuarantineTable.find(sql, streamId).orElse(null);
+          Map<String, QuarantineTable.Entry> entries = new HashMap<>();
+          Function<String, QuarantineTable.@Nullable Entry> find =
+              id -> QuarantineTable.find(sql, id).orElse(null);
+          QuarantineTable.Entry listed = entries.computeIfAbsent(streamId, find);
           Link end = furthest(knownEnd, listed == null ? null : listed.knownEnd());
-          return new Audited(
-              StreamAudit.run(sql, ledger.sealer(), searchBudget, streamId, end), listed);
+          List<Finding> findings =
+              StreamAudit.run(sql, ledger.sealer(), searchBudget, streamId, end);
+          otherOwners(streamId, findings).forEach(owner -> entries.computeIfAbsent(owner, find));
+          return new Audited(findings, entries);
         });
   }
 
@@ -229,33 +240,35 @@ public final class Inspector {
         .min(Comparator.comparingLong(Finding::first));
   }
 
-  /** Lists nothing, and says so, if the stream was repaired after its audit. */
+  private static List<String> otherOwners(String streamId, List<Finding> findings) {
+    return findings.stream()
+        .map(Finding::owner)
+        .filter(owner -> !owner.equals(streamId))
+        .distinct()
+        .toList();
+  }
+
+  /** False if another audit must confirm the findings before they halt a stream. */
   private boolean enlistAll(String streamId, Audited audited, @Nullable Link knownEnd) {
     if (audited.findings.isEmpty() || !ledger.database().isWritable()) {
       return true;
     }
-    // The audited stream is listed even if it only holds another's stray, since its audit finds
-    // that.
-    if (enlist(streamId, audited.findings, knownEnd, audited.listed)
-        == Listing.REPAIRED_MEANWHILE) {
-      return false;
+    // The audited stream is listed even if it only holds another's stray: its audit finds that.
+    boolean confirmed = enlist(streamId, audited, knownEnd) != Listing.UNCONFIRMED;
+    for (String owner : otherOwners(streamId, audited.findings)) {
+      confirmed &= enlist(owner, audited, null) != Listing.UNCONFIRMED;
     }
-    audited.findings.stream()
-        .map(Finding::owner)
-        .filter(owner -> !owner.equals(streamId))
-        .distinct()
-        .forEach(owner -> enlist(owner, audited.findings, null, null));
-    return true;
+    return confirmed;
   }
 
-  /** {@code seen} is the stream's entry as it was when the findings were made. */
-  private Listing enlist(
-      String streamId,
-      List<Finding> findings,
-      @Nullable Link knownEnd,
-      QuarantineTable.@Nullable Entry seen) {
-    Optional<Finding> halting = firstHalting(streamId, findings);
-    String damage = describe(halting.orElse(findings.get(0)));
+  /**
+   * Halts a stream only if its entry is still the one that the audit saw. Every repair changes the
+   * entry, so findings that a repair has overtaken halt nothing.
+   */
+  private Listing enlist(String streamId, Audited audited, @Nullable Link knownEnd) {
+    Optional<Finding> halting = firstHalting(streamId, audited.findings);
+    String damage = describe(halting.orElse(audited.findings.getFirst()));
+    QuarantineTable.Entry seen = audited.entries.get(streamId);
     try {
       Listing listing =
           ledger
@@ -263,38 +276,41 @@ public final class Inspector {
               .write(sql -> {
                 QuarantineTable.Entry listed = QuarantineTable.lock(sql, streamId).orElse(null);
                 boolean wasHalted = listed != null && listed.halted();
-                if (seen != null && (listed == null || (seen.halted() && !wasHalted))) {
-                  return Listing.REPAIRED_MEANWHILE;
+                boolean toHalt = halting.isPresent() && !wasHalted;
+                if (toHalt && !Objects.equals(seen, listed)) {
+                  return Listing.UNCONFIRMED;
                 }
+                boolean confirming = toHalt && listed == null;
                 Link known = furthest(knownEnd, listed == null ? null : listed.knownEnd());
-                if (listed == null
-                    || (halting.isPresent() && !wasHalted)
-                    || !Objects.equals(known, listed.knownEnd())) {
-                  long since = listed == null ? System.currentTimeMillis() : listed.since();
+                if (listed == null || toHalt || !Objects.equals(known, listed.knownEnd())) {
+                  long now = System.currentTimeMillis();
                   QuarantineTable.put(
                       sql,
                       new QuarantineTable.Entry(
                           streamId,
-                          wasHalted || halting.isPresent(),
+                          wasHalted || (toHalt && !confirming),
                           damage,
-                          since,
+                          listed == null ? now : listed.since(),
                           verifiedAt(sql, streamId),
                           known),
-                      0);
+                      confirming ? now + CONFIRMING_MILLIS : 0);
                 }
-                return halting.isPresent() && !wasHalted ? Listing.NEWLY_HALTED : Listing.LISTED;
+                return confirming
+                    ? Listing.UNCONFIRMED
+                    : toHalt ? Listing.NEWLY_HALTED : Listing.LISTED;
               });
       if (listing == Listing.NEWLY_HALTED) {
         observer.publish(new IntegrityEvent.Quarantined(streamId, damage));
       }
       return listing;
     } catch (RefusedStatementException e) {
-      // Another reader listed it at the same moment, or a repair holds its entry.
-      if (e.reason() != RefusedStatementException.Reason.DUPLICATE_KEY
-          && e.reason() != RefusedStatementException.Reason.CONTENDED) {
-        throw e;
-      }
-      return Listing.LISTED;
+      return switch (e.reason()) {
+        // Another reader listed it at the same moment.
+        case DUPLICATE_KEY -> halting.isPresent() ? Listing.UNCONFIRMED : Listing.LISTED;
+        // A repair holds its entry, and halts the stream if it must.
+        case CONTENDED -> Listing.LISTED;
+        default -> throw e;
+      };
     }
   }
 

@@ -220,16 +220,20 @@ public final class Repairer {
       }
     }
     Optional<Finding> halting = Inspector.firstHalting(streamId, left);
+    String damage = inspector.describe(halting.orElse(left.getFirst()));
     QuarantineTable.put(
         sql,
         new QuarantineTable.Entry(
             streamId,
             halting.isPresent(),
-            inspector.describe(halting.orElse(left.get(0))),
+            damage,
             entry.since(),
             entry.verifiedAt(),
             entry.knownEnd()),
         stuck ? nextAttempt(entry) : 0);
+    if (halting.isPresent() && !entry.halted()) {
+      events.add(new IntegrityEvent.Quarantined(streamId, damage));
+    }
     return new Round(receipts, events, !stuck);
   }
 
