@@ -34,7 +34,7 @@ class ScheduleDeadlineTest {
                   .put("yearly", Schedule.every(Duration.ofDays(365)), job, ""));
 
       SessionId timer = new SessionId(ScheduleAgent.NAME, "yearly");
-      // Its earlier calls are pending for a moment too.
+
       eventually(() ->
           node.pending(timer).stream().map(PendingCall::deadline).anyMatch(status.next()::equals));
     }

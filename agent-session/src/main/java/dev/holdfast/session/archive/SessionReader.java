@@ -73,19 +73,16 @@ record SessionReader(Store store, SessionSummary summary, ValueCodec values) {
       events(from, to, timeline);
     } catch (SessionException.Quarantined e) {
       // Salvage starts at the first record, so it passes those that the visitor has had.
-      Timeline rest =
-          new Timeline(entry -> {
-            if (entry.sequence() > last.get() && entry.sequence() <= to) {
-              visitor.accept(entry);
-            }
-          });
+      Timeline rest = new Timeline(visitor);
       AtomicBoolean whole = new AtomicBoolean(true);
       SessionStore.of(store)
           .salvageEvents(
               id().streamId(),
               (event, follows) -> {
                 whole.compareAndSet(true, follows);
-                if (whole.get()) {
+                if (whole.get() && event.sequence() <= last.get()) {
+                  RecordCodec.decode(event.payload()).forEach(rest::learn);
+                } else if (whole.get() && event.sequence() <= to) {
                   rest.accept(event);
                 }
               });

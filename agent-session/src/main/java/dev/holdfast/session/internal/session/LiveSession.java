@@ -41,9 +41,6 @@ public final class LiveSession {
   /** The grace of this run's interrupted steps is over. */
   private record Overdue(LiveTurn turn) implements Message {}
 
-  /** A request that came while the session was loading. */
-  private record Deferred(Request request) implements Message {}
-
   private final Host host;
   private final SessionId id;
   private final SessionActor actor;
@@ -56,7 +53,7 @@ public final class LiveSession {
   private final ProgressLog progress;
   private final Tickets tickets;
   private final MailSender mail;
-  private final List<Deferred> deferred = new ArrayList<>(0);
+  private final List<Order.Defer> deferred = new ArrayList<>(0);
   private SessionMachine machine = SessionMachine.recovered(SessionState.EMPTY);
   private Attempts attempts;
   private @Nullable LiveTurn running;
@@ -162,7 +159,8 @@ public final class LiveSession {
       callers.delivered(request.caller());
       times.usedBy(request.command());
       requests.take(request, state(), running != null).ifPresent(this::dispatch);
-    } else if (message instanceof Deferred(Request request)) {
+    } else if (message instanceof Order.Defer(Request request)) {
+      // From the start, since its id may have been filed while it waited.
       dispatch(request);
     } else if (message instanceof Requests.Checked checked) {
       requests.checked(checked, state(), running != null).ifPresent(this::dispatch);
@@ -275,7 +273,7 @@ public final class LiveSession {
     } else if (order instanceof Order.RefuseAsks refuse) {
       callers.answerAsks(ask -> ask.untilStored() ? Optional.empty() : Optional.of(refuse.why()));
     } else if (order instanceof Order.Defer defer) {
-      deferred.add(new Deferred(defer.request()));
+      deferred.add(defer);
     } else if (order instanceof Order.Continue) {
       actor.tell(Input.TICK);
     } else if (order instanceof Order.Rest rest) {

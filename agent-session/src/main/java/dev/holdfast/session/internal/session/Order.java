@@ -4,6 +4,7 @@ import dev.holdfast.session.Divergence;
 import dev.holdfast.session.internal.fold.SessionState;
 import dev.holdfast.session.internal.record.Entry;
 import dev.holdfast.session.internal.wire.Answer;
+import dev.holdfast.session.internal.wire.Message;
 import dev.holdfast.session.internal.wire.Request;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +50,7 @@ sealed interface Order {
    * Take this request again once the session is loaded. Its caller's retry could find it gone, and
    * loading anew.
    */
-  record Defer(Request request) implements Order {}
+  record Defer(Request request) implements Order, Message {}
 
   /** Sends a tick when something may next be due, or has an idle session passivated. */
   record Rest(long now) implements Order {}
