@@ -32,6 +32,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -75,6 +76,7 @@ class LostAnswerTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"jdk-1.1", "jdk-2", "okhttp", "apache", "rest-client", "web-client"})
+  @Tag("long")
   void overHttp(String name) throws IOException {
     try (FaultyReceiver receiver = new FaultyReceiver()) {
       Payment payment = http(name, receiver);

@@ -21,6 +21,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -40,6 +41,7 @@ class SameMessagesTest extends OnModelServer {
 
   @ParameterizedTest
   @MethodSource(ALL)
+  @Tag("long")
   void theModelGetsTheSameMessages(Chat chat) throws IOException {
     int requests = 0;
     for (JsonNode conversation : conversations()) {

@@ -26,6 +26,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.assertj.core.util.Throwables;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -79,6 +80,7 @@ class DiskDamageTest {
   @ParameterizedTest
   @MethodSource("databases")
   @Timeout(value = 2, unit = TimeUnit.HOURS)
+  @Tag("long")
   void noFaultIsWrongOrSilentAndAMirrorMakesEverySessionWhole(String database) throws IOException {
 
     Random random = new Random(Long.getLong("holdfast.disk.seed", 1));

@@ -8,6 +8,7 @@ import dev.holdfast.session.SessionStatus;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -16,6 +17,7 @@ class ConsoleTest {
   @TempDir Path folder;
 
   @Test
+  @Tag("long")
   void anOperatorClearsEveryKindOfHalt() throws IOException {
     try (Browser browser = new Browser();
         Shop shop = new Shop(Backend.H2.create(folder), "")) {

@@ -19,6 +19,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -88,6 +89,7 @@ class HaltActionsTest {
   }
 
   @Test
+  @Tag("long")
   void theConsoleResumesTurnsShowsEarlierCallsAndRefusesAStalePage() throws IOException {
     try (Browser browser = new Browser();
         Shop shop = new Shop(Backend.H2.create(folder), "")) {

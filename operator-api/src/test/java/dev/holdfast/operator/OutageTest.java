@@ -24,11 +24,13 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** An engineer on call, in a real browser. */
 class OutageTest extends InBrowser {
   @Test
+  @Tag("long")
   void fiveHundredEffectsInDoubtAreSettledInAFewClicksEachOnce() throws IOException {
     shop.down = true;
     IntStream.range(0, 501)

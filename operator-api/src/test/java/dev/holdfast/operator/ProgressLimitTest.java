@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -21,6 +22,7 @@ class ProgressLimitTest {
   private static final String PATH = "/api/sessions/refunds/s";
 
   @Test
+  @Tag("long")
   void streamsPastTheLimitAreRefusedAndTurnsStillRun(@TempDir Path folder) throws IOException {
     List<Socket> clients = new ArrayList<>();
     try (Shop shop =
