@@ -62,6 +62,8 @@ class KilledRepairTest {
     }
     assertThat(process.waitFor()).as("killed by SIGKILL").isEqualTo(137);
 
+    // The commit before the repair's own halts the stream.
+    int halting = steps.subList(0, steps.lastIndexOf("COMMIT")).lastIndexOf("COMMIT");
     for (int step = 0; step < steps.size(); step++) {
       Case one = cases.get(step);
 
@@ -77,7 +79,7 @@ class KilledRepairTest {
                 step, steps.stream().map(sql -> sql.substring(0, 6)).toList())
             .isEqualTo(committed ? one.original : one.damaged);
         assertThat(rig.receipts("a")).hasSize(committed ? 1 : 0);
-        if (step > steps.indexOf("COMMIT")) {
+        if (step > halting) {
           assertThat(rig.quarantined()).hasSize(committed ? 0 : 1);
         }
         rig.repair();

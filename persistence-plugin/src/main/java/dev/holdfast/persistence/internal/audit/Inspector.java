@@ -16,16 +16,12 @@ import dev.holdfast.persistence.internal.ledger.Ledger;
 import dev.holdfast.persistence.internal.ledger.QuarantineTable;
 import dev.holdfast.persistence.internal.ledger.ReceiptTable;
 import dev.holdfast.persistence.internal.ledger.SnapshotRow;
-import dev.holdfast.persistence.internal.ledger.StoreTable;
-import dev.holdfast.persistence.internal.sql.RefusedStatementException;
-import dev.holdfast.persistence.internal.sql.Sql;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -42,26 +38,16 @@ public final class Inspector {
   /** One audit lists a stream, the next halts it, and a third serves if a repair came between. */
   private static final int MAX_AUDITS = 3;
 
-  /** How long the supervisor leaves a stream to the reader that is about to halt it. */
-  private static final long CONFIRMING_MILLIS = 2_000;
-
-  /** Damage, and the work list's entries of the streams that it concerns, as of one moment. */
-  private record Audited(List<Finding> findings, Map<String, QuarantineTable.Entry> entries) {}
-
-  private enum Listing {
-    NEWLY_HALTED,
-    LISTED,
-    UNCONFIRMED
-  }
-
   private final Ledger ledger;
   private final SearchBudget budget;
   private final Observer observer;
+  private final WorkList workList;
 
   public Inspector(Ledger ledger, SearchBudget budget, Observer observer) {
     this.ledger = ledger;
     this.budget = budget;
     this.observer = observer;
+    this.workList = new WorkList(ledger, observer);
   }
 
   public Ledger ledger() {
@@ -153,48 +139,29 @@ public final class Inspector {
    * audit, which reads the whole stream, is left to the supervisor.
    */
   public void reportReplaceable(SnapshotRow altered) {
-    if (ledger.database().isWritable()) {
-      Finding finding = Finding.altered(altered, null, false, null);
-      enlist(altered.streamId(), new Audited(List.of(finding), Map.of()), null);
-    }
+    List<Finding> findings = List.of(Finding.altered(altered, null, false, null));
+    workList.add(new WorkList.Audit(altered.streamId(), null, findings, Map.of()));
   }
 
   /** Audits a stream and, if the store is writable, puts what it finds on the work list. */
   public List<Finding> report(String streamId, @Nullable Link knownEnd) {
     for (int audits = 1; ; audits++) {
-      Audited audited = auditWithEntries(streamId, knownEnd, QUICK);
-      if (enlistAll(streamId, audited, knownEnd) || audits == MAX_AUDITS) {
-        return audited.findings;
+      WorkList.Audit audit = workList.audit(streamId, knownEnd, QUICK);
+      if (workList.add(audit) || audits == MAX_AUDITS) {
+        return audit.findings();
       }
     }
   }
 
   public List<Finding> audit(String streamId, @Nullable Link knownEnd, SearchBudget searchBudget) {
-    return auditWithEntries(streamId, knownEnd, searchBudget).findings;
-  }
-
-  private Audited auditWithEntries(
-      String streamId, @Nullable Link knownEnd, SearchBudget searchBudget) {
-    return ledger
-        .database()
-        .readFrozen(sql -> {
-          Map<String, QuarantineTable.Entry> entries = new HashMap<>();
-          Function<String, QuarantineTable.@Nullable Entry> find =
-              id -> QuarantineTable.find(sql, id).orElse(null);
-          QuarantineTable.Entry listed = entries.computeIfAbsent(streamId, find);
-          Link end = furthest(knownEnd, listed == null ? null : listed.knownEnd());
-          List<Finding> findings =
-              StreamAudit.run(sql, ledger.sealer(), searchBudget, streamId, end);
-          otherOwners(streamId, findings).forEach(owner -> entries.computeIfAbsent(owner, find));
-          return new Audited(findings, entries);
-        });
+    return workList.audit(streamId, knownEnd, searchBudget).findings();
   }
 
   /** Receipts for a stream's damage, searched with the whole budget. Stores nothing. */
   public List<Receipt> explain(String streamId, @Nullable Link knownEnd) {
     List<Finding> findings = audit(streamId, knownEnd, budget);
     long verifiedAt =
-        findings.isEmpty() ? 0 : ledger.database().read(sql -> verifiedAt(sql, streamId));
+        findings.isEmpty() ? 0 : ledger.database().read(sql -> WorkList.verifiedAt(sql, streamId));
     return findings.stream()
         .map(finding ->
             finding.receipt(
@@ -231,96 +198,12 @@ public final class Inspector {
   }
 
   public String describe(Finding finding) {
-    return finding.receipt(finding.original(), 0, observer.node(), Outcome.DETECTED, "").summary();
+    return workList.describe(finding);
   }
 
   public static Optional<Finding> firstHalting(String streamId, List<Finding> findings) {
     return findings.stream()
         .filter(finding -> finding.halts() && finding.owner().equals(streamId))
         .min(Comparator.comparingLong(Finding::first));
-  }
-
-  private static List<String> otherOwners(String streamId, List<Finding> findings) {
-    return findings.stream()
-        .map(Finding::owner)
-        .filter(owner -> !owner.equals(streamId))
-        .distinct()
-        .toList();
-  }
-
-  /** False if another audit must confirm the findings before they halt a stream. */
-  private boolean enlistAll(String streamId, Audited audited, @Nullable Link knownEnd) {
-    if (audited.findings.isEmpty() || !ledger.database().isWritable()) {
-      return true;
-    }
-    // The audited stream is listed even if it only holds another's stray: its audit finds that.
-    boolean confirmed = enlist(streamId, audited, knownEnd) != Listing.UNCONFIRMED;
-    for (String owner : otherOwners(streamId, audited.findings)) {
-      confirmed &= enlist(owner, audited, null) != Listing.UNCONFIRMED;
-    }
-    return confirmed;
-  }
-
-  /**
-   * Halts a stream only if its entry is still the one that the audit saw. Every repair changes the
-   * entry, so findings that a repair has overtaken halt nothing.
-   */
-  private Listing enlist(String streamId, Audited audited, @Nullable Link knownEnd) {
-    Optional<Finding> halting = firstHalting(streamId, audited.findings);
-    String damage = describe(halting.orElse(audited.findings.getFirst()));
-    QuarantineTable.Entry seen = audited.entries.get(streamId);
-    try {
-      Listing listing =
-          ledger
-              .database()
-              .write(sql -> {
-                QuarantineTable.Entry listed = QuarantineTable.lock(sql, streamId).orElse(null);
-                boolean wasHalted = listed != null && listed.halted();
-                boolean toHalt = halting.isPresent() && !wasHalted;
-                if (toHalt && !Objects.equals(seen, listed)) {
-                  return Listing.UNCONFIRMED;
-                }
-                boolean confirming = toHalt && listed == null;
-                Link known = furthest(knownEnd, listed == null ? null : listed.knownEnd());
-                if (listed == null || toHalt || !Objects.equals(known, listed.knownEnd())) {
-                  long now = System.currentTimeMillis();
-                  QuarantineTable.put(
-                      sql,
-                      new QuarantineTable.Entry(
-                          streamId,
-                          wasHalted || (toHalt && !confirming),
-                          damage,
-                          listed == null ? now : listed.since(),
-                          verifiedAt(sql, streamId),
-                          known),
-                      confirming ? now + CONFIRMING_MILLIS : 0);
-                }
-                return confirming
-                    ? Listing.UNCONFIRMED
-                    : toHalt ? Listing.NEWLY_HALTED : Listing.LISTED;
-              });
-      if (listing == Listing.NEWLY_HALTED) {
-        observer.publish(new IntegrityEvent.Quarantined(streamId, damage));
-      }
-      return listing;
-    } catch (RefusedStatementException e) {
-      return switch (e.reason()) {
-        // Another reader listed it at the same moment.
-        case DUPLICATE_KEY -> halting.isPresent() ? Listing.UNCONFIRMED : Listing.LISTED;
-        // A repair holds its entry, and halts the stream if it must.
-        case CONTENDED -> Listing.LISTED;
-        default -> throw e;
-      };
-    }
-  }
-
-  private static long verifiedAt(Sql sql, String streamId) {
-    return QuarantineTable.find(sql, streamId)
-        .map(QuarantineTable.Entry::verifiedAt)
-        .orElseGet(() -> StoreTable.scrub(sql).verifiedAt());
-  }
-
-  private static @Nullable Link furthest(@Nullable Link one, @Nullable Link other) {
-    return one == null || (other != null && other.sequence() >= one.sequence()) ? other : one;
   }
 }
