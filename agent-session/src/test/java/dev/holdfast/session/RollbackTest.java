@@ -134,6 +134,7 @@ class RollbackTest {
   }
 
   @OnEachBackend
+  @Tag("long")
   void aBackupGivesBackWhatItHasAndEffectsInTheRestAreInDoubt(Backend backend) {
     TestDatabase database = backend.create(folder);
     StoreLocation backup = StoreLocation.of(folder.resolve("backup"));

@@ -27,6 +27,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -50,6 +51,7 @@ class OperatorTest {
   }
 
   @OnEachBackend
+  @Tag("long")
   void eachKindOfDamageIsNamedHaltsOnlyItsSessionAndIsRepairedFromABackup(Backend backend)
       throws IOException {
     TestDatabase database = backend.create(folder);

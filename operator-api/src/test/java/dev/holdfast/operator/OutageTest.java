@@ -89,6 +89,7 @@ class OutageTest extends InBrowser {
   }
 
   @Test
+  @Tag("long")
   void eachActionTellsWhatCameOfIt() throws IOException {
     shop.down = true;
     SessionId id = shop.inDoubt("s");

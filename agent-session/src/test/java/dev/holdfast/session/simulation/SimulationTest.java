@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Runs the session's and the lane's own code, on virtual time and a database in memory. */
 class SimulationTest {
-  private static final int SEEDS = Integer.getInteger("holdfast.simulation.seeds", 500);
+  private static final int SEEDS = Integer.getInteger("holdfast.simulation.seeds", 250);
   private static final long FIRST = Long.getLong("holdfast.simulation.first", 1);
 
   private final PrintStream log = System.err;

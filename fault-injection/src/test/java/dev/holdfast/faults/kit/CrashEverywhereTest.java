@@ -38,6 +38,7 @@ class CrashEverywhereTest {
   }
 
   @Test
+  @Tag("long")
   void itVisitsEachBoundaryAndRecordedIdsAndTimesAreNoDifference() throws Exception {
     assertThat(
             crash(pay ->
