@@ -3,10 +3,12 @@ package dev.holdfast.faults.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.persistence.StoreSettings;
+import dev.holdfast.persistence.internal.audit.Finding;
 import dev.holdfast.persistence.internal.store.LedgerStore;
 import dev.holdfast.persistence.testing.Backend;
 import dev.holdfast.persistence.testing.OnEachBackend;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -34,10 +36,15 @@ class OvertakenAuditTest {
             }
           });
 
-          reader.inspector().report(audited, null);
+          List<Finding> found = reader.inspector().report(audited, null);
 
           overtaken = untilRepair.get() <= 0;
+          // The audit takes the first connection, and the listing the second.
+          if (point <= 2) {
+            assertThat(found).as("what the reader is told of %s", id).isEmpty();
+          }
           if (!overtaken) {
+            assertThat(found).as("with no repair").hasSize(1);
             assertThat(rig.quarantined()).as("with no repair").containsExactly(id);
             rig.repair();
           }
